@@ -1,0 +1,21 @@
+# Helpers that each library keeps a private copy of.
+add_library(mortar_support OBJECT support/files.cpp)
+target_include_directories(mortar_support
+  PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
+
+mortar_add_library(mortar mortar
+  runtime/error.cpp)
+target_sources(mortar PRIVATE $<TARGET_OBJECTS:mortar_support>)
+target_link_libraries(mortar
+  PRIVATE $<BUILD_INTERFACE:Ort::headers> Threads::Threads ${CMAKE_DL_LIBS})
+
+# The loader looks beside the library, so programs in the build tree find this runtime.
+file(COPY ${ORT_RUNTIME_FILES} DESTINATION "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+
+# Each optional part has a folder with its own CMakeLists.txt.
+foreach(part fast_cpu hub ocr)
+  string(TOUPPER "MORTAR_BUILD_${part}" wanted)
+  if(${wanted} AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}")
+    add_subdirectory(${part})
+  endif()
+endforeach()

@@ -1,0 +1,90 @@
+#include "support/files.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <random>
+#include <system_error>
+
+#include "support/text.hpp"
+
+namespace mortar::detail {
+namespace fs = std::filesystem;
+namespace {
+
+std::string last_system_error() { return std::generic_category().message(errno); }
+
+}  // namespace
+
+void require_file(const fs::path& path, std::string_view role) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (status.type() == fs::file_type::not_found) {
+    fail(ErrorCode::not_found, role, ' ', path, " does not exist");
+  }
+  if (error) fail(ErrorCode::io, "cannot open ", role, ' ', path, ": ", error.message());
+  if (fs::is_directory(status)) {
+    fail(ErrorCode::invalid_argument, role, ' ', path, " is a folder, not a file");
+  }
+}
+
+std::string read_file(const fs::path& path, std::string_view role, std::size_t max_bytes) {
+  require_file(path, role);
+  std::ifstream file(path, std::ios::binary);
+  if (!file) fail(ErrorCode::io, "cannot open ", role, ' ', path, ": ", last_system_error());
+
+  const auto check_size = [&](std::uintmax_t size) {
+    if (size > max_bytes) {
+      fail(ErrorCode::limit_exceeded, role, ' ', path, " is larger than the limit of ", max_bytes,
+           " bytes");
+    }
+  };
+  std::error_code not_regular;
+  std::uintmax_t expected = fs::file_size(path, not_regular);
+  if (not_regular) expected = 0;
+  check_size(expected);
+
+  std::string bytes;
+  // One byte more than expected, so that the first read also finds the end.
+  for (std::size_t step = expected + 1; file; step = std::max<std::size_t>(bytes.size(), 4096)) {
+    const std::size_t filled = bytes.size();
+    bytes.resize(filled + step);
+    file.read(bytes.data() + filled, static_cast<std::streamsize>(step));
+    bytes.resize(filled + static_cast<std::size_t>(file.gcount()));
+    check_size(bytes.size());
+  }
+  if (file.bad()) fail(ErrorCode::io, "cannot read ", role, ' ', path, ": ", last_system_error());
+  return bytes;
+}
+
+fs::path temporary_beside(const fs::path& path) {
+  std::random_device random;
+  fs::path name = concat(".mortar-", random(), '-', random());
+  name += path.extension();
+  return path.parent_path() / name;
+}
+
+void write_file(const fs::path& path, std::initializer_list<std::string_view> parts) {
+  const fs::path temporary = temporary_beside(path);
+  std::ofstream file(temporary, std::ios::binary);
+  for (const std::string_view part : parts) {
+    file.write(part.data(), static_cast<std::streamsize>(part.size()));
+  }
+  file.close();
+  std::error_code error;
+  if (file) {
+    fs::rename(temporary, path, error);
+    if (!error) return;
+  }
+  const std::string reason = error ? error.message() : last_system_error();
+  fs::remove(temporary, error);
+  fail(ErrorCode::io, "cannot write ", path, ": ", reason);
+}
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace mortar::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <initializer_list>
+#include <limits>
+#include <string>
+#include <string_view>
+
+namespace mortar::detail {
+
+/// Throws unless `path` exists and is not a folder. `role` says what it should be: "model".
+void require_file(const std::filesystem::path& path, std::string_view role);
+
+/// The whole of a file or pipe. More than `max_bytes` is an error.
+std::string read_file(const std::filesystem::path& path, std::string_view role,
+                      std::size_t max_bytes = std::numeric_limits<std::size_t>::max());
+
+/// An unused name in the folder of `path`, with the same extension, to write to before renaming.
+std::filesystem::path temporary_beside(const std::filesystem::path& path);
+
+/// Writes the parts under a temporary name, then renames, so `path` is never left half written.
+void write_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);
+
+/// The variable's value, or an empty string.
+std::string environment_variable(const char* name);
+
+}  // namespace mortar::detail

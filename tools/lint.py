@@ -1,0 +1,101 @@
+"""Run every linter on the project's files, or on those under the paths given."""
+
+import argparse
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build" / "release"
+SHELL_SCRIPTS = {"dev", ".ci/run"}
+# Sources of projects that the tests configure on their own are not in the compilation database.
+DEFAULT_FLAGS = ["-std=c++20", "-Iinclude"]
+
+
+def project_files(paths: list[str]) -> list[str]:
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", *paths]
+    names = subprocess.run(listing, check=True, capture_output=True, text=True).stdout
+    return sorted(name for name in names.split("\0") if Path(name).is_file())
+
+
+def passes(command: list[str], files: list[str]) -> bool:
+    if not files:
+        return True
+    result = subprocess.run([*command, *files], capture_output=True, text=True)
+    if result.returncode != 0:
+        print(result.stdout + result.stderr, end="", flush=True)
+    return result.returncode == 0
+
+
+class Tidy:
+    """clang-tidy, skipping a source that passed before with the same headers and settings."""
+
+    def __init__(self) -> None:
+        database = json.loads((BUILD / "compile_commands.json").read_text(encoding="utf-8"))
+        self.commands = {entry["file"]: entry["command"] for entry in database}
+        version = subprocess.check_output(["clang-tidy", "--version"])
+        self.settings = version + (ROOT / ".clang-tidy").read_bytes()
+        self.passed = Path(os.environ["MORTAR_DEPS"]) / "tidy-passed"
+        self.passed.mkdir(parents=True, exist_ok=True)
+
+    def fingerprint(self, source: str, command: str) -> str:
+        scan = command.split(" -o ")[0] + f" -MM '{source}'"
+        rule = subprocess.run(scan, shell=True, capture_output=True, text=True).stdout
+        digest = hashlib.sha256(self.settings + command.replace(str(ROOT), "").encode())
+        for name in [source, *rule.split()]:
+            if Path(name).is_file():
+                digest.update(Path(name).read_bytes())
+        return digest.hexdigest()
+
+    def check(self, source: str) -> bool:
+        tidy = ["clang-tidy", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+        command = self.commands.get(str(ROOT / source))
+        if command is None:
+            headers = sorted(Path(os.environ["MORTAR_DEPS"]).glob("onnxruntime-headers-*"))
+            return passes([*tidy, source, "--", *DEFAULT_FLAGS], [f"-isystem{headers[-1]}"])
+        stamp = self.passed / self.fingerprint(source, command)
+        if not stamp.exists() and passes([*tidy, "-p", str(BUILD)], [source]):
+            stamp.touch()
+        return stamp.exists()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", nargs="*")
+    parser.add_argument("--format", action="store_true", help="only reformat, in place")
+    args = parser.parse_args()
+    os.chdir(ROOT)
+    files = project_files(args.paths)
+
+    def ending(*suffixes: str) -> list[str]:
+        return [name for name in files if name.endswith(suffixes)]
+
+    cpp, python = ending(".cpp", ".hpp", ".h", ".cu"), ending(".py", ".pyi")
+    if args.format:
+        passes(["clang-format", "-i"], cpp)
+        passes(["ruff", "check", "--quiet", "--fix-only"], python)
+        passes(["ruff", "format"], python)
+        return
+
+    typed = [name for name in python if not name.startswith("tests/")]
+    results = [
+        passes(["clang-format", "--dry-run", "--Werror"], cpp),
+        passes(["ruff", "check"], python),
+        passes(["ruff", "format", "--check"], python),
+        passes(["shellcheck"], [*SHELL_SCRIPTS.intersection(files), *ending(".sh")]),
+        passes(["cmake-lint", "--suppress-decorations"], ending(".cmake", "CMakeLists.txt")),
+        passes(["mypy"], typed),
+    ]
+    with ThreadPoolExecutor(int(os.environ.get("MORTAR_JOBS", os.cpu_count() or 1))) as pool:
+        results += pool.map(Tidy().check, ending(".cpp"))
+    if not all(results):
+        sys.exit("lint: failed")
+    print(f"lint: {len(files)} files are clean")
+
+
+if __name__ == "__main__":
+    main()
