@@ -4,6 +4,7 @@ target_include_directories(mortar_support
   PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
 
 mortar_add_library(mortar mortar
+  model/file_kind.cpp model/mapped_file.cpp model/model_info.cpp
   runtime/error.cpp)
 target_sources(mortar PRIVATE $<TARGET_OBJECTS:mortar_support>)
 target_link_libraries(mortar
