@@ -1,0 +1,72 @@
+#pragma once
+
+// The parameter types of a run. They refer to their arguments, so they are for passing, not for
+// keeping; NamedValues is the list that owns.
+
+#include <initializer_list>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <mortar/value.hpp>
+
+namespace mortar {
+
+/// One input: `tensor` by position, or `{"name", tensor}`.
+struct Input {
+  Input(const TensorBase& argument) : tensor(&argument) {}
+  Input(const Value& argument) : value(&argument) {}
+  Input(std::string_view input, const TensorBase& argument) : name(input), tensor(&argument) {}
+  Input(std::string_view input, const Value& argument) : name(input), value(&argument) {}
+
+  std::string_view name;
+  const TensorBase* tensor = nullptr;
+  const Value* value = nullptr;
+};
+
+/// A writable tensor of the right type and shape for an output, by position or with its name.
+struct OutputBuffer {
+  OutputBuffer(AnyTensor& buffer) : tensor(&buffer) {}
+  OutputBuffer(const AnyMutableView& buffer) : tensor(&buffer) {}
+  template <Element T>
+    requires(!std::is_const_v<T>)
+  OutputBuffer(const TensorView<T>& buffer) : tensor(&buffer) {}
+  template <class Buffer>
+    requires std::convertible_to<Buffer, AnyMutableView>
+  OutputBuffer(std::string_view output, Buffer&& buffer) : name(output), tensor(&buffer) {}
+
+  std::string_view name;
+  const TensorBase* tensor;
+};
+
+/// A braced list, vector or span.
+template <class T>
+class ArgumentList {
+ public:
+  ArgumentList() = default;
+  ArgumentList(std::initializer_list<T> items) : items_(items) {}
+  ArgumentList(std::span<const T> items) : items_(items) {}
+  ArgumentList(const std::vector<T>& items) : items_(items) {}
+
+  std::span<const T> items() const noexcept { return items_; }
+
+ private:
+  std::span<const T> items_;
+};
+
+using OutputBuffers = ArgumentList<OutputBuffer>;
+
+/// Inputs by position first, then by name.
+class Inputs : public ArgumentList<Input> {
+ public:
+  using ArgumentList::ArgumentList;
+  Inputs(const NamedValues& values) : named_(&values) {}
+
+  /// Null unless this was made from NamedValues.
+  const NamedValues* named() const noexcept { return named_; }
+
+ private:
+  const NamedValues* named_ = nullptr;
+};
+
+}  // namespace mortar

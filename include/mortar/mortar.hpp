@@ -1,0 +1,10 @@
+#pragma once
+
+// Everything in the library mortar::mortar that a program needs to run models.
+
+#include <mortar/binding.hpp>
+#include <mortar/dlpack.hpp>
+#include <mortar/error.hpp>
+#include <mortar/model_info.hpp>
+#include <mortar/session.hpp>
+#include <mortar/tensor_io.hpp>

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <mortar/device.hpp>
+#include <mortar/providers.hpp>
+
+struct OrtApi;
+
+namespace mortar {
+namespace detail {
+class Environment;
+struct Access;
+}  // namespace detail
+
+/// The threads that a runtime's sessions share.
+struct ThreadPoolOptions {
+  /// Counting the calling thread. Zero is `available_cores()`.
+  int threads = 0;
+  /// Idle workers poll for work rather than sleep: quicker small runs, but busy cores between them.
+  bool spin = false;
+  bool flush_denormals = false;
+  /// The processors of each worker, counted from 1, as "2;3;4-5". Empty pins none.
+  std::string affinity;
+
+  friend bool operator==(const ThreadPoolOptions&, const ThreadPoolOptions&) = default;
+};
+
+struct RuntimeOptions {
+  /// Fixed by the library's first load in the process. Asking for another later is an error.
+  std::optional<ThreadPoolOptions> thread_pool;
+  /// Tried after a session's own providers.
+  std::vector<Provider> default_providers;
+  /// Lets ONNX Runtime report to Microsoft. Fixed by the first load, too.
+  bool telemetry = false;
+};
+
+/// What only some runtimes can do.
+enum class Feature {
+  external_files_in_memory,  ///< 1.18
+  lora_adapters,             ///< 1.20
+  dynamic_options,           ///< 1.20
+  cancel_load,               ///< 1.22
+  provider_devices,          ///< 1.22: the device list, plug-in libraries and device policies
+  compile_model,             ///< 1.22
+  fast_cpu,                  ///< 1.23
+  allocator_statistics,      ///< 1.23
+  node_placement,            ///< 1.24: node counts in a session's report
+};
+
+/// A place where a runtime is looked for, and what is there.
+struct RuntimeCandidate {
+  std::filesystem::path path;
+  std::string origin;   ///< "ORT_DYLIB_PATH", "beside Mortar", "the system" and so on.
+  std::string version;  ///< Empty if it did not load.
+  std::string problem;  ///< Empty if it is usable.
+};
+
+struct ProviderStatus {
+  std::string name;
+  bool supported = false;  ///< It exists for this operating system.
+  bool in_build = false;   ///< The runtime or a plug-in has it.
+  bool registers = false;  ///< A session can be made with it.
+  std::string reason;      ///< If not: why, and what to do.
+};
+
+/// Hardware that one provider can use.
+struct ProviderDevice {
+  std::string provider;
+  Hardware hardware = Hardware::cpu;
+  std::string vendor;
+  std::uint32_t vendor_id = 0;
+  std::uint32_t device_id = 0;
+  KeyValues metadata;
+};
+
+/// Settings of a memory arena. A field left unset keeps the runtime's default.
+struct ArenaOptions {
+  std::optional<std::size_t> memory_limit;
+  std::optional<ArenaGrowth> growth;
+  std::optional<std::size_t> initial_bytes;
+};
+
+/// A loaded ONNX Runtime, or anything else with its function table. Copies are cheap. A library is
+/// loaded once and stays until the process ends.
+class MORTAR_API Runtime {
+ public:
+  /// The runtime of sessions that name none: the first usable one of `search()`.
+  static Runtime load(const RuntimeOptions& options = {});
+  /// A library, or a folder that holds one. A bare file name is looked for beside Mortar, beside
+  /// the program and in the system, never in the working directory.
+  static Runtime load(const std::filesystem::path& path, const RuntimeOptions& options = {});
+  /// `api_version` says how long the table is. `name` appears in messages and reports.
+  static Runtime from_api(const OrtApi* api, int api_version, const std::string& name,
+                          const RuntimeOptions& options = {});
+  /// Each place that `load()` looks, in order. It opens the libraries that it finds.
+  static std::vector<RuntimeCandidate> search();
+
+  /// "ONNX Runtime 1.32.0"
+  const std::string& name() const noexcept;
+  /// "1.32.0"; empty after `from_api`.
+  const std::string& version() const noexcept;
+  /// The version of the C API in use: the lower of the runtime's and the newest that Mortar knows.
+  int api_version() const noexcept;
+  /// Empty after `from_api`.
+  const std::filesystem::path& path() const noexcept;
+  std::string build_info() const;
+  /// The size of the shared pool, counting the calling thread.
+  int threads() const noexcept;
+  bool supports(Feature feature) const noexcept;
+
+  /// ONNX Runtime's names of the providers compiled in. Being listed does not mean working.
+  std::vector<std::string> built_in_providers() const;
+  /// Tries the provider on a one-node model.
+  ProviderStatus probe(const Provider& provider) const;
+  /// Makes a plug-in library's providers available by name. A second call does nothing.
+  void register_plugin(const std::filesystem::path& library) const;
+  std::vector<ProviderDevice> devices() const;
+
+  /// Makes one CPU arena for all sessions that set `use_shared_allocators`.
+  void share_cpu_arena(const ArenaOptions& options = {}) const;
+
+ private:
+  friend struct detail::Access;
+  Runtime(detail::Environment& environment, const RuntimeOptions& options);
+
+  detail::Environment* environment_;
+  std::vector<Provider> default_providers_;
+};
+
+/// The physical cores that this process may use, by its affinity mask and its cgroup's CPU quota.
+MORTAR_API int available_cores();
+
+/// Mortar's own version.
+MORTAR_API std::string_view version() noexcept;
+
+}  // namespace mortar

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <mortar/export.hpp>
+
+namespace mortar {
+
+/// The sizes of a tensor's axes. The empty shape is a scalar's. Up to six axes need no heap.
+class MORTAR_API Shape {
+ public:
+  Shape() = default;
+  /// Throws for a negative size, or if the element count would overflow.
+  Shape(std::span<const std::int64_t> sizes);
+  Shape(std::initializer_list<std::int64_t> sizes) : Shape(std::span(sizes)) {}
+  Shape(const std::vector<std::int64_t>& sizes) : Shape(std::span(sizes)) {}
+  Shape(const Shape&) = default;
+  Shape& operator=(const Shape&) = default;
+
+  std::size_t rank() const noexcept { return rank_; }
+  std::size_t element_count() const noexcept { return count_; }
+
+  /// A negative axis counts from the end. Throws if there is no such axis.
+  std::int64_t operator[](std::ptrdiff_t axis) const;
+
+  const std::int64_t* begin() const noexcept { return many_.empty() ? few_.data() : many_.data(); }
+  const std::int64_t* end() const noexcept { return begin() + rank_; }
+
+  /// The row-major position of an index. Throws if it is out of range.
+  std::size_t offset_of(std::span<const std::int64_t> index) const;
+
+  friend bool operator==(const Shape& a, const Shape& b) noexcept {
+    if (a.rank_ != b.rank_) return false;
+    for (std::size_t axis = 0; axis < a.rank_; ++axis) {
+      if (a.begin()[axis] != b.begin()[axis]) return false;
+    }
+    return true;
+  }
+
+ private:
+  std::size_t rank_ = 0;
+  std::size_t count_ = 1;
+  std::array<std::int64_t, 6> few_{};
+  std::vector<std::int64_t> many_;
+};
+
+/// "[1,3,224,224]"
+MORTAR_API std::string to_string(const Shape& shape);
+
+}  // namespace mortar
