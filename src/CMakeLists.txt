@@ -1,11 +1,18 @@
 # Helpers that each library keeps a private copy of.
-add_library(mortar_support OBJECT support/files.cpp)
+add_library(mortar_support OBJECT support/files.cpp support/names.cpp)
 target_include_directories(mortar_support
   PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
 
 mortar_add_library(mortar mortar
   model/file_kind.cpp model/mapped_file.cpp model/model_info.cpp
-  runtime/error.cpp)
+  runtime/error.cpp
+  value/device.cpp
+  value/dlpack.cpp
+  value/element_type.cpp
+  value/print.cpp
+  value/shape.cpp
+  value/tensor.cpp
+  value/value.cpp)
 target_sources(mortar PRIVATE $<TARGET_OBJECTS:mortar_support>)
 target_link_libraries(mortar
   PRIVATE $<BUILD_INTERFACE:Ort::headers> Threads::Threads ${CMAKE_DL_LIBS})
