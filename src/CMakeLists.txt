@@ -4,6 +4,7 @@ target_include_directories(mortar_support
   PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
 
 mortar_add_library(mortar mortar
+  graph/attribute.cpp graph/embed.cpp graph/encode.cpp graph/graph.cpp graph/writer.cpp
   model/file_kind.cpp model/mapped_file.cpp model/model_info.cpp
   runtime/error.cpp
   value/device.cpp

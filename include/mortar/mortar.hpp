@@ -5,6 +5,7 @@
 #include <mortar/binding.hpp>
 #include <mortar/dlpack.hpp>
 #include <mortar/error.hpp>
+#include <mortar/graph.hpp>
 #include <mortar/model_info.hpp>
 #include <mortar/session.hpp>
 #include <mortar/tensor_io.hpp>

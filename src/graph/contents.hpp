@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <mortar/graph.hpp>
+
+namespace mortar::detail {
+
+/// Values are numbers, unique in the process, until the model is written. Only then are names made
+/// up, so subgraphs that were built apart cannot clash. Zero is an omitted input.
+using ValueId = std::uint64_t;
+
+constexpr int default_opset = 18;
+
+/// An input or output.
+struct Port {
+  std::string name;
+  ValueId value = 0;
+  /// A TypeProto, or nothing.
+  std::string type;
+};
+
+struct Constant {
+  std::string name;
+  ValueId value = 0;
+  /// A TensorProto without its name.
+  std::shared_ptr<const std::string> tensor;
+};
+
+struct Node {
+  std::string domain;
+  std::string type;
+  std::string name;
+  std::vector<ValueId> inputs;
+  std::vector<ValueId> outputs;
+  std::vector<Attribute> attributes;
+};
+
+struct EmbeddedModel {
+  /// A GraphProto.
+  std::shared_ptr<const std::string> graph;
+  /// By their names in that graph.
+  std::map<std::string, ValueId> inputs;
+  std::vector<Port> outputs;
+  /// Inputs that were fed, and so lose any default.
+  std::set<std::string> fed;
+};
+
+struct GraphContents {
+  GraphOptions options;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<Constant> constants;
+  std::vector<std::variant<Node, EmbeddedModel>> steps;
+  /// The names of the inputs and constants.
+  std::map<std::string, ValueId, std::less<>> named;
+  /// Embedded models' FunctionProtos.
+  std::set<std::string> functions;
+  int embedded_ir_version = 0;
+};
+
+/// The whole ModelProto.
+std::string write_model(const GraphContents& graph);
+
+}  // namespace mortar::detail
