@@ -21,6 +21,9 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(src)
 
+if(MORTAR_BUILD_CLI)
+  add_subdirectory(cli)
+endif()
 if(MORTAR_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,24 @@
+if(NOT TARGET mortar_hub)
+  message(FATAL_ERROR "MORTAR_BUILD_CLI needs MORTAR_BUILD_HUB")
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# Every command, behind the one function of entry.hpp, for any program that ships them.
+add_library(mortar_commands STATIC
+  entry.cpp fetch.cpp json.cpp progress.cpp session_flags.cpp terminal.cpp
+  $<TARGET_OBJECTS:mortar_support>)
+target_include_directories(mortar_commands
+  PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" PRIVATE "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(mortar_commands
+  PRIVATE mortar_hub CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+set_source_files_properties(entry.cpp PROPERTIES
+  COMPILE_DEFINITIONS "MORTAR_VERSION_TEXT=\"${PROJECT_VERSION}\""
+  # Optimising the argument parser triples its compile time and gains nothing.
+  COMPILE_OPTIONS "$<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>")
+
+add_executable(mortar_cli main.cpp)
+set_target_properties(mortar_cli PROPERTIES OUTPUT_NAME mortar)
+target_link_libraries(mortar_cli PRIVATE mortar_commands)

@@ -1,0 +1,163 @@
+#include "entry.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <csignal>
+#include <map>
+
+#include "command.hpp"
+#include "terminal.hpp"
+
+namespace mortar::cli {
+namespace {
+
+struct Listing {
+  const char* name;
+  const char* summary;
+  std::unique_ptr<Command> (*make)();
+};
+
+constexpr Listing listings[] = {
+    {"fetch", "Download a file into the cache and print its path", fetch_command},
+};
+
+constexpr const char* overview =
+    "A MODEL is a path, a URL or hf://owner/repo[@revision]/file.\n"
+    "\"mortar COMMAND --help\" describes a command.\n\n"
+    "Environment: ORT_DYLIB_PATH, MORTAR_LOG, MORTAR_CACHE, NO_COLOR and Hugging Face's HF_*.";
+
+template <class Number>
+CLI::Validator within(Number least, Number most) {
+  const auto check = [=](const std::string& text) {
+    Number value{};
+    const bool fits = CLI::detail::lexical_cast(text, value) && value >= least && value <= most;
+    return fits ? std::string()
+                : "expected a number from " + CLI::detail::to_string(least) + " to " +
+                      CLI::detail::to_string(most) + ", got \"" + text + '"';
+  };
+  return {check, ""};
+}
+
+int report_misuse(const CLI::App& app, const std::string& problem) {
+  const auto chosen = app.get_subcommands();
+  const std::string command = chosen.empty() ? "" : chosen.front()->get_name() + ' ';
+  print_error(problem + "\n(see \"mortar " + command + "--help\")");
+  return 2;
+}
+
+int parse_and_run(int argc, const char* const* argv) {
+  CLI::App app("Inspect, run and measure ONNX models.", "mortar");
+  app.set_version_flag("--version", "mortar " MORTAR_VERSION_TEXT, "Print the version and exit");
+  app.require_subcommand(0, 1);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.get_formatter()->label("REQUIRED", "");
+  app.get_formatter()->label("Positionals", "Arguments");
+
+  std::map<const CLI::App*, std::unique_ptr<Command>> commands;
+  for (const Listing& listing : listings) {
+    CLI::App* parser = app.add_subcommand(listing.name, listing.summary)->group("Commands");
+    (commands[parser] = listing.make())->declare(Flags(*parser));
+  }
+  app.footer(overview);
+
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) {
+      print_note(app.help());
+      return 2;
+    }
+    return commands.at(app.get_subcommands().front())->run();
+  } catch (const CLI::CallForVersion& version) {
+    print(std::string(version.what()) + '\n');
+  } catch (const CLI::Success&) {
+    print(app.help());
+  } catch (const CLI::ParseError& error) {
+    const bool unknown = app.get_subcommands().empty() && argc > 1 && argv[1][0] != '-';
+    return report_misuse(
+        app, unknown ? "there is no command \"" + std::string(argv[1]) + '"' : error.what());
+  } catch (const Misuse& error) {
+    return report_misuse(app, error.what());
+  }
+  return 0;
+}
+
+}  // namespace
+
+Flags Flags::group(const std::string& heading) const {
+  Flags flags = *this;
+  flags.heading_ = heading;
+  return flags;
+}
+
+void Flags::examples(const std::string& text) { app_->footer("Examples:\n" + text); }
+
+void Flags::argument(const std::string& name, std::string& target, const std::string& help) {
+  app_->add_option(name, target, help)->required()->type_name("");
+}
+
+void Flags::arguments(const std::string& name, std::vector<std::string>& target,
+                      const std::string& help) {
+  const auto store = [&target](const CLI::results_t& values) {
+    target = values;
+    return true;
+  };
+  app_->add_option(name, store, help)->required()->expected(1, -1);
+}
+
+void Flags::flag(const std::string& names, bool& target, const std::string& help) {
+  app_->add_flag(names, target, help)->group(heading_);
+}
+
+void Flags::option(const std::string& names, const std::string& value, std::string& target,
+                   const std::string& help) {
+  app_->add_option(names, target, help)->type_name(value)->default_str(target)->group(heading_);
+}
+
+void Flags::option(const std::string& names, const std::string& value,
+                   std::vector<std::string>& target, const std::string& help) {
+  // One value at a time, or the flag would swallow the arguments after it.
+  app_->add_option(names, target, help)->type_name(value)->allow_extra_args(false)->group(heading_);
+}
+
+void Flags::option(const std::string& names, const std::string& value, int& target, int least,
+                   int most, const std::string& help) {
+  CLI::Option* option = app_->add_option(names, target, help);
+  option->type_name(value)->check(within(least, most))->group(heading_);
+  if (target != 0) option->capture_default_str();
+}
+
+void Flags::option(const std::string& names, const std::string& value, double& target, double least,
+                   double most, const std::string& help) {
+  CLI::Option* option = app_->add_option(names, target, help);
+  option->type_name(value)->check(within(least, most))->group(heading_);
+  if (target != 0) option->capture_default_str();
+}
+
+void Flags::choice(const std::string& names, std::string& target,
+                   const std::vector<std::string>& allowed, const std::string& help) {
+  const std::string listed = CLI::detail::join(allowed, "|");
+  const auto check = [=](const std::string& text) {
+    const bool known = std::ranges::find(allowed, text) != allowed.end();
+    return known ? std::string() : "expected " + listed + ", got \"" + text + '"';
+  };
+  CLI::Option* option = app_->add_option(names, target, help);
+  option->type_name(listed)->check(check)->default_str(target)->group(heading_);
+}
+
+int run(int argc, const char* const* argv) noexcept {
+#if defined(SIGPIPE)
+  // A closed pipe ends the command quietly, even under a host such as Python that ignores it.
+  std::signal(SIGPIPE, SIG_DFL);
+#endif
+  try {
+    return parse_and_run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    print_error("out of memory");
+  } catch (const std::exception& error) {
+    print_error(error.what());
+  }
+  return 1;
+}
+
+}  // namespace mortar::cli

@@ -1,0 +1,3 @@
+#include "entry.hpp"
+
+int main(int argc, char** argv) { return mortar::cli::run(argc, argv); }

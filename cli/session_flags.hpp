@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <mortar/session.hpp>
+
+#include "command.hpp"
+#include "json.hpp"
+
+namespace mortar::cli {
+
+/// The flags that say which runtime to load.
+class RuntimeFlags {
+ public:
+  void declare(Flags flags);
+  /// Loads the runtime and registers the plug-ins.
+  Runtime load() const;
+
+  std::string path;
+  std::vector<std::string> plugins;
+};
+
+/// The flags that say where and how a model runs.
+class SessionFlags {
+ public:
+  void declare(Flags flags);
+  /// Loads the runtime. Throws Misuse for a malformed provider.
+  SessionOptions options() const;
+
+ private:
+  RuntimeFlags runtime_;
+  std::vector<std::string> providers_;
+  std::vector<std::string> operator_libraries_;
+  int threads_ = 0;
+  bool fallback_ = false;
+  bool strict_ = false;
+  bool verify_ = false;
+};
+
+/// Reads a --provider value. Throws Misuse.
+Provider parse_provider(const std::string& text);
+
+/// Warns of each provider that was skipped, once in the process however many sessions skip it.
+void warn_of_fallbacks(const Report& report);
+
+/// "cuda (12 nodes), cpu (3 nodes)"
+std::string describe_providers(const Report& report);
+Json to_json(const Report& report);
+
+}  // namespace mortar::cli

@@ -1,0 +1,62 @@
+#include "hub/file_lock.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#if defined(_WIN32)
+#include <io.h>
+#include <sys/locking.h>
+#else
+#include <sys/file.h>
+#include <unistd.h>
+#endif
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "support/text.hpp"
+
+namespace mortar::hub {
+namespace {
+
+[[noreturn]] void fail_to_lock(const std::filesystem::path& path) {
+  detail::fail(ErrorCode::io, "cannot lock ", path, ": ", std::generic_category().message(errno));
+}
+
+}  // namespace
+
+FileLock::FileLock(std::filesystem::path path) : path_(std::move(path)) {
+  std::filesystem::create_directories(path_.parent_path());
+}
+
+void FileLock::release() noexcept {
+  if (file_ >= 0) close(std::exchange(file_, -1));
+}
+
+#if defined(_WIN32)
+bool FileLock::try_acquire() {
+  release();
+  file_ = _wopen(path_.c_str(), _O_RDWR | _O_CREAT | _O_NOINHERIT, _S_IREAD | _S_IWRITE);
+  if (file_ < 0) fail_to_lock(path_);
+  return _locking(file_, _LK_NBLCK, 1) == 0;
+}
+#else
+bool FileLock::try_acquire() {
+  release();
+  file_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  // Another user's lock file in a shared cache can be locked without the right to write it.
+  if (file_ < 0 && errno == EACCES && std::filesystem::exists(path_)) {
+    file_ = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+  }
+  if (file_ < 0) fail_to_lock(path_);
+  if (flock(file_, LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK && errno != EINTR) fail_to_lock(path_);
+    return false;
+  }
+  // Some versions of Python's filelock delete the file on release; a lock on that guards nothing.
+  struct stat status = {};
+  return fstat(file_, &status) != 0 || status.st_nlink > 0;
+}
+#endif
+
+}  // namespace mortar::hub

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+
+namespace mortar::hub {
+
+/// An exclusive lock between threads and processes, of the kind that huggingface_hub takes.
+/// The system releases it when its process dies.
+class FileLock {
+ public:
+  explicit FileLock(std::filesystem::path path);
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock() { release(); }
+
+  /// False if another holds it.
+  bool try_acquire();
+
+ private:
+  void release() noexcept;
+
+  std::filesystem::path path_;
+  int file_ = -1;
+};
+
+}  // namespace mortar::hub

@@ -1,0 +1,176 @@
+#include "hub/hub_cache.hpp"
+
+#include <fstream>
+#include <optional>
+
+#include "hub/digest.hpp"
+#include "hub/download.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace mortar::hub {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace detail;
+
+bool is_plain_name(std::string_view name) { return stays_inside(name) && escape(name) == name; }
+
+/// Removes and returns the text before the next slash.
+std::string take_segment(std::string_view& text) {
+  const std::string_view segment = text.substr(0, text.find('/'));
+  text.remove_prefix(std::min(segment.size() + 1, text.size()));
+  return std::string(segment);
+}
+
+/// What the hub says of a file at a revision.
+struct Metadata {
+  std::string commit;
+  std::string etag;
+  std::optional<std::uint64_t> size;
+};
+
+/// One repository's part of the cache, as huggingface_hub lays it out: refs/<revision> holds a
+/// commit, and snapshots/<commit>/<path> links to blobs/<etag>.
+class Repository {
+ public:
+  Repository(HttpClient& client, const HubFile& file)
+      : client_(client),
+        file_(file),
+        cache_(client.settings().hub_cache()),
+        name_(concat(file.in_dataset ? "datasets--" : "models--", file.owner, "--",
+                     file.repository)) {}
+
+  fs::path snapshot(const std::string& commit) const {
+    return cache_ / name_ / "snapshots" / commit / from_utf8(file_.path);
+  }
+
+  /// Brings the file into the cache, and returns its commit.
+  std::string fetch() {
+    const bool pinned = is_hex(file_.revision, git_hash_digits);
+    std::string known = pinned ? file_.revision : read_ref();
+    const bool cached = !known.empty() && fs::exists(snapshot(known));
+    if (cached && (pinned || client_.settings().offline)) return known;
+    if (client_.settings().offline) {
+      fail(ErrorCode::not_found, "hf://", file_.owner, '/', file_.repository, '@', file_.revision,
+           '/', file_.path, " is not in the cache ", cache_, ", and offline mode is on");
+    }
+
+    Metadata metadata;
+    if (cached) {
+      try {
+        metadata = ask_hub();
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::network) throw;
+        return known;
+      }
+    } else {
+      retry(client_.settings(), [&] { metadata = ask_hub(); });
+    }
+    if (!fs::exists(snapshot(metadata.commit))) store(metadata);
+    // The ref moves last, so that an interrupted update leaves the old version usable offline.
+    if (!pinned && metadata.commit != known) {
+      fs::create_directories(ref().parent_path());
+      write_file(ref(), {metadata.commit});
+    }
+    return metadata.commit;
+  }
+
+ private:
+  fs::path ref() const { return cache_ / name_ / "refs" / from_utf8(file_.revision); }
+
+  std::string read_ref() const {
+    std::string commit;
+    std::ifstream(ref()) >> commit;
+    return is_hex(commit, git_hash_digits) ? commit : "";
+  }
+
+  Url url(const std::string& revision) const {
+    return Url(concat(client_.settings().endpoint, file_.in_dataset ? "/datasets/" : "/",
+                      file_.owner, '/', file_.repository, "/resolve/", escape(revision), '/',
+                      escape(file_.path, "/")));
+  }
+
+  Metadata ask_hub() const {
+    // A large file is described by the redirect that leads to its storage.
+    const auto is_linked = [](const Response& response) {
+      return !response.header("x-linked-etag").empty();
+    };
+    const Request request{.url = url(file_.revision), .is_enough = is_linked};
+    const Response response = client_.send(request);
+    const bool linked = is_linked(response);
+    Metadata metadata{.commit = response.header("x-repo-commit"),
+                      .etag = response.header(linked ? "x-linked-etag" : "etag"),
+                      .size = response.number(linked ? "x-linked-size" : "content-length")};
+    if (metadata.etag.starts_with("W/")) metadata.etag.erase(0, 2);
+    std::erase(metadata.etag, '"');
+    if (!is_hex(metadata.commit, git_hash_digits) || !is_plain_name(metadata.etag)) {
+      fail(ErrorCode::network, request.url.printable(), " gave no valid commit and ETag, ",
+           "so it is not a model hub; check HF_ENDPOINT and the proxy");
+    }
+    return metadata;
+  }
+
+  void store(const Metadata& metadata) const {
+    const std::string& etag = metadata.etag;
+    const bool is_hash = is_hex(etag, sha256_digits) || is_hex(etag, git_hash_digits);
+    const fs::path blob = cache_ / name_ / "blobs" / etag;
+    download(client_, {.url = url(metadata.commit),
+                       .name = file_.path,
+                       .destination = blob,
+                       .lock = cache_ / ".locks" / name_ / (etag + ".lock"),
+                       .hash = is_hash ? etag : "",
+                       .size = metadata.size});
+    link(blob, snapshot(metadata.commit));
+  }
+
+  static void link(const fs::path& blob, const fs::path& place) {
+    fs::create_directories(place.parent_path());
+    const fs::path temporary = temporary_beside(place);
+    std::error_code refused;
+    fs::create_symlink(blob.lexically_relative(place.parent_path()), temporary, refused);
+    // Windows allows symbolic links only in developer mode.
+    if (refused) fs::create_hard_link(blob, temporary, refused);
+    if (refused) fs::copy_file(blob, temporary);
+    fs::rename(temporary, place);
+  }
+
+  HttpClient& client_;
+  const HubFile& file_;
+  fs::path cache_;
+  std::string name_;
+};
+
+}  // namespace
+
+HubFile HubFile::parse(std::string_view source) {
+  std::string_view rest = source.substr(std::string_view("hf://").size());
+  HubFile file;
+  file.in_dataset = rest.starts_with("datasets/");
+  if (file.in_dataset) take_segment(rest);
+  file.owner = take_segment(rest);
+  file.repository = take_segment(rest);
+  if (const std::size_t at = file.repository.find('@'); at != std::string::npos) {
+    file.revision = unescape(file.repository.substr(at + 1));
+    file.repository.erase(at);
+  }
+  if (file.revision == "refs" && (rest.starts_with("pr/") || rest.starts_with("convert/"))) {
+    file.revision += '/' + take_segment(rest);
+    file.revision += '/' + take_segment(rest);
+  }
+  file.path = rest;
+  if (!is_plain_name(file.owner) || !is_plain_name(file.repository) ||
+      !stays_inside(file.revision) || !stays_inside(file.path)) {
+    fail(ErrorCode::invalid_argument, '"', source,
+         "\" does not name a file; the form is hf://owner/repo[@revision]/file");
+  }
+  return file;
+}
+
+fs::path fetch_from_hub(HttpClient& client, HubFile& file) {
+  Repository repository(client, file);
+  file.revision = repository.fetch();
+  return repository.snapshot(file.revision);
+}
+
+}  // namespace mortar::hub

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <stop_token>
+#include <string>
+
+#include <mortar/hub.hpp>
+
+namespace mortar::hub {
+
+/// Options, with what they leave open filled in from the environment.
+struct Settings {
+  explicit Settings(const Options& given);
+
+  std::filesystem::path hub_cache() const;
+  std::filesystem::path url_cache() const;
+
+  const Options& options;
+  std::string endpoint;
+  std::string token;
+  std::string sha256;  ///< In lower case.
+  bool offline;
+  std::chrono::milliseconds metadata_timeout;
+  std::chrono::milliseconds download_timeout;
+};
+
+void throw_if_stopped(const std::stop_token& stop);
+
+/// Sleeps, and throws `cancelled` as soon as a stop is requested.
+void pause(std::chrono::milliseconds duration, const std::stop_token& stop);
+
+}  // namespace mortar::hub
