@@ -10,6 +10,7 @@ mortar_add_library(mortar mortar
   value/device.cpp
   value/dlpack.cpp
   value/element_type.cpp
+  value/npy.cpp value/npy_header.cpp value/pb.cpp value/tensor_proto.cpp
   value/print.cpp
   value/shape.cpp
   value/tensor.cpp
