@@ -99,7 +99,13 @@ AnyTensor read_tensor_proto(wire::Reader message) {
     fail(ErrorCode::unsupported, "its element type, ", fields.type, ", is unknown");
   }
   const Shape shape = fields.sizes;
-  if (type == ElementType::string) return Tensor<std::string>(shape, std::move(fields.strings));
+  if (type == ElementType::string) {
+    if (fields.strings.size() != shape.element_count()) {
+      fail(ErrorCode::invalid_data, type, shape, " needs ", shape.element_count(), " values, got ",
+           fields.strings.size());
+    }
+    return Tensor<std::string>(shape, std::move(fields.strings));
+  }
 
   const std::string typed =
       uses_float_fields(type) ? std::move(fields.floats) : narrow(fields.integers, width);
