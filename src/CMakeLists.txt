@@ -22,6 +22,8 @@ target_link_libraries(mortar
 # The loader looks beside the library, so programs in the build tree find this runtime.
 file(COPY ${ORT_RUNTIME_FILES} DESTINATION "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 
+add_subdirectory(operators)
+
 # Each optional part has a folder with its own CMakeLists.txt.
 foreach(part fast_cpu hub ocr)
   string(TOUPPER "MORTAR_BUILD_${part}" wanted)

@@ -7,5 +7,6 @@
 #include <mortar/error.hpp>
 #include <mortar/graph.hpp>
 #include <mortar/model_info.hpp>
+#include <mortar/operator.hpp>
 #include <mortar/session.hpp>
 #include <mortar/tensor_io.hpp>

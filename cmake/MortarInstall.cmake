@@ -1,0 +1,69 @@
+# Install rules. The folders are bin and lib on every system, because that is where Mortar looks for
+# the runtime, and every path is relative, so the prefix can be moved.
+
+include(CMakePackageConfigHelpers)
+option(MORTAR_INSTALL_RUNTIME "Install ONNX Runtime with Mortar" ON)
+
+get_property(libraries GLOBAL PROPERTY MORTAR_PUBLIC_LIBRARIES)
+if(TARGET mortar_fast_cpu)
+  set_target_properties(mortar_fast_cpu PROPERTIES EXPORT_NAME fast_cpu)
+  list(APPEND libraries mortar_fast_cpu)
+endif()
+install(TARGETS ${libraries} EXPORT mortar
+  RUNTIME DESTINATION bin COMPONENT runtime
+  LIBRARY DESTINATION lib COMPONENT runtime NAMELINK_COMPONENT development
+  ARCHIVE DESTINATION lib COMPONENT development)
+if(TARGET mortar_cli)
+  install(TARGETS mortar_cli RUNTIME DESTINATION bin COMPONENT runtime)
+endif()
+install(DIRECTORY include/mortar DESTINATION include COMPONENT development)
+install(FILES LICENSE DESTINATION share/doc/mortar COMPONENT runtime)
+
+if(MORTAR_INSTALL_RUNTIME)
+  set(beside_mortar lib)
+  if(WIN32)
+    set(beside_mortar bin)
+  endif()
+  install(FILES ${ORT_RUNTIME_FILES} DESTINATION ${beside_mortar} COMPONENT runtime)
+  file(GLOB headers "${ORT_INCLUDE_DIR}/onnxruntime*.h")
+  install(FILES ${headers} DESTINATION include/onnxruntime COMPONENT development)
+  get_filename_component(folder "${ORT_LIBRARY}" DIRECTORY)
+  file(GLOB notices "${folder}/LICENSE" "${folder}/ThirdPartyNotices.txt"
+                    "${folder}/../LICENSE" "${folder}/../ThirdPartyNotices.txt")
+  install(FILES ${notices} DESTINATION share/doc/mortar/onnxruntime COMPONENT runtime)
+endif()
+
+set(generated "${PROJECT_BINARY_DIR}/package")
+configure_file(cmake/mortarConfig.cmake.in "${generated}/mortarConfig.cmake" @ONLY)
+write_basic_package_version_file("${generated}/mortarConfigVersion.cmake"
+  COMPATIBILITY SameMajorVersion)
+install(EXPORT mortar NAMESPACE mortar:: FILE mortarTargets.cmake
+  DESTINATION lib/cmake/mortar COMPONENT development)
+install(FILES "${generated}/mortarConfig.cmake" "${generated}/mortarConfigVersion.cmake"
+  DESTINATION lib/cmake/mortar COMPONENT development)
+install(FILES cmake/FindOrt.cmake cmake/OrtConfig.cmake cmake/OrtConfigVersion.cmake
+  cmake/OrtCopy.cmake cmake/OrtFetch.cmake cmake/OrtFunctions.cmake cmake/fetch_package.py
+  DESTINATION lib/cmake/Ort COMPONENT development)
+
+# mortar_install_pkg_config(<target> <packages> <packages if static> <flags if static>)
+function(mortar_install_pkg_config target requires static_requires static_flags)
+  if(NOT BUILD_SHARED_LIBS)
+    string(APPEND requires " ${static_requires}")
+    set(flags "${static_flags}")
+  endif()
+  if(TARGET ${target})
+    string(REPLACE _ - package ${target})
+    configure_file(cmake/mortar.pc.in "${generated}/${package}.pc" @ONLY)
+    install(FILES "${generated}/${package}.pc" DESTINATION lib/pkgconfig COMPONENT development)
+  endif()
+endfunction()
+
+set(core_flags "-pthread -ldl")
+if(MORTAR_LINK_RUNTIME)
+  get_filename_component(name "${ORT_LIBRARY}" NAME)
+  string(APPEND core_flags " -l:${name}")
+endif()
+mortar_install_pkg_config(mortar "" "" "${core_flags}")
+mortar_install_pkg_config(mortar_hub mortar "libcurl libcrypto" "")
+mortar_install_pkg_config(mortar_ocr mortar-hub
+  "libhwy yaml-cpp libjpeg libpng libtiff-4 libwebpdemux libwebp libexif" "")

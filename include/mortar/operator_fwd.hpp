@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+namespace mortar {
+namespace detail {
+struct OperatorDefinition;
+}  // namespace detail
+
+/// A custom operator, from `make_operator` in operator.hpp. Copies share it, and each session that
+/// is given one keeps it alive.
+class Operator {
+ public:
+  explicit Operator(std::shared_ptr<const detail::OperatorDefinition> definition)
+      : definition_(std::move(definition)) {}
+  Operator(const Operator&) = default;
+  Operator& operator=(const Operator&) = default;
+
+  const detail::OperatorDefinition& definition() const noexcept { return *definition_; }
+
+ private:
+  std::shared_ptr<const detail::OperatorDefinition> definition_;
+};
+
+}  // namespace mortar

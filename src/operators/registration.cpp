@@ -1,0 +1,177 @@
+#include "operators/registration.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <mutex>
+
+#include "operators/kernel_node.hpp"
+#include "operators/shape_inference.hpp"
+#include "support/text.hpp"
+
+namespace mortar::detail {
+namespace {
+
+using Entry = OperatorRegistration::Entry;
+
+/// The OrtCustomOp fields that are filled in are those of this version.
+constexpr int oldest_operator_api = 17;
+
+const Entry& entry_of(const OrtCustomOp* op) { return *static_cast<const Entry*>(op); }
+const OperatorDefinition& definition_of(const OrtCustomOp* op) { return *entry_of(op).definition; }
+
+template <std::vector<Slot> OperatorDefinition::* Slots>
+struct SlotCallbacks {
+  static std::size_t ORT_API_CALL count(const OrtCustomOp* op) {
+    return (definition_of(op).*Slots).size();
+  }
+
+  static ONNXTensorElementDataType ORT_API_CALL type(const OrtCustomOp* op, std::size_t index) {
+    return static_cast<ONNXTensorElementDataType>(slot_at(definition_of(op).*Slots, index).type);
+  }
+
+  static OrtCustomOpInputOutputCharacteristic ORT_API_CALL arity(const OrtCustomOp* op,
+                                                                 std::size_t index) {
+    const Arity arity = slot_at(definition_of(op).*Slots, index).arity;
+    if (arity == Arity::one) return INPUT_OUTPUT_REQUIRED;
+    return arity == Arity::optional ? INPUT_OUTPUT_OPTIONAL : INPUT_OUTPUT_VARIADIC;
+  }
+};
+
+/// Untyped inputs may differ from each other, unless an output takes its type from them.
+int ORT_API_CALL inputs_are_of_one_type(const OrtCustomOp* op) {
+  const auto untyped = [](const Slot& slot) { return slot.type == ElementType::undefined; };
+  const OperatorDefinition& definition = definition_of(op);
+  return !untyped(definition.inputs.back()) || std::ranges::any_of(definition.outputs, untyped);
+}
+
+OrtMemType ORT_API_CALL input_memory(const OrtCustomOp* op, std::size_t index) {
+  const std::vector<std::size_t>& on_host = definition_of(op).options.host_inputs;
+  return std::ranges::count(on_host, index) > 0 ? OrtMemTypeCPUInput : OrtMemTypeDefault;
+}
+
+OrtStatus* ORT_API_CALL create_kernel(const OrtCustomOp* op, const OrtApi* /*table*/,
+                                      const OrtKernelInfo* handle, void** kernel) noexcept {
+  const Entry& entry = entry_of(op);
+  std::string where;
+  try {
+    const KernelInfo info(*entry.api, handle);
+    where = concat("node \"", info.node_name(), "\" (", entry.definition->name(), "): ");
+    *kernel = new KernelNode(*entry.api, *entry.definition, info);
+    return nullptr;
+  } catch (...) {
+    return entry.api->current_failure(where);
+  }
+}
+
+OrtStatus* ORT_API_CALL infer(const OrtCustomOp* op, OrtShapeInferContext* context) noexcept {
+  const Entry& entry = entry_of(op);
+  try {
+    infer_shapes(*entry.api, entry.overloads, context);
+    return nullptr;
+  } catch (...) {
+    return entry.api->current_failure();
+  }
+}
+
+bool can_infer(const Operator& overload) {
+  const OperatorDefinition& definition = overload.definition();
+  return static_cast<bool>(definition.options.infer_shapes);
+}
+
+OrtCustomOp callbacks(std::span<const Operator> overloads) {
+  using Inputs = SlotCallbacks<&OperatorDefinition::inputs>;
+  using Outputs = SlotCallbacks<&OperatorDefinition::outputs>;
+  using Op = const OrtCustomOp*;
+  OrtCustomOp op{};
+  op.version = oldest_operator_api;
+  op.GetName = [](Op self) { return definition_of(self).type.c_str(); };
+  op.GetExecutionProviderType = [](Op self) {
+    return definition_of(self).options.provider.c_str();
+  };
+  op.GetStartVersion = [](Op self) { return definition_of(self).options.first_version; };
+  op.GetEndVersion = [](Op self) { return definition_of(self).options.last_version; };
+
+  op.GetInputTypeCount = Inputs::count;
+  op.GetInputType = Inputs::type;
+  op.GetInputCharacteristic = Inputs::arity;
+  op.GetInputMemoryType = input_memory;
+  op.GetVariadicInputMinArity = [](Op) { return 1; };
+  op.GetVariadicInputHomogeneity = inputs_are_of_one_type;
+
+  op.GetOutputTypeCount = Outputs::count;
+  op.GetOutputType = Outputs::type;
+  op.GetOutputCharacteristic = Outputs::arity;
+  op.GetVariadicOutputMinArity = [](Op) { return 1; };
+  op.GetVariadicOutputHomogeneity = [](Op) { return 1; };
+
+  op.CreateKernelV2 = create_kernel;
+  op.KernelComputeV2 = [](void* kernel, OrtKernelContext* context) {
+    return static_cast<const KernelNode*>(kernel)->compute(context);
+  };
+  op.KernelDestroy = [](void* kernel) { delete static_cast<KernelNode*>(kernel); };
+  if (std::ranges::any_of(overloads, can_infer)) op.InferOutputShapeFn = infer;
+  return op;
+}
+
+/// Asking for a table that is too new makes the runtime print, so the version's text is read.
+int usable_version(const OrtApiBase& base) {
+  const std::string_view text = base.GetVersionString();
+  int minor = 0;
+  std::from_chars(text.data() + text.find('.') + 1, text.data() + text.size(), minor);
+  return std::clamp(minor, 1, newest_operator_api);
+}
+
+}  // namespace
+
+OperatorRegistration::OperatorRegistration(const OperatorApi& api,
+                                           std::span<const Operator> operators)
+    : api_(api) {
+  for (const Operator& added : operators) {
+    std::vector<Operator>& overloads = overloads_[added.definition().name()];
+    for (const Operator& other : overloads)
+      require_overloads(other.definition(), added.definition());
+    overloads.push_back(added);
+  }
+  for (const auto& [name, overloads] : overloads_) {
+    const std::string& domain = overloads.front().definition().domain;
+    if (!domains_.contains(domain)) {
+      auto* made = api.get<OrtCustomOpDomain*>(api.table.CreateCustomOpDomain, domain.c_str());
+      domains_.try_emplace(domain, made, api.table.ReleaseCustomOpDomain);
+    }
+    for (const Operator& overload : overloads) {
+      entries_.push_back({callbacks(overloads), &api_, &overload.definition(), overloads});
+      api.check(api.table.CustomOpDomain_Add(domains_.at(domain).get(), &entries_.back()));
+    }
+  }
+}
+
+void OperatorRegistration::add_to(OrtSessionOptions* options) const {
+  for (const auto& [name, domain] : domains_) {
+    api_.check(api_.table.AddCustomOpDomain(options, domain.get()));
+  }
+}
+
+OrtStatus* register_library(OrtSessionOptions* options, const OrtApiBase* base,
+                            std::vector<Operator> (*list)()) noexcept {
+  const int version = usable_version(*base);
+  const OperatorApi api{*base->GetApi(static_cast<std::uint32_t>(version)), version};
+  try {
+    if (version < oldest_operator_api) {
+      fail(ErrorCode::unsupported, "this operator library needs ONNX Runtime 1.",
+           oldest_operator_api, " or later, not ", base->GetVersionString());
+    }
+    // A library is never told when a session ends, so each runtime's registration stays for good.
+    static std::mutex mutex;
+    static auto& made =
+        *new std::map<std::pair<const OrtApi*, std::uintptr_t>, OperatorRegistration>;
+    const std::lock_guard lock(mutex);
+    const std::pair key(&api.table, reinterpret_cast<std::uintptr_t>(list));
+    if (!made.contains(key)) made.try_emplace(key, api, list());
+    made.at(key).add_to(options);
+    return nullptr;
+  } catch (...) {
+    return api.current_failure();
+  }
+}
+
+}  // namespace mortar::detail
