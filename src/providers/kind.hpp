@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <mortar/session_options.hpp>
+
+#include "runtime/environment.hpp"
+
+namespace mortar::detail {
+
+#if defined(_WIN32)
+constexpr bool on_windows = true;
+#else
+constexpr bool on_windows = false;
+#endif
+#if defined(__APPLE__)
+constexpr bool on_apple = true;
+#else
+constexpr bool on_apple = false;
+#endif
+#if defined(__ANDROID__)
+constexpr bool on_android = true;
+#else
+constexpr bool on_android = false;
+#endif
+
+/// What Mortar knows about one execution provider.
+struct ProviderKind {
+  std::string_view name;
+  /// As the runtime lists and reports it.
+  std::string_view runtime_name;
+  /// For the runtime's generic registration call, which is used when there is no `append`.
+  const char* short_name = nullptr;
+  /// Empty if it exists for this system; otherwise the systems that it does exist for.
+  std::string_view only_on;
+  /// How to get a runtime that has it.
+  std::string_view how_to_get;
+  /// What it needs on the machine, for when it is in the build and still fails.
+  std::string_view needs;
+  /// Whether one session may be run from several threads at once.
+  bool concurrent = false;
+  /// Changes the session's options as the provider requires, taking out the keys that it uses.
+  void (*adjust)(SessionOptions& session, KeyValues& options) = nullptr;
+  void (*append)(Environment& env, OrtSessionOptions* session, const KeyValues& options) = nullptr;
+  /// The memory that it may have.
+  std::vector<Device> (*devices)(int device_id) = nullptr;
+};
+
+// Functions rather than objects, so that a session made before main finds them complete.
+ProviderKind cpu_kind(), fast_cpu_kind(), auto_kind();
+ProviderKind cuda_kind(), tensorrt_kind(), tensorrt_rtx_kind();
+ProviderKind rocm_kind(), migraphx_kind();
+ProviderKind openvino_kind(), onednn_kind();
+ProviderKind directml_kind(), coreml_kind(), nnapi_kind();
+ProviderKind webgpu_kind(), xnnpack_kind();
+ProviderKind qnn_kind(), cann_kind();
+
+/// Null for a name that Mortar does not know.
+const ProviderKind* find_kind(std::string_view name);
+
+/// Mortar's name for a provider that it knows, and any other name as it is.
+std::string canonical_name(std::string_view name);
+
+inline bool is_cpu(std::string_view canonical) { return canonical == "cpu" || canonical == "fast-cpu"; }
+
+/// Finds and registers Mortar's own plug-in. Throws with the reason if it cannot be used.
+void load_fast_cpu(Environment& env);
+
+}  // namespace mortar::detail

@@ -1,0 +1,223 @@
+#include "runtime/environment.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "runtime/logging.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace mortar::detail {
+namespace {
+
+struct Registry {
+  std::recursive_mutex mutex;  // a log handler may call back while a runtime starts
+  std::vector<Environment*> environments;
+};
+
+Registry& registry() {
+  static auto& instance = *new Registry;
+  return instance;
+}
+
+struct Requirement {
+  int api;
+  const char* what;
+};
+
+Requirement requirement_of(Feature feature) {
+  switch (feature) {
+    case Feature::external_files_in_memory: return {18, "external data for a model given as bytes"};
+    case Feature::lora_adapters: return {20, "LoRA adapters"};
+    case Feature::dynamic_options: return {20, "dynamic provider options"};
+    case Feature::cancel_load: return {22, "cancelling a load"};
+    case Feature::provider_devices: return {22, "provider plug-ins and device lists"};
+    case Feature::compile_model: return {22, "compiling a model"};
+    case Feature::fast_cpu: return {23, "the fast-cpu provider"};
+    case Feature::allocator_statistics: return {23, "allocator statistics"};
+    case Feature::node_placement: break;
+  }
+  return {24, "node placement"};
+}
+
+ThreadPoolOptions with_thread_count(ThreadPoolOptions pool) {
+  if (pool.threads < 0) {
+    fail(ErrorCode::invalid_argument, "the thread pool's size is ", pool.threads,
+         "; expected 0 or more");
+  }
+  if (pool.threads == 0) pool.threads = available_cores();
+  return pool;
+}
+
+}  // namespace
+
+KeyValueArrays::KeyValueArrays(const KeyValues& entries) {
+  for (const auto& [key, value] : entries) {
+    keys.push_back(key.c_str());
+    values.push_back(value.c_str());
+  }
+}
+
+void disable_telemetry() {
+  if (environment_variable("ORT_DISABLE_TELEMETRY") == "1") return;
+#if defined(_WIN32)
+  _putenv_s("ORT_DISABLE_TELEMETRY", "1");
+#else
+  setenv("ORT_DISABLE_TELEMETRY", "1", 1);
+#endif
+}
+
+Environment& Environment::open(const RuntimeIdentity& identity, const RuntimeOptions& options) {
+  const std::lock_guard lock(registry().mutex);
+  auto& all = registry().environments;
+  const auto same_table = [&](const Environment* other) { return &other->api == identity.table; };
+  const auto found = std::ranges::find_if(all, same_table);
+  if (found == all.end()) return *all.emplace_back(new Environment(identity, options));
+
+  Environment& running = **found;
+  if (options.thread_pool && with_thread_count(*options.thread_pool) != running.pool_) {
+    fail(ErrorCode::invalid_argument, running.identity.name, " is already running with a pool of ",
+         running.pool_.threads, " threads and other settings; set the pool at its first load");
+  }
+  if (options.telemetry && !running.telemetry_) {
+    fail(ErrorCode::invalid_argument, running.identity.name,
+         " is already running without telemetry; ask for it at its first load");
+  }
+  return running;
+}
+
+void Environment::set_log_level_of_all(LogLevel level) {
+  const std::lock_guard lock(registry().mutex);
+  for (const Environment* each : registry().environments) {
+    each->succeeded(
+        each->api.UpdateEnvWithCustomLogLevel(each->handle_, static_cast<OrtLoggingLevel>(level)));
+  }
+}
+
+Environment::Environment(const RuntimeIdentity& runtime, const RuntimeOptions& options)
+    : api(*runtime.table),
+      identity(runtime),
+      pool_(with_thread_count(options.thread_pool.value_or(ThreadPoolOptions{}))),
+      telemetry_(options.telemetry) {
+  if (!telemetry_) disable_telemetry();
+  create_handle();
+  succeeded(telemetry_ ? api.EnableTelemetryEvents(handle_) : api.DisableTelemetryEvents(handle_));
+  default_allocator_ = get<OrtAllocator*>(api.GetAllocatorWithDefaultOptions);
+  watch_exit_and_fork();
+}
+
+void Environment::create_handle() {
+  const auto level = static_cast<OrtLoggingLevel>(active_log_level());
+  OrtThreadingOptions* created = nullptr;
+  if (!succeeded(api.CreateThreadingOptions(&created))) {  // a backend with no thread pool
+    pool_.threads = 1;
+    handle_ = get<OrtEnv*>(api.CreateEnvWithCustomLogger, forward_runtime_log, nullptr, level, "mortar");
+    return;
+  }
+  const Owned<OrtThreadingOptions> threading(created, {api.ReleaseThreadingOptions});
+  // Given a count, the runtime neither counts the host's cores nor pins threads to them.
+  check(api.SetGlobalIntraOpNumThreads(created, pool_.threads));
+  check(api.SetGlobalInterOpNumThreads(created, 1));
+  check(api.SetGlobalSpinControl(created, pool_.spin ? 1 : 0));
+  if (pool_.flush_denormals) check(api.SetGlobalDenormalAsZero(created));
+  if (!pool_.affinity.empty()) {
+    check(api.SetGlobalIntraOpThreadAffinity(created, pool_.affinity.c_str()));
+  }
+  handle_ = get<OrtEnv*>(api.CreateEnvWithCustomLoggerAndGlobalThreadPools, forward_runtime_log,
+                         nullptr, level, "mortar", created);
+  has_pool_ = true;
+}
+
+bool Environment::supports(Feature feature) const noexcept {
+  return identity.api_version >= requirement_of(feature).api;
+}
+
+void Environment::require(Feature feature) const {
+  if (supports(feature)) return;
+  const Requirement needed = requirement_of(feature);
+  fail(ErrorCode::unsupported, identity.name, " lacks ", needed.what, "; that needs ONNX Runtime 1.",
+       needed.api, " or later");
+}
+
+Error Environment::to_error(OrtStatus* status, ErrorCode otherwise) const {
+  const Owned<OrtStatus> owned(status, {api.ReleaseStatus});
+  std::string message = api.GetErrorMessage(status);
+  message.erase(message.find_last_not_of(" \n") + 1);
+  if (otherwise != ErrorCode::internal) return {otherwise, message};
+  // Newer runtimes return codes that this enum lacks.
+  switch (static_cast<int>(api.GetErrorCode(status))) {
+    case ORT_INVALID_ARGUMENT: return {ErrorCode::invalid_argument, message};
+    case ORT_NO_SUCHFILE: return {ErrorCode::not_found, message};
+    case ORT_NOT_IMPLEMENTED: return {ErrorCode::unsupported, concat(identity.name, ": ", message)};
+    default: return {otherwise, message};
+  }
+}
+
+bool Environment::succeeded(OrtStatus* status) const noexcept {
+  if (status != nullptr) api.ReleaseStatus(status);
+  return status == nullptr;
+}
+
+std::string Environment::take_text(char* text) const {
+  if (text == nullptr) return {};
+  std::string copy = text;
+  default_allocator_->Free(default_allocator_, text);
+  return copy;
+}
+
+KeyValues Environment::read_pairs(const OrtKeyValuePairs* pairs) const {
+  const char* const* keys = nullptr;
+  const char* const* values = nullptr;
+  std::size_t count = 0;
+  if (pairs != nullptr) api.GetKeyValuePairs(pairs, &keys, &values, &count);
+  KeyValues result;
+  for (std::size_t i = 0; i < count; ++i) result[keys[i]] = values[i];
+  return result;
+}
+
+std::vector<std::string> Environment::register_plugin(const std::filesystem::path& library) {
+  require(Feature::provider_devices);
+  require_file(library, "provider plug-in");
+  const std::filesystem::path path = std::filesystem::canonical(library);
+  const std::lock_guard lock(plugins_mutex_);
+  if (const auto known = plugins_.find(path); known != plugins_.end()) return known->second;
+
+  const std::vector<const OrtEpDevice*> before = list_provider_devices();
+  const std::string name = concat(path.stem(), '_', plugins_.size());
+  if (OrtStatus* status = api.RegisterExecutionProviderLibrary(handle_, name.c_str(), path.c_str())) {
+    fail(ErrorCode::provider_failed, "cannot load the provider plug-in ", path, ": ",
+         to_error(status, ErrorCode::provider_failed).what());
+  }
+  watch_exit_and_fork();  // the plug-in has static objects too
+  std::vector<std::string>& providers = plugins_[path];
+  for (const OrtEpDevice* device : list_provider_devices()) {
+    const std::string provider = api.EpDevice_EpName(device);
+    if (std::ranges::count(before, device) == 0 && std::ranges::count(providers, provider) == 0) {
+      providers.push_back(provider);
+    }
+  }
+  return providers;
+}
+
+std::vector<const OrtEpDevice*> Environment::provider_devices() {
+  const std::lock_guard lock(plugins_mutex_);
+  return list_provider_devices();
+}
+
+std::vector<const OrtEpDevice*> Environment::list_provider_devices() const {
+  require(Feature::provider_devices);
+  const OrtEpDevice* const* devices = nullptr;
+  const auto count = get<std::size_t>(api.GetEpDevices, handle_, &devices);
+  return {devices, devices + count};
+}
+
+std::vector<std::string> Environment::built_in_providers() const {
+  char** names = nullptr;
+  int count = 0;
+  if (!succeeded(api.GetAvailableProviders(&names, &count))) return {"CPUExecutionProvider"};
+  std::vector<std::string> result(names, names + count);
+  succeeded(api.ReleaseAvailableProviders(names, count));
+  return result;
+}
+
+}  // namespace mortar::detail

@@ -1,0 +1,123 @@
+#include "session/background.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+#include <cstdlib>
+#include <deque>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include <mortar/runtime.hpp>
+
+#include "runtime/process.hpp"
+
+namespace mortar::detail {
+namespace {
+
+using namespace std::chrono_literals;
+constexpr auto idle_lifetime = 2s;
+
+class Workers {
+ public:
+  void add(std::function<void(std::stop_token)> task) {
+    const std::lock_guard lock(mutex_);
+    if (threads_ < busy_ + queue_.size() + 1 && threads_ < limit_) {
+      std::thread([this] { work(); }).detach();
+      ++threads_;
+    }
+    queue_.push_back(std::move(task));
+    has_work_.notify_one();
+  }
+
+  /// A run that outlived the runtime's static objects would crash the exit.
+  void stop_and_wait() {
+    exiting_.request_stop();
+    std::unique_lock lock(mutex_);
+    const std::size_t own_task = is_worker ? 1 : 0;
+    // The limit is for a callback that waits for the thread that is exiting.
+    task_ended_.wait_for(lock, 10s, [&] { return busy_ <= own_task; });
+  }
+
+ private:
+  void work() {
+    is_worker = true;
+    std::unique_lock lock(mutex_);
+    while (has_work_.wait_for(lock, idle_lifetime, [&] { return !queue_.empty(); }) &&
+           !exiting_.stop_requested()) {
+      auto task = std::move(queue_.front());
+      queue_.pop_front();
+      ++busy_;
+      lock.unlock();
+      task(exiting_.get_token());
+      task = nullptr;
+      lock.lock();
+      --busy_;
+      task_ended_.notify_all();
+    }
+    --threads_;
+  }
+
+  static inline thread_local bool is_worker = false;
+
+  const std::size_t limit_ = static_cast<std::size_t>(std::max(2, available_cores()));
+  std::mutex mutex_;
+  std::condition_variable has_work_;
+  std::condition_variable task_ended_;
+  std::deque<std::function<void(std::stop_token)>> queue_;
+  std::size_t threads_ = 0;
+  std::size_t busy_ = 0;
+  std::stop_source exiting_;
+};
+
+}  // namespace
+
+struct Alarm::Clock {
+  void keep_time() {
+    std::unique_lock lock(mutex);
+    while (changed.wait_for(lock, idle_lifetime, [&] { return !alarms.empty(); })) {
+      const auto [due, alarm] = *alarms.begin();
+      if (std::chrono::steady_clock::now() < due) {
+        changed.wait_until(lock, due);
+      } else {
+        // Under the lock, so that an alarm cannot be destroyed while it rings.
+        alarm->action_();
+        alarms.erase(alarms.begin());
+      }
+    }
+    running = false;
+  }
+
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::set<std::pair<std::chrono::steady_clock::time_point, Alarm*>> alarms;
+  bool running = false;
+};
+
+Alarm::Alarm(std::chrono::nanoseconds delay, std::function<void()> action)
+    // The cap keeps `nanoseconds::max()` from overflowing the clock.
+    : due_(std::chrono::steady_clock::now() + std::min<std::chrono::nanoseconds>(delay, 24h * 36500)),
+      action_(std::move(action)) {
+  Clock& clock = per_process<Clock>();
+  const std::lock_guard lock(clock.mutex);
+  if (!clock.running) {
+    std::thread([&clock] { clock.keep_time(); }).detach();
+    clock.running = true;
+  }
+  const auto position = clock.alarms.emplace(due_, this).first;
+  if (position == clock.alarms.begin()) clock.changed.notify_one();
+}
+
+Alarm::~Alarm() {
+  Clock& clock = per_process<Clock>();
+  const std::lock_guard lock(clock.mutex);
+  clock.alarms.erase({due_, this});
+}
+
+void run_in_background(std::function<void(std::stop_token)> task) {
+  // Registered after a session was made, so it runs before that session's runtime shuts down.
+  [[maybe_unused]] static const int once = std::atexit([] { per_process<Workers>().stop_and_wait(); });
+  per_process<Workers>().add(std::move(task));
+}
+
+}  // namespace mortar::detail

@@ -1,0 +1,158 @@
+#include <mortar/binding.hpp>
+
+#include <algorithm>
+
+#include "session/call.hpp"
+#include "session/run_control.hpp"
+#include "session/signature_check.hpp"
+#include "support/text.hpp"
+#include "value/native_memory.hpp"
+#include "value/native_value.hpp"
+
+namespace mortar {
+using namespace detail;
+
+struct Binding::State {
+  struct Output {
+    std::string name;
+    /// Empty if each run makes a new tensor on `device`.
+    Value tensor;
+    Device device;
+  };
+
+  void remember(Output output) {
+    const auto known = std::ranges::find(outputs, output.name, &Output::name);
+    if (known != outputs.end()) {
+      *known = std::move(output);
+    } else {
+      outputs.push_back(std::move(output));
+    }
+  }
+
+  void bind_to_device(const std::string& name, Device device) const {
+    const Environment& env = session->env;
+    env.check(env.api.BindOutputToDevice(handle.get(), name.c_str(), memory_info_of(env, device)));
+  }
+
+  Outputs take_outputs() const {
+    const Environment& env = session->env;
+    OrtAllocator* allocator = env.default_allocator();
+    OrtValue** array = nullptr;
+    const auto count = env.get<std::size_t>(env.api.GetBoundOutputValues, handle.get(), allocator, &array);
+    std::vector<Owned<OrtValue>> values;
+    for (OrtValue* value : std::span(array, count)) values.emplace_back(value, Releaser<OrtValue>{env.api.ReleaseValue});
+    allocator->Free(allocator, array);
+
+    std::vector<NamedValue> result;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      const Output& output = outputs[i];
+      Value value = output.tensor;
+      if (const Value* input = inputs.find(output.name); input != nullptr && !value.has_value()) {
+        value = *input;  // the runtime would hand back its wrapper, which owns nothing
+      }
+      if (!value.has_value()) value = from_native(env, std::move(values[i]), session->output_owner());
+      result.push_back({output.name, std::move(value)});
+    }
+    return result;
+  }
+
+  std::shared_ptr<SessionState> session;
+  std::mutex mutex;
+  /// The runtime only borrows their memory.
+  NamedValues inputs;
+  std::vector<Output> outputs;
+  Owned<OrtIoBinding> handle;
+};
+
+Binding::Binding(const Session& session) : state_(std::make_unique<State>()) {
+  state_->session = Access::state(session);
+  const Environment& env = state_->session->env;
+  state_->handle = env.make(env.api.ReleaseIoBinding, env.api.CreateIoBinding, state_->session->handle.get());
+}
+
+Binding::Binding(Binding&& other) noexcept = default;
+Binding& Binding::operator=(Binding&& other) noexcept = default;
+Binding::~Binding() = default;
+
+void Binding::bind_input(std::string_view name, const Value& value) {
+  SessionState& session = *state_->session;
+  const ValueInfo& declared = input_at(session, find_input(session, name));
+  check_argument(session, "input", declared, value);
+  if (!value.has_value()) {
+    fail(ErrorCode::invalid_argument, "leave input \"", name, "\" unbound to pass an empty optional");
+  }
+  if (value.kind() == ValueKind::tensor && !value.tensor().device().host_accessible()) {
+    require_device(session, value.tensor().device());
+  }
+  const Owned<OrtValue> native = to_native_input(session, declared.type, value);
+  const std::lock_guard lock(state_->mutex);
+  const auto turn = session.take_turn();  // binding may copy to the device
+  session.env.check(session.env.api.BindInput(state_->handle.get(), declared.name.c_str(), native.get()));
+  state_->inputs.set(name, value);
+}
+
+void Binding::bind_output(std::string_view name, const AnyTensor& tensor) {
+  const SessionState& session = *state_->session;
+  const ValueInfo& declared = session.outputs[find_output(session, name)];
+  check_argument(session, "output", declared, tensor);
+  if (!tensor.device().host_accessible()) require_device(session, tensor.device());
+  if (tensor.is<std::string>()) {
+    fail(ErrorCode::invalid_argument, "output \"", name, "\" holds strings, so bind it to Device::cpu()");
+  }
+  const std::lock_guard lock(state_->mutex);
+  session.env.check(session.env.api.BindOutput(state_->handle.get(), declared.name.c_str(), to_native(session.env, tensor).get()));
+  state_->remember({declared.name, tensor});
+}
+
+void Binding::bind_output(std::string_view name, Device device) {
+  const SessionState& session = *state_->session;
+  const ValueInfo& declared = session.outputs[find_output(session, name)];
+  require_device(session, device);  // the runtime would bind it to the CPU without a word
+  const std::lock_guard lock(state_->mutex);
+  state_->bind_to_device(declared.name, device);
+  state_->remember({declared.name, {}, device});
+}
+
+void Binding::clear_inputs() {
+  const std::lock_guard lock(state_->mutex);
+  state_->session->env.api.ClearBoundInputs(state_->handle.get());
+  state_->inputs = {};
+}
+
+void Binding::clear_outputs() {
+  const std::lock_guard lock(state_->mutex);
+  state_->session->env.api.ClearBoundOutputs(state_->handle.get());
+  state_->outputs.clear();
+}
+
+Outputs Binding::run(const RunOptions& options) {
+  SessionState& session = *state_->session;
+  refuse_output_list(options, "a Binding");
+  const std::lock_guard lock(state_->mutex);
+  for (const ValueInfo& input : session.inputs) {
+    if (!input.type.optional && state_->inputs.find(input.name) == nullptr) fail_for_missing_input(session, input);
+  }
+  if (state_->outputs.empty()) fail(ErrorCode::invalid_argument, "no output of ", session.name, " is bound");
+  // The last run's tensor would stay bound: overwritten, or refused at another shape.
+  for (const State::Output& output : state_->outputs) {
+    if (!output.tensor.has_value()) state_->bind_to_device(output.name, output.device);
+  }
+  run_under_control(session, &options, [&](const OrtRunOptions* native) {
+    return session.env.api.RunWithBinding(session.handle.get(), native, state_->handle.get());
+  });
+  return state_->take_outputs();
+}
+
+void Binding::synchronize_inputs() {
+  const Environment& env = state_->session->env;
+  const std::lock_guard lock(state_->mutex);
+  env.check(env.api.SynchronizeBoundInputs(state_->handle.get()));
+}
+
+void Binding::synchronize_outputs() {
+  const Environment& env = state_->session->env;
+  const std::lock_guard lock(state_->mutex);
+  env.check(env.api.SynchronizeBoundOutputs(state_->handle.get()));
+}
+
+}  // namespace mortar

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+
+namespace mortar::detail {
+
+/// The runtime flushes denormals on its own threads, but on a caller's it does so once and for
+/// good. This sets the mode for a scope, and restores it.
+class FlushDenormals {
+ public:
+  explicit FlushDenormals(bool on) : on_(on), saved_(on ? read() : 0) {
+    if (on_) write(saved_ | flush_bits);
+  }
+  FlushDenormals(const FlushDenormals&) = delete;
+  FlushDenormals& operator=(const FlushDenormals&) = delete;
+  ~FlushDenormals() {
+    if (on_) write(saved_);
+  }
+
+ private:
+#if defined(__x86_64__)
+  static constexpr std::uint64_t flush_bits = 0x8040;  // flush to zero, denormals are zero
+  static std::uint64_t read() { return __builtin_ia32_stmxcsr(); }
+  static void write(std::uint64_t mode) { __builtin_ia32_ldmxcsr(static_cast<unsigned>(mode)); }
+#elif defined(__aarch64__)
+  static constexpr std::uint64_t flush_bits = 1U << 24;
+  static std::uint64_t read() {
+    std::uint64_t mode = 0;
+    asm volatile("mrs %0, fpcr" : "=r"(mode));
+    return mode;
+  }
+  static void write(std::uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#else
+  static constexpr std::uint64_t flush_bits = 0;
+  static std::uint64_t read() { return 0; }
+  static void write(std::uint64_t) {}
+#endif
+
+  bool on_;
+  std::uint64_t saved_;
+};
+
+}  // namespace mortar::detail

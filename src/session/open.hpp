@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+
+#include "session/state.hpp"
+
+namespace mortar::detail {
+
+/// A file, or else bytes.
+struct ModelSource {
+  std::filesystem::path path;
+  std::span<const std::byte> bytes;
+};
+
+/// The runtime refused the model. Whether the model or a provider is to blame is not yet known.
+struct LoadFailure : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// One attempt, with exactly `options.providers`, whose names are canonical. `options.runtime`
+/// and `options.name` are set. Throws ProviderFailure, LoadFailure or Error.
+std::shared_ptr<SessionState> open_session(const ModelSource& model, const SessionOptions& options);
+
+/// The operators of the nodes that a provider took, with their counts. Needs node placement.
+std::map<std::string, std::size_t> operators_on(const SessionState& session, std::string_view provider);
+
+}  // namespace mortar::detail

@@ -1,0 +1,131 @@
+#include "session/run_control.hpp"
+
+#include "session/background.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+#if defined(__GLIBC__)
+#include <malloc.h>
+#endif
+
+namespace mortar {
+using namespace detail;
+namespace {
+
+/// The arenas to shrink, as "cpu:0;gpu:0". Naming one that the session lacks is an error.
+std::string arenas_of(const SessionState& session) {
+  std::vector<std::string> arenas;
+  if (session.options.cpu_arena) arenas.emplace_back("cpu:0");
+  for (const Device device : session.devices) {
+    if (device.name() == "Cuda" || device.name() == "Hip") arenas.push_back(concat("gpu:", device.id()));
+  }
+  return join(arenas, ";");
+}
+
+KeyValues config_of(const SessionState& session, const RunOptions& options) {
+  KeyValues config = options.config;
+  if (!options.synchronize) config.emplace("disable_synchronize_execution_providers", "1");
+  if (options.release_memory) {
+    config.emplace("memory.enable_memory_arena_shrinkage", arenas_of(session));
+  }
+  return config;
+}
+
+bool needs_native_options(const RunOptions& options) {
+  return options.stop.stop_possible() || options.timeout || !options.adapters.empty() ||
+         options.release_memory || !options.synchronize || !options.tag.empty() ||
+         options.log_level || !options.config.empty();
+}
+
+Owned<OrtRunOptions> make_native_options(const SessionState& session, const RunOptions& options) {
+  const Environment& env = session.env;
+  const OrtApi& api = env.api;
+  auto native = env.make(api.ReleaseRunOptions, api.CreateRunOptions);
+  if (!options.tag.empty()) env.check(api.RunOptionsSetRunTag(native.get(), options.tag.c_str()));
+  if (options.log_level) {
+    env.check(api.RunOptionsSetRunLogSeverityLevel(native.get(), static_cast<int>(*options.log_level)));
+  }
+  for (const auto& [key, value] : config_of(session, options)) {
+    env.check(api.AddRunConfigEntry(native.get(), key.c_str(), value.c_str()));
+  }
+  for (const LoraAdapter& adapter : options.adapters) {
+    const auto& state = *Access::state(adapter);
+    if (state.env != &env) {
+      fail(ErrorCode::invalid_argument, "the LoRA adapter was loaded by ", state.env->identity.name,
+           ", but ", session.name, " runs on another runtime, ", env.identity.name);
+    }
+    env.check(api.RunOptionsAddActiveLoraAdapter(native.get(), state.handle.get()));
+  }
+  return native;
+}
+
+[[noreturn]] void fail_as_stopped(const SessionState& session, const RunOptions& options) {
+  if (options.stop.stop_requested()) {
+    fail(ErrorCode::cancelled, "the run of ", session.name, " was cancelled");
+  }
+  fail(ErrorCode::timed_out, "the run of ", session.name, " did not end within its time limit");
+}
+
+}  // namespace
+
+void detail::fail_run(const SessionState& session, OrtStatus* status) {
+  const Error cause = session.env.to_error(status, ErrorCode::run_failed);
+  fail(cause.code(), "the run of ", session.name, " failed: ", cause.what());
+}
+
+void detail::run_with_options(SessionState& session, const RunOptions& options, const StartRun& start) {
+  if (!needs_native_options(options)) {
+    if (OrtStatus* status = start(session.default_run_options.get())) fail_run(session, status);
+    return;
+  }
+  if (options.stop.stop_requested() || (options.timeout && options.timeout->count() <= 0)) {
+    fail_as_stopped(session, options);
+  }
+
+  const Environment& env = session.env;
+  const Owned<OrtRunOptions> native = make_native_options(session, options);
+  std::atomic<bool> stopped = false;
+  const auto terminate = [&] {
+    stopped = true;
+    env.succeeded(env.api.RunOptionsSetTerminate(native.get()));
+  };
+  OrtStatus* status = nullptr;
+  {
+    const std::stop_callback on_stop(options.stop, terminate);
+    std::optional<Alarm> on_timeout;
+    if (options.timeout) on_timeout.emplace(*options.timeout, terminate);
+    status = start(native.get());
+  }
+#if defined(__GLIBC__)
+  if (options.release_memory) malloc_trim(0);
+#endif
+  if (status == nullptr) return;
+  if (!stopped) fail_run(session, status);
+  env.api.ReleaseStatus(status);
+  fail_as_stopped(session, options);
+}
+
+LoraAdapter::LoraAdapter(const std::filesystem::path& path, const Runtime& runtime) {
+  Access::environment(runtime).require(Feature::lora_adapters);
+  const std::string bytes = read_file(path, "LoRA adapter");
+  try {
+    *this = from_bytes(std::as_bytes(std::span(bytes)), runtime);
+  } catch (const Error& error) {
+    fail(error.code(), path, ": ", error.what());
+  }
+}
+
+LoraAdapter LoraAdapter::from_bytes(std::span<const std::byte> bytes, const Runtime& runtime) {
+  const Environment& env = Access::environment(runtime);
+  env.require(Feature::lora_adapters);
+  OrtLoraAdapter* handle = nullptr;
+  if (OrtStatus* status =
+          env.api.CreateLoraAdapterFromArray(bytes.data(), bytes.size(), nullptr, &handle)) {
+    fail(ErrorCode::invalid_data, "not a LoRA adapter in .onnx_adapter format: ",
+         env.to_error(status, ErrorCode::invalid_data).what());
+  }
+  return LoraAdapter(std::make_shared<const State>(
+      State{&env, Owned<OrtLoraAdapter>(handle, {env.api.ReleaseLoraAdapter})}));
+}
+
+}  // namespace mortar

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "session/state.hpp"
+
+namespace mortar::detail {
+
+struct Verdict {
+  double largest_error = 0;
+  /// Empty if every output agreed.
+  std::string problem;
+};
+
+/// The stock CPU provider's outputs for the verification's samples.
+class Reference {
+ public:
+  Reference(const std::shared_ptr<SessionState>& stock, const Verification& verification);
+
+  Verdict check(const std::shared_ptr<SessionState>& candidate) const;
+
+ private:
+  std::vector<NamedValues> samples_;
+  std::vector<Outputs> expected_;
+  double tolerance_;
+};
+
+}  // namespace mortar::detail
