@@ -6,18 +6,28 @@ target_include_directories(mortar_support
 mortar_add_library(mortar mortar
   graph/attribute.cpp graph/embed.cpp graph/encode.cpp graph/graph.cpp graph/writer.cpp
   model/file_kind.cpp model/mapped_file.cpp model/model_info.cpp
-  runtime/error.cpp
-  value/device.cpp
-  value/dlpack.cpp
-  value/element_type.cpp
-  value/npy.cpp value/npy_header.cpp value/pb.cpp value/tensor_proto.cpp
-  value/print.cpp
-  value/shape.cpp
-  value/tensor.cpp
+  providers/amd.cpp providers/cpu.cpp providers/intel.cpp providers/npu.cpp providers/nvidia.cpp
+  providers/portable.cpp providers/preload_cuda.cpp providers/provider.cpp
+  providers/registration.cpp providers/system.cpp
+  runtime/cores.cpp runtime/environment.cpp runtime/error.cpp runtime/logging.cpp
+  runtime/process.cpp runtime/runtime.cpp runtime/search.cpp runtime/shared_library.cpp
+  session/allocator.cpp session/background.cpp session/binding.cpp session/call.cpp
+  session/load.cpp session/native_options.cpp session/open.cpp session/prepared_call.cpp
+  session/probe.cpp session/report.cpp session/run.cpp session/run_control.cpp session/session.cpp
+  session/signature_check.cpp session/verify.cpp
+  value/compare.cpp value/device.cpp value/dlpack.cpp value/element_type.cpp
+  value/native_memory.cpp value/native_value.cpp value/npy.cpp value/npy_header.cpp value/pb.cpp
+  value/print.cpp value/random.cpp value/shape.cpp value/tensor.cpp value/tensor_proto.cpp
   value/value.cpp)
 target_sources(mortar PRIVATE $<TARGET_OBJECTS:mortar_support>)
 target_link_libraries(mortar
   PRIVATE $<BUILD_INTERFACE:Ort::headers> Threads::Threads ${CMAKE_DL_LIBS})
+set_source_files_properties(runtime/runtime.cpp
+  PROPERTIES COMPILE_DEFINITIONS "MORTAR_VERSION=\"${PROJECT_VERSION}\"")
+if(MORTAR_LINK_RUNTIME)
+  target_compile_definitions(mortar PRIVATE MORTAR_LINK_RUNTIME)
+  target_link_libraries(mortar PRIVATE Ort::Ort)
+endif()
 
 # The loader looks beside the library, so programs in the build tree find this runtime.
 file(COPY ${ORT_RUNTIME_FILES} DESTINATION "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")

@@ -12,8 +12,9 @@ std::vector<Device> hip_devices(int id) {
 
 void append_rocm(Environment& env, OrtSessionOptions* session, const KeyValues& options) {
   const OrtApi& api = env.api;
-  const auto native = make_options(env, api.ReleaseROCMProviderOptions, api.CreateROCMProviderOptions,
-                                   api.UpdateROCMProviderOptions, options);
+  const auto native =
+      make_options(env, api.ReleaseROCMProviderOptions, api.CreateROCMProviderOptions,
+                   api.UpdateROCMProviderOptions, options);
   env.check(api.SessionOptionsAppendExecutionProvider_ROCM(session, native.get()));
 }
 

@@ -27,7 +27,8 @@ void append_policy(Environment& env, OrtSessionOptions* session, const KeyValues
   if (found == policy_names.end() || !options.empty()) {
     fail(ErrorCode::invalid_argument, "its one option is policy=", join(policy_names, "|"));
   }
-  const auto policy = static_cast<OrtExecutionProviderDevicePolicy>(found - policy_names.begin() + 1);
+  const auto policy =
+      static_cast<OrtExecutionProviderDevicePolicy>(found - policy_names.begin() + 1);
   env.check(env.api.SessionOptionsSetEpSelectionPolicy(session, policy));
 }
 

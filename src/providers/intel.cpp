@@ -13,8 +13,9 @@ void append_openvino(Environment& env, OrtSessionOptions* session, const KeyValu
 
 void append_onednn(Environment& env, OrtSessionOptions* session, const KeyValues& options) {
   const OrtApi& api = env.api;
-  const auto native = make_options(env, api.ReleaseDnnlProviderOptions, api.CreateDnnlProviderOptions,
-                                   api.UpdateDnnlProviderOptions, options);
+  const auto native =
+      make_options(env, api.ReleaseDnnlProviderOptions, api.CreateDnnlProviderOptions,
+                   api.UpdateDnnlProviderOptions, options);
   env.check(api.SessionOptionsAppendExecutionProvider_Dnnl(session, native.get()));
 }
 
@@ -35,8 +36,9 @@ ProviderKind detail::openvino_kind() {
   return {.name = "openvino",
           .runtime_name = "OpenVINOExecutionProvider",
           .only_on = on_apple || on_android ? "Linux and Windows" : "",
-          .how_to_get = "give the path of Intel's plug-in (in the onnxruntime-ep-openvino package) "
-                        "as its library, or load the runtime of onnxruntime-openvino",
+          .how_to_get =
+              "give the path of Intel's plug-in (in the onnxruntime-ep-openvino package) "
+              "as its library, or load the runtime of onnxruntime-openvino",
           .needs = "OpenVINO's libraries and a device that they support",
           .append = append_openvino};
 }

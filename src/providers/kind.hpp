@@ -64,7 +64,9 @@ const ProviderKind* find_kind(std::string_view name);
 /// Mortar's name for a provider that it knows, and any other name as it is.
 std::string canonical_name(std::string_view name);
 
-inline bool is_cpu(std::string_view canonical) { return canonical == "cpu" || canonical == "fast-cpu"; }
+inline bool is_cpu(std::string_view canonical) {
+  return canonical == "cpu" || canonical == "fast-cpu";
+}
 
 /// Finds and registers Mortar's own plug-in. Throws with the reason if it cannot be used.
 void load_fast_cpu(Environment& env);

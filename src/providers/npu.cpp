@@ -9,14 +9,16 @@ namespace {
 
 void append_cann(Environment& env, OrtSessionOptions* session, const KeyValues& options) {
   const OrtApi& api = env.api;
-  const auto native = make_options(env, api.ReleaseCANNProviderOptions, api.CreateCANNProviderOptions,
-                                   api.UpdateCANNProviderOptions, options);
+  const auto native =
+      make_options(env, api.ReleaseCANNProviderOptions, api.CreateCANNProviderOptions,
+                   api.UpdateCANNProviderOptions, options);
   env.check(api.SessionOptionsAppendExecutionProvider_CANN(session, native.get()));
 }
 
 std::vector<Device> cann_devices(int id) {
   constexpr std::uint32_t huawei = 0x19E5;
-  return {{"Cann", id, Hardware::npu, false, huawei}, {"CannPinned", id, Hardware::npu, true, huawei}};
+  return {{"Cann", id, Hardware::npu, false, huawei},
+          {"CannPinned", id, Hardware::npu, true, huawei}};
 }
 
 }  // namespace

@@ -28,8 +28,9 @@ void append_cuda(Environment& env, OrtSessionOptions* session, const KeyValues& 
   const OrtApi& api = env.api;
   KeyValues options = given;
   void* stream = take_stream(options);
-  const auto native = make_options(env, api.ReleaseCUDAProviderOptions, api.CreateCUDAProviderOptions,
-                                   api.UpdateCUDAProviderOptions, options);
+  const auto native =
+      make_options(env, api.ReleaseCUDAProviderOptions, api.CreateCUDAProviderOptions,
+                   api.UpdateCUDAProviderOptions, options);
   if (stream != nullptr) {
     env.check(api.UpdateCUDAProviderOptionsWithValue(native.get(), "user_compute_stream", stream));
   }
@@ -40,11 +41,12 @@ void append_tensorrt(Environment& env, OrtSessionOptions* session, const KeyValu
   const OrtApi& api = env.api;
   KeyValues options = given;
   void* stream = take_stream(options);
-  const auto native = make_options(env, api.ReleaseTensorRTProviderOptions,
-                                   api.CreateTensorRTProviderOptions,
-                                   api.UpdateTensorRTProviderOptions, options);
+  const auto native =
+      make_options(env, api.ReleaseTensorRTProviderOptions, api.CreateTensorRTProviderOptions,
+                   api.UpdateTensorRTProviderOptions, options);
   if (stream != nullptr) {
-    env.check(api.UpdateTensorRTProviderOptionsWithValue(native.get(), "user_compute_stream", stream));
+    env.check(
+        api.UpdateTensorRTProviderOptionsWithValue(native.get(), "user_compute_stream", stream));
   }
   env.check(api.SessionOptionsAppendExecutionProvider_TensorRT_V2(session, native.get()));
 }
@@ -68,9 +70,10 @@ ProviderKind detail::cuda_kind() {
           .runtime_name = "CUDAExecutionProvider",
           .only_on = nvidia_systems,
           .how_to_get = gpu_build,
-          .needs = "the runtime's own CUDA provider library beside it (from the onnxruntime-gpu "
-                   "package or a -gpu release archive), an NVIDIA driver, and the CUDA and cuDNN "
-                   "that it was built for, on the library path or preloaded",
+          .needs =
+              "the runtime's own CUDA provider library beside it (from the onnxruntime-gpu "
+              "package or a -gpu release archive), an NVIDIA driver, and the CUDA and cuDNN "
+              "that it was built for, on the library path or preloaded",
           .append = append_cuda,
           .devices = cuda_devices};
 }
@@ -97,9 +100,10 @@ ProviderKind detail::tensorrt_kind() {
           .runtime_name = "TensorrtExecutionProvider",
           .only_on = nvidia_systems,
           .how_to_get = gpu_build,
-          .needs = "the runtime's own TensorRT and CUDA provider libraries beside it, an NVIDIA "
-                   "driver, and the TensorRT, CUDA and cuDNN that it was built for, on the library "
-                   "path or preloaded",
+          .needs =
+              "the runtime's own TensorRT and CUDA provider libraries beside it, an NVIDIA "
+              "driver, and the TensorRT, CUDA and cuDNN that it was built for, on the library "
+              "path or preloaded",
           .append = append_tensorrt,
           .devices = cuda_devices};
 }
@@ -117,13 +121,14 @@ TensorRtRtx::operator Provider() const {
 }
 
 ProviderKind detail::tensorrt_rtx_kind() {
-  return {.name = "tensorrt-rtx",
-          .runtime_name = "NvTensorRTRTXExecutionProvider",
-          .short_name = "NvTensorRtRtx",
-          .only_on = nvidia_systems,
-          .how_to_get = "register NVIDIA's plug-in, or build the runtime with --use_nv_tensorrt_rtx",
-          .needs = "an RTX GPU, its driver and the TensorRT for RTX libraries",
-          .devices = cuda_devices};
+  return {
+      .name = "tensorrt-rtx",
+      .runtime_name = "NvTensorRTRTXExecutionProvider",
+      .short_name = "NvTensorRtRtx",
+      .only_on = nvidia_systems,
+      .how_to_get = "register NVIDIA's plug-in, or build the runtime with --use_nv_tensorrt_rtx",
+      .needs = "an RTX GPU, its driver and the TensorRT for RTX libraries",
+      .devices = cuda_devices};
 }
 
 }  // namespace mortar

@@ -27,7 +27,9 @@ std::vector<fs::path> find_cuda_libraries(const fs::path& folder) {
   constexpr int deepest = 4;
   std::vector<fs::path> files;
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error), end;
+  for (fs::recursive_directory_iterator
+           entry(folder, fs::directory_options::skip_permission_denied, error),
+       end;
        !error && entry != end; entry.increment(error)) {
     if (entry.depth() >= deepest || entry->path().filename() == "stubs") {
       entry.disable_recursion_pending();

@@ -12,9 +12,9 @@ namespace {
 
 const std::vector<ProviderKind>& all_kinds() {
   static const auto& kinds = *new std::vector<ProviderKind>{
-      cpu_kind(),      fast_cpu_kind(), cuda_kind(),   tensorrt_kind(), tensorrt_rtx_kind(),
-      directml_kind(), coreml_kind(),   openvino_kind(), webgpu_kind(), xnnpack_kind(),
-      qnn_kind(),      nnapi_kind(),    onednn_kind(), rocm_kind(),     migraphx_kind(),
+      cpu_kind(),      fast_cpu_kind(), cuda_kind(),     tensorrt_kind(), tensorrt_rtx_kind(),
+      directml_kind(), coreml_kind(),   openvino_kind(), webgpu_kind(),   xnnpack_kind(),
+      qnn_kind(),      nnapi_kind(),    onednn_kind(),   rocm_kind(),     migraphx_kind(),
       cann_kind(),     auto_kind()};
   return kinds;
 }
@@ -41,7 +41,8 @@ const ProviderKind* detail::find_kind(std::string_view name) {
   if (lower == "accelerator") lower = platform_accelerator().name;
   for (const ProviderKind& kind : all_kinds()) {
     const std::string runtime_name = lower_case(kind.runtime_name);
-    if (lower == kind.name || lower == runtime_name || lower + "executionprovider" == runtime_name) {
+    if (lower == kind.name || lower == runtime_name ||
+        lower + "executionprovider" == runtime_name) {
       return &kind;
     }
   }
@@ -69,11 +70,13 @@ Provider Provider::parse(std::string_view text) {
   const std::size_t colon = std::min(text.find(':'), text.size());
   Provider provider{std::string(trimmed(text.substr(0, colon)))};
   std::string_view rest = trimmed(text.substr(std::min(colon + 1, text.size())));
-  bool well_formed = !provider.name.empty() && provider.name.find_first_of(",=") == std::string::npos;
+  bool well_formed =
+      !provider.name.empty() && provider.name.find_first_of(",=") == std::string::npos;
   while (well_formed && !rest.empty()) {
     const std::size_t equals = rest.find('=');
     const std::string key(trimmed(rest.substr(0, equals)));
-    well_formed = equals != std::string_view::npos && !key.empty() && key.find(',') == std::string::npos;
+    well_formed =
+        equals != std::string_view::npos && !key.empty() && key.find(',') == std::string::npos;
     rest.remove_prefix(well_formed ? equals + 1 : 0);
     const std::size_t end = end_of_value(rest);
     provider.options[key] = trimmed(rest.substr(0, end));

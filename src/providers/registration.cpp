@@ -33,10 +33,12 @@ std::string hardware_of(const OrtApi& api, const OrtEpDevice* device) {
 const OrtEpDevice* choose_device(const OrtApi& api, Devices devices, KeyValues& options) {
   std::vector<std::string> offered;
   for (const OrtEpDevice* device : devices) offered.push_back(hardware_of(api, device));
-  std::ranges::stable_partition(devices, [&](auto* each) { return hardware_of(api, each) != "cpu"; });
+  std::ranges::stable_partition(devices,
+                                [&](auto* each) { return hardware_of(api, each) != "cpu"; });
 
   const std::string type = lower_case(take(options, "device_type").value_or(""));
-  if (!type.empty()) std::erase_if(devices, [&](auto* each) { return hardware_of(api, each) != type; });
+  if (!type.empty())
+    std::erase_if(devices, [&](auto* each) { return hardware_of(api, each) != type; });
   const auto index = static_cast<std::size_t>(device_id_of(options));
   take(options, "device_id");
   if (index >= devices.size()) {
@@ -75,7 +77,8 @@ OrtStatus* append_by_name(const Environment& env, OrtSessionOptions* session, co
 void load_library(Environment& env, const Provider& provider) {
   if (!provider.library.empty()) {
     const std::vector<std::string> held = env.register_plugin(provider.library);
-    if (std::ranges::none_of(held, [&](auto& name) { return same_provider(name, provider.name); })) {
+    if (std::ranges::none_of(held,
+                             [&](auto& name) { return same_provider(name, provider.name); })) {
       fail(ErrorCode::provider_failed, "the plug-in ", provider.library, " offers ",
            held.empty() ? "no device on this machine" : "only " + join(held, ", "));
     }
@@ -92,11 +95,13 @@ void load_library(Environment& env, const Provider& provider) {
 Devices devices_of(Environment& env, const std::string& name) {
   if (!env.supports(Feature::provider_devices)) return {};
   Devices devices = env.provider_devices();
-  std::erase_if(devices, [&](auto* each) { return !same_provider(env.api.EpDevice_EpName(each), name); });
+  std::erase_if(devices,
+                [&](auto* each) { return !same_provider(env.api.EpDevice_EpName(each), name); });
   return devices;
 }
 
-[[noreturn]] void fail_as_absent(Environment& env, const std::string& name, const ProviderKind* kind) {
+[[noreturn]] void fail_as_absent(Environment& env, const std::string& name,
+                                 const ProviderKind* kind) {
   std::string advice = kind != nullptr ? std::string(kind->how_to_get)
                                        : suggest(name, provider_names(), "the providers");
   throw ProviderFailure({name, Stage::not_in_build,
@@ -120,7 +125,8 @@ std::vector<Device> append(Environment& env, OrtSessionOptions* session, const P
   if (kind == nullptr) {
     // The runtime's generic call may know a name that it does not list.
     const std::string& name = built_in ? *entry : provider.name;
-    if (env.succeeded(append_by_name(env, session, provider.name.c_str(), provider.options))) return {};
+    if (env.succeeded(append_by_name(env, session, provider.name.c_str(), provider.options)))
+      return {};
     if (!built_in) fail_as_absent(env, provider.name, kind);
     env.check(append_by_name(env, session, name.c_str(), provider.options));
     return {};
@@ -131,7 +137,8 @@ std::vector<Device> append(Environment& env, OrtSessionOptions* session, const P
   } else {
     env.check(append_by_name(env, session, kind->short_name, provider.options));
   }
-  return kind->devices != nullptr ? kind->devices(device_id_of(provider.options)) : std::vector<Device>{};
+  return kind->devices != nullptr ? kind->devices(device_id_of(provider.options))
+                                  : std::vector<Device>{};
 }
 
 }  // namespace
@@ -142,7 +149,8 @@ bool same_provider(std::string_view runtime_name, std::string_view asked) {
   return have == want || have == want + "executionprovider";
 }
 
-ActiveProvider append_provider(Environment& env, OrtSessionOptions* session, const Provider& provider) {
+ActiveProvider append_provider(Environment& env, OrtSessionOptions* session,
+                               const Provider& provider) {
   if (provider.name == "cpu") return {provider.name, true};  // the runtime always adds it, last
   const ProviderKind* kind = find_kind(provider.name);
   if (kind != nullptr && !kind->only_on.empty()) {
@@ -150,7 +158,8 @@ ActiveProvider append_provider(Environment& env, OrtSessionOptions* session, con
         {provider.name, Stage::unsupported_here, concat("it exists only on ", kind->only_on)});
   }
   try {
-    return {provider.name, kind != nullptr && kind->concurrent, append(env, session, provider, kind)};
+    return {provider.name, kind != nullptr && kind->concurrent,
+            append(env, session, provider, kind)};
   } catch (const Error& error) {
     std::string reason = error.what();
     if (kind != nullptr && !kind->needs.empty() && error.code() != ErrorCode::invalid_argument) {

@@ -29,6 +29,7 @@ struct ActiveProvider {
 bool same_provider(std::string_view runtime_name, std::string_view asked);
 
 /// Appends a provider, whose name is canonical, to the options. Throws ProviderFailure.
-ActiveProvider append_provider(Environment& env, OrtSessionOptions* session, const Provider& provider);
+ActiveProvider append_provider(Environment& env, OrtSessionOptions* session,
+                               const Provider& provider);
 
 }  // namespace mortar::detail

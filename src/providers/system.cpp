@@ -33,7 +33,8 @@ void append_nnapi(Environment& env, OrtSessionOptions* session, const KeyValues&
   const auto append = SharedLibrary(env.identity.path)
                           .find<OrtStatus*(OrtSessionOptions*, std::uint32_t)>(
                               "OrtSessionOptionsAppendExecutionProvider_Nnapi");
-  if (append == nullptr) fail(ErrorCode::unsupported, "the runtime does not export its NNAPI entry");
+  if (append == nullptr)
+    fail(ErrorCode::unsupported, "the runtime does not export its NNAPI entry");
   env.check(append(session, flags));
 }
 
@@ -61,7 +62,8 @@ ProviderKind detail::directml_kind() {
 
 CoreMl::operator Provider() const {
   return OptionList("coreml", extra)
-      .choice("MLComputeUnits", compute_units, {"ALL", "CPUAndNeuralEngine", "CPUAndGPU", "CPUOnly"})
+      .choice("MLComputeUnits", compute_units,
+              {"ALL", "CPUAndNeuralEngine", "CPUAndGPU", "CPUOnly"})
       .choice("ModelFormat", format, {"MLProgram", "NeuralNetwork"})
       .flag("EnableOnSubgraphs", subgraphs)
       .flag("RequireStaticInputShapes", static_shapes_only)

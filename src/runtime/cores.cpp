@@ -74,8 +74,8 @@ int detail::count_physical_cores(const std::vector<int>& processors, const fs::p
   std::set<std::string> cores;
   for (const int processor : processors) {
     std::string siblings = concat(processor);
-    std::ifstream(root / concat("sys/devices/system/cpu/cpu", processor,
-                                "/topology/thread_siblings_list")) >>
+    std::ifstream(
+        root / concat("sys/devices/system/cpu/cpu", processor, "/topology/thread_siblings_list")) >>
         siblings;
     cores.insert(siblings);
   }

@@ -111,7 +111,8 @@ void Environment::create_handle() {
   OrtThreadingOptions* created = nullptr;
   if (!succeeded(api.CreateThreadingOptions(&created))) {  // a backend with no thread pool
     pool_.threads = 1;
-    handle_ = get<OrtEnv*>(api.CreateEnvWithCustomLogger, forward_runtime_log, nullptr, level, "mortar");
+    handle_ =
+        get<OrtEnv*>(api.CreateEnvWithCustomLogger, forward_runtime_log, nullptr, level, "mortar");
     return;
   }
   const Owned<OrtThreadingOptions> threading(created, {api.ReleaseThreadingOptions});
@@ -135,8 +136,8 @@ bool Environment::supports(Feature feature) const noexcept {
 void Environment::require(Feature feature) const {
   if (supports(feature)) return;
   const Requirement needed = requirement_of(feature);
-  fail(ErrorCode::unsupported, identity.name, " lacks ", needed.what, "; that needs ONNX Runtime 1.",
-       needed.api, " or later");
+  fail(ErrorCode::unsupported, identity.name, " lacks ", needed.what,
+       "; that needs ONNX Runtime 1.", needed.api, " or later");
 }
 
 Error Environment::to_error(OrtStatus* status, ErrorCode otherwise) const {
@@ -184,7 +185,8 @@ std::vector<std::string> Environment::register_plugin(const std::filesystem::pat
 
   const std::vector<const OrtEpDevice*> before = list_provider_devices();
   const std::string name = concat(path.stem(), '_', plugins_.size());
-  if (OrtStatus* status = api.RegisterExecutionProviderLibrary(handle_, name.c_str(), path.c_str())) {
+  if (OrtStatus* status =
+          api.RegisterExecutionProviderLibrary(handle_, name.c_str(), path.c_str())) {
     fail(ErrorCode::provider_failed, "cannot load the provider plug-in ", path, ": ",
          to_error(status, ErrorCode::provider_failed).what());
   }

@@ -37,7 +37,8 @@ std::optional<LogLevel> level_from_environment() {
 }
 
 void print(const LogMessage& message) {
-  const std::string line = detail::concat(message.level, " [", message.source, "] ", message.text, '\n');
+  const std::string line =
+      detail::concat(message.level, " [", message.source, "] ", message.text, '\n');
   std::fwrite(line.data(), 1, line.size(), stderr);
 }
 

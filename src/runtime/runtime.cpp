@@ -101,8 +101,8 @@ void Runtime::share_cpu_arena(const ArenaOptions& options) const {
   const OrtApi& api = env.api;
   const auto arena =
       env.make(api.ReleaseArenaCfg, api.CreateArenaCfgV2, keys.data(), values.data(), keys.size());
-  const auto memory =
-      env.make(api.ReleaseMemoryInfo, api.CreateCpuMemoryInfo, OrtArenaAllocator, OrtMemTypeDefault);
+  const auto memory = env.make(api.ReleaseMemoryInfo, api.CreateCpuMemoryInfo, OrtArenaAllocator,
+                               OrtMemTypeDefault);
   env.check(api.CreateAndRegisterAllocator(env.handle(), memory.get(), arena.get()));
 }
 

@@ -38,7 +38,8 @@ void add_named(Candidates& candidates, const fs::path& path, const std::string& 
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) {
     const fs::path folder = fs::absolute(path);
-    const bool has_lib = !fs::exists(runtime_in(folder), ignored) && fs::exists(folder / "lib", ignored);
+    const bool has_lib =
+        !fs::exists(runtime_in(folder), ignored) && fs::exists(folder / "lib", ignored);
     candidates.push_back({runtime_in(has_lib ? folder / "lib" : folder), origin});
   } else if (path.has_parent_path()) {
     candidates.push_back({fs::absolute(path), origin});
@@ -114,8 +115,9 @@ RuntimeIdentity try_open(RuntimeCandidate& candidate) {
     entry = runtime.library.find<decltype(OrtGetApiBase)>("OrtGetApiBase");
   }
   if (entry == nullptr) {
-    candidate.problem = runtime.library ? "it is a library, but not a runtime: it lacks OrtGetApiBase"
-                                        : runtime.library.problem();
+    candidate.problem = runtime.library
+                            ? "it is a library, but not a runtime: it lacks OrtGetApiBase"
+                            : runtime.library.problem();
   } else {
     candidate.problem = negotiate(*entry(), runtime);
     candidate.version = runtime.version;

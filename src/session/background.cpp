@@ -96,7 +96,8 @@ struct Alarm::Clock {
 
 Alarm::Alarm(std::chrono::nanoseconds delay, std::function<void()> action)
     // The cap keeps `nanoseconds::max()` from overflowing the clock.
-    : due_(std::chrono::steady_clock::now() + std::min<std::chrono::nanoseconds>(delay, 24h * 36500)),
+    : due_(std::chrono::steady_clock::now() +
+           std::min<std::chrono::nanoseconds>(delay, 24h * 36500)),
       action_(std::move(action)) {
   Clock& clock = per_process<Clock>();
   const std::lock_guard lock(clock.mutex);
@@ -116,7 +117,8 @@ Alarm::~Alarm() {
 
 void run_in_background(std::function<void(std::stop_token)> task) {
   // Registered after a session was made, so it runs before that session's runtime shuts down.
-  [[maybe_unused]] static const int once = std::atexit([] { per_process<Workers>().stop_and_wait(); });
+  [[maybe_unused]] static const int once =
+      std::atexit([] { per_process<Workers>().stop_and_wait(); });
   per_process<Workers>().add(std::move(task));
 }
 

@@ -38,9 +38,11 @@ struct Binding::State {
     const Environment& env = session->env;
     OrtAllocator* allocator = env.default_allocator();
     OrtValue** array = nullptr;
-    const auto count = env.get<std::size_t>(env.api.GetBoundOutputValues, handle.get(), allocator, &array);
+    const auto count =
+        env.get<std::size_t>(env.api.GetBoundOutputValues, handle.get(), allocator, &array);
     std::vector<Owned<OrtValue>> values;
-    for (OrtValue* value : std::span(array, count)) values.emplace_back(value, Releaser<OrtValue>{env.api.ReleaseValue});
+    for (OrtValue* value : std::span(array, count))
+      values.emplace_back(value, Releaser<OrtValue>{env.api.ReleaseValue});
     allocator->Free(allocator, array);
 
     std::vector<NamedValue> result;
@@ -50,7 +52,8 @@ struct Binding::State {
       if (const Value* input = inputs.find(output.name); input != nullptr && !value.has_value()) {
         value = *input;  // the runtime would hand back its wrapper, which owns nothing
       }
-      if (!value.has_value()) value = from_native(env, std::move(values[i]), session->output_owner());
+      if (!value.has_value())
+        value = from_native(env, std::move(values[i]), session->output_owner());
       result.push_back({output.name, std::move(value)});
     }
     return result;
@@ -67,7 +70,8 @@ struct Binding::State {
 Binding::Binding(const Session& session) : state_(std::make_unique<State>()) {
   state_->session = Access::state(session);
   const Environment& env = state_->session->env;
-  state_->handle = env.make(env.api.ReleaseIoBinding, env.api.CreateIoBinding, state_->session->handle.get());
+  state_->handle =
+      env.make(env.api.ReleaseIoBinding, env.api.CreateIoBinding, state_->session->handle.get());
 }
 
 Binding::Binding(Binding&& other) noexcept = default;
@@ -79,7 +83,8 @@ void Binding::bind_input(std::string_view name, const Value& value) {
   const ValueInfo& declared = input_at(session, find_input(session, name));
   check_argument(session, "input", declared, value);
   if (!value.has_value()) {
-    fail(ErrorCode::invalid_argument, "leave input \"", name, "\" unbound to pass an empty optional");
+    fail(ErrorCode::invalid_argument, "leave input \"", name,
+         "\" unbound to pass an empty optional");
   }
   if (value.kind() == ValueKind::tensor && !value.tensor().device().host_accessible()) {
     require_device(session, value.tensor().device());
@@ -87,7 +92,8 @@ void Binding::bind_input(std::string_view name, const Value& value) {
   const Owned<OrtValue> native = to_native_input(session, declared.type, value);
   const std::lock_guard lock(state_->mutex);
   const auto turn = session.take_turn();  // binding may copy to the device
-  session.env.check(session.env.api.BindInput(state_->handle.get(), declared.name.c_str(), native.get()));
+  session.env.check(
+      session.env.api.BindInput(state_->handle.get(), declared.name.c_str(), native.get()));
   state_->inputs.set(name, value);
 }
 
@@ -97,10 +103,12 @@ void Binding::bind_output(std::string_view name, const AnyTensor& tensor) {
   check_argument(session, "output", declared, tensor);
   if (!tensor.device().host_accessible()) require_device(session, tensor.device());
   if (tensor.is<std::string>()) {
-    fail(ErrorCode::invalid_argument, "output \"", name, "\" holds strings, so bind it to Device::cpu()");
+    fail(ErrorCode::invalid_argument, "output \"", name,
+         "\" holds strings, so bind it to Device::cpu()");
   }
   const std::lock_guard lock(state_->mutex);
-  session.env.check(session.env.api.BindOutput(state_->handle.get(), declared.name.c_str(), to_native(session.env, tensor).get()));
+  session.env.check(session.env.api.BindOutput(state_->handle.get(), declared.name.c_str(),
+                                               to_native(session.env, tensor).get()));
   state_->remember({declared.name, tensor});
 }
 
@@ -130,9 +138,11 @@ Outputs Binding::run(const RunOptions& options) {
   refuse_output_list(options, "a Binding");
   const std::lock_guard lock(state_->mutex);
   for (const ValueInfo& input : session.inputs) {
-    if (!input.type.optional && state_->inputs.find(input.name) == nullptr) fail_for_missing_input(session, input);
+    if (!input.type.optional && state_->inputs.find(input.name) == nullptr)
+      fail_for_missing_input(session, input);
   }
-  if (state_->outputs.empty()) fail(ErrorCode::invalid_argument, "no output of ", session.name, " is bound");
+  if (state_->outputs.empty())
+    fail(ErrorCode::invalid_argument, "no output of ", session.name, " is bound");
   // The last run's tensor would stay bound: overwritten, or refused at another shape.
   for (const State::Output& output : state_->outputs) {
     if (!output.tensor.has_value()) state_->bind_to_device(output.name, output.device);

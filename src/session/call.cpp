@@ -55,7 +55,8 @@ Call::Call(SessionState& session) : session_(session) {
 
 void Call::reset() noexcept {
   if (runtime_allocates_) {
-    for (OrtValue* untaken : output_values_) Releaser<OrtValue>{session_.env.api.ReleaseValue}(untaken);
+    for (OrtValue* untaken : output_values_)
+      Releaser<OrtValue>{session_.env.api.ReleaseValue}(untaken);
   }
   ++run_number_;
   required_given_ = 0;
@@ -89,7 +90,8 @@ OrtValue* Call::convert(const Slot& slot, const Input& argument) {
     return copies_.emplace_back(to_native(session_.env, *argument.tensor)).get();
   }
   if (!argument.value->has_value()) return nullptr;
-  return copies_.emplace_back(to_native_input(session_, slot.declared->type, *argument.value)).get();
+  return copies_.emplace_back(to_native_input(session_, slot.declared->type, *argument.value))
+      .get();
 }
 
 void Call::add_input(std::size_t index, const Input& argument) {
@@ -174,7 +176,8 @@ void Call::fill_passed_through_buffers() {
       fail(ErrorCode::invalid_argument, "output \"", output.declared->name, "\" of ", session_.name,
            " is ", describe(input->wrapped), ", but its buffer is ", describe(output.wrapped));
     }
-    std::ranges::copy(input->wrapped.bytes(), const_cast<std::byte*>(output.wrapped.bytes().data()));
+    std::ranges::copy(input->wrapped.bytes(),
+                      const_cast<std::byte*>(output.wrapped.bytes().data()));
   }
 }
 

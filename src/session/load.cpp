@@ -34,24 +34,28 @@ std::vector<Provider> providers_to_try(const SessionOptions& options) {
   };
   for (const Provider& provider : options.providers) add(provider, false);
   if (options.use_default_providers && !has(providers, "auto")) {
-    for (const Provider& provider : Access::default_providers(*options.runtime)) add(provider, true);
+    for (const Provider& provider : Access::default_providers(*options.runtime))
+      add(provider, true);
   }
   if (has(providers, "auto") && providers.size() > 1) {
-    fail(ErrorCode::invalid_argument, "the provider auto chooses for itself, so it must stand alone");
+    fail(ErrorCode::invalid_argument,
+         "the provider auto chooses for itself, so it must stand alone");
   }
   return providers;
 }
 
 /// Empty if fast-cpu would honour these options.
 std::string_view conflict_with_fast_cpu(const SessionOptions& options) {
-  if (!options.initializers.empty()) return "it cannot see the weights that `initializers` replaces";
+  if (!options.initializers.empty())
+    return "it cannot see the weights that `initializers` replaces";
   if (options.config.contains("ep.context_enable")) return "it makes no compiled model to save";
   return {};
 }
 
 class Loader {
  public:
-  Loader(const ModelSource& model, const SessionOptions& options) : model_(model), options_(options) {
+  Loader(const ModelSource& model, const SessionOptions& options)
+      : model_(model), options_(options) {
     if (options.threads < 0 || options.branch_threads < 0) {
       fail(ErrorCode::invalid_argument, "a thread count is negative; expected 0 or more");
     }
@@ -89,10 +93,12 @@ class Loader {
     for (const std::string& name : inspect().external_files) {
       const std::filesystem::path relative = from_utf8(name).lexically_normal();
       if (relative.empty() || relative.has_root_path() || *relative.begin() == "..") {
-        fail(ErrorCode::invalid_model, options_.name, " names external data outside its folder: ", name);
+        fail(ErrorCode::invalid_model, options_.name,
+             " names external data outside its folder: ", name);
       }
       if (options_.external_files.contains(name)) continue;
-      const MappedFile& file = mapped_.emplace_back(options_.external_data_folder / relative, "external data");
+      const MappedFile& file =
+          mapped_.emplace_back(options_.external_data_folder / relative, "external data");
       options_.external_files[name] = std::as_bytes(std::span(file.bytes()));
     }
   }
@@ -146,7 +152,8 @@ class Loader {
     } catch (const Error& error) {
       if (error.code() != ErrorCode::unsupported) throw;
     }
-    fail(ErrorCode::invalid_model, options_.runtime->name(), " cannot load ", options_.name, ": ", runtime_says);
+    fail(ErrorCode::invalid_model, options_.runtime->name(), " cannot load ", options_.name, ": ",
+         runtime_says);
   }
 
   /// The first provider that fails on its own, or else the first.
@@ -155,7 +162,8 @@ class Loader {
     const bool several = providers_.size() > (has(providers_, "cpu") ? 2 : 1);
     for (const Provider& provider : providers_) {
       try {
-        if (several && !succeeds_alone(open_session(model_, trial_options({provider})))) return provider.name;
+        if (several && !succeeds_alone(open_session(model_, trial_options({provider}))))
+          return provider.name;
       } catch (const LoadFailure&) {
         return provider.name;
       }
@@ -185,9 +193,11 @@ class Loader {
         open_session(model_, trial_options({}));
       } catch (const LoadFailure& on_cpu) {  // a broken model never falls back
         const bool same = std::string_view(on_cpu.what()) == failure.what() || fast_cpu_is_default_;
-        fail_for_model(same ? on_cpu.what() : concat(failure.what(), "\n  On the CPU alone: ", on_cpu.what()));
+        fail_for_model(same ? on_cpu.what()
+                            : concat(failure.what(), "\n  On the CPU alone: ", on_cpu.what()));
       }
-      throw ProviderFailure({blame([](const State&) { return true; }), Stage::model_load, failure.what()});
+      throw ProviderFailure(
+          {blame([](const State&) { return true; }), Stage::model_load, failure.what()});
     }
   }
 
@@ -196,7 +206,8 @@ class Loader {
     const std::vector<ProviderUse>& uses = session.report.providers;
     std::size_t on_cpu = 0;
     std::size_t elsewhere = 0;
-    for (const ProviderUse& use : uses) (is_cpu(use.name) ? on_cpu : elsewhere) += use.nodes.value_or(0);
+    for (const ProviderUse& use : uses)
+      (is_cpu(use.name) ? on_cpu : elsewhere) += use.nodes.value_or(0);
     const auto accelerator = std::ranges::find_if_not(providers_, is_cpu, &Provider::name);
     if (on_cpu == 0 || accelerator == providers_.end()) return;
 
@@ -205,8 +216,9 @@ class Loader {
       operators.merge(operators_on(session, "fast-cpu"));
       std::vector<std::string> left;
       for (const auto& [type, count] : operators) left.push_back(concat(count, ' ', type));
-      throw ProviderFailure({accelerator->name, Stage::model_load,
-                             concat("strict mode refuses the nodes that it leaves to the CPU: ", join(left, ", "))});
+      throw ProviderFailure(
+          {accelerator->name, Stage::model_load,
+           concat("strict mode refuses the nodes that it leaves to the CPU: ", join(left, ", "))});
     }
     if (elsewhere == 0 && accelerator->name != "auto") {
       throw ProviderFailure({accelerator->name, Stage::model_load,
@@ -216,7 +228,8 @@ class Loader {
 
   State open_checked() {
     if (options_.strict && std::ranges::all_of(providers_, is_cpu, &Provider::name)) {
-      if (fallbacks_.empty()) fail(ErrorCode::invalid_argument, "strict mode needs a provider other than the CPU");
+      if (fallbacks_.empty())
+        fail(ErrorCode::invalid_argument, "strict mode needs a provider other than the CPU");
       fail(ErrorCode::provider_failed, "cannot run ", options_.name,
            " in strict mode, which refuses the CPU:\n  ", join(fallbacks_, "\n  "));
     }
@@ -226,7 +239,9 @@ class Loader {
       if (!reference_) reference_.emplace(open_on_stock_cpu(trial_options({})), *options_.verify);
       const Verdict verdict = reference_->check(session);
       if (!verdict.problem.empty()) {
-        const auto passes = [&](const State& alone) { return reference_->check(alone).problem.empty(); };
+        const auto passes = [&](const State& alone) {
+          return reference_->check(alone).problem.empty();
+        };
         throw ProviderFailure({blame(passes), Stage::verification, verdict.problem});
       }
       session->report.verified_error = verdict.largest_error;
@@ -237,7 +252,8 @@ class Loader {
   void explain_fast_cpu(Report& report) const {
     const auto use = std::ranges::find(report.providers, "fast-cpu", &ProviderUse::name);
     if (use == report.providers.end()) {
-      report.why_not_fast_cpu = !why_not_fast_cpu_.empty() ? why_not_fast_cpu_ : "other providers were asked for";
+      report.why_not_fast_cpu =
+          !why_not_fast_cpu_.empty() ? why_not_fast_cpu_ : "other providers were asked for";
     } else if (use->nodes == 0) {
       report.providers.erase(use);
       report.why_not_fast_cpu = "it runs no part of this model faster";

@@ -19,7 +19,8 @@ SharedWeights::SharedWeights() : state_(std::make_shared<State>()) {}
 
 SessionOptions SessionOptions::on_cpu() const {
   SessionOptions options = *this;
-  std::erase_if(options.providers, [](const Provider& provider) { return !is_cpu(canonical_name(provider.name)); });
+  std::erase_if(options.providers,
+                [](const Provider& provider) { return !is_cpu(canonical_name(provider.name)); });
   options.use_default_providers = false;
   options.strict = false;
   options.verify.reset();
@@ -39,7 +40,8 @@ GraphOptimizationLevel native_level(const Environment& env, Optimization level) 
     case Optimization::none: return ORT_DISABLE_ALL;
     case Optimization::basic: return ORT_ENABLE_BASIC;
     case Optimization::extended: return ORT_ENABLE_EXTENDED;
-    case Optimization::layout: return env.identity.api_version >= 23 ? ORT_ENABLE_LAYOUT : ORT_ENABLE_ALL;
+    case Optimization::layout:
+      return env.identity.api_version >= 23 ? ORT_ENABLE_LAYOUT : ORT_ENABLE_ALL;
     case Optimization::all: break;
   }
   return ORT_ENABLE_ALL;
@@ -69,7 +71,8 @@ KeyValues config_of(const SessionState& session) {
     config.emplace("session.dynamic_block_base", concat(*tuning.dynamic_block_base));
   }
   if (!tuning.disabled_optimizers.empty()) {
-    config.emplace("optimization.disable_specified_optimizers", join(tuning.disabled_optimizers, ";"));
+    config.emplace("optimization.disable_specified_optimizers",
+                   join(tuning.disabled_optimizers, ";"));
   }
 
   if (options.use_shared_allocators) enable("session.use_env_allocators", true);
@@ -97,7 +100,8 @@ void set_threads(SessionState& session, OrtSessionOptions* native) {
   const OrtApi& api = env.api;
   SessionOptions& options = session.options;
   const bool same_float_mode = !options.flush_denormals || env.pool().flush_denormals;
-  if (options.threads == 0 && options.branch_threads <= 1 && same_float_mode && env.has_shared_pool()) {
+  if (options.threads == 0 && options.branch_threads <= 1 && same_float_mode &&
+      env.has_shared_pool()) {
     env.check(api.DisablePerSessionThreads(native));
     session.has_threads = env.pool().threads > 1;
     session.flushes_denormals = env.pool().flush_denormals;
@@ -124,8 +128,10 @@ void set_logging(const SessionState& session, OrtSessionOptions* native) {
     env.check(api.SetUserLoggingFunction(native, forward_runtime_log,
                                          const_cast<LogHandler*>(&options.log_handler)));
   }
-  env.succeeded(api.SetSessionLogSeverityLevel(native, static_cast<int>(options.log_level.value_or(level))));
-  if (options.log_verbosity != 0) env.check(api.SetSessionLogVerbosityLevel(native, options.log_verbosity));
+  env.succeeded(
+      api.SetSessionLogSeverityLevel(native, static_cast<int>(options.log_level.value_or(level))));
+  if (options.log_verbosity != 0)
+    env.check(api.SetSessionLogVerbosityLevel(native, options.log_verbosity));
   if (!options.profile_prefix.empty()) {
     // The runtime would say nothing, and write nothing.
     const auto folder = std::filesystem::absolute(options.profile_prefix).parent_path();
@@ -140,7 +146,8 @@ void set_graph_options(const SessionState& session, OrtSessionOptions* native) {
   const Environment& env = session.env;
   const OrtApi& api = env.api;
   const SessionOptions& options = session.options;
-  check_if(options.optimization != Optimization::all, env, api.SetSessionGraphOptimizationLevel(native, native_level(env, options.optimization)));
+  check_if(options.optimization != Optimization::all, env,
+           api.SetSessionGraphOptimizationLevel(native, native_level(env, options.optimization)));
   for (const auto& [name, size] : options.dimensions) {
     env.check(api.AddFreeDimensionOverrideByName(native, name.c_str(), size));
   }
@@ -230,7 +237,8 @@ OrtPrepackedWeightsContainer* detail::shared_weights_of(const SessionState& sess
   const std::lock_guard lock(shared.mutex);
   auto& container = shared.containers[&env];
   if (container == nullptr) {
-    container = env.make(env.api.ReleasePrepackedWeightsContainer, env.api.CreatePrepackedWeightsContainer);
+    container =
+        env.make(env.api.ReleasePrepackedWeightsContainer, env.api.CreatePrepackedWeightsContainer);
   }
   return container.get();
 }

@@ -47,11 +47,13 @@ OrtStatus* create(const SessionState& session, const ModelSource& model,
   OrtPrepackedWeightsContainer* weights = shared_weights_of(session);
   if (!model.path.empty()) {
     if (weights == nullptr) return api.CreateSession(env, model.path.c_str(), native, created);
-    return api.CreateSessionWithPrepackedWeightsContainer(env, model.path.c_str(), native, weights, created);
+    return api.CreateSessionWithPrepackedWeightsContainer(env, model.path.c_str(), native, weights,
+                                                          created);
   }
   const auto [data, size] = std::pair(model.bytes.data(), model.bytes.size());
   if (weights == nullptr) return api.CreateSessionFromArray(env, data, size, native, created);
-  return api.CreateSessionFromArrayWithPrepackedWeightsContainer(env, data, size, native, weights, created);
+  return api.CreateSessionFromArrayWithPrepackedWeightsContainer(env, data, size, native, weights,
+                                                                 created);
 }
 
 void load(SessionState& session, const ModelSource& model, OrtSessionOptions* native) {
@@ -74,7 +76,8 @@ void load(SessionState& session, const ModelSource& model, OrtSessionOptions* na
 }
 
 template <class Count, class Name, class Type>
-std::vector<ValueInfo> read_signature(const SessionState& session, Count count, Name name, Type type) {
+std::vector<ValueInfo> read_signature(const SessionState& session, Count count, Name name,
+                                      Type type) {
   const Environment& env = session.env;
   const OrtSession* handle = session.handle.get();
   std::vector<ValueInfo> values(env.get<std::size_t>(count, handle));
@@ -92,7 +95,8 @@ void read_signatures(SessionState& session) {
   session.outputs = read_signature(session, api.SessionGetOutputCount, api.SessionGetOutputName,
                                    api.SessionGetOutputTypeInfo);
   std::size_t count = 0;
-  if (session.env.succeeded(api.SessionGetOverridableInitializerCount(session.handle.get(), &count))) {
+  if (session.env.succeeded(
+          api.SessionGetOverridableInitializerCount(session.handle.get(), &count))) {
     session.overridable = read_signature(session, api.SessionGetOverridableInitializerCount,
                                          api.SessionGetOverridableInitializerName,
                                          api.SessionGetOverridableInitializerTypeInfo);
@@ -104,7 +108,8 @@ template <class Visit>
 void for_each_placement(const SessionState& session, Visit visit) {
   const Environment& env = session.env;
   const OrtEpAssignedSubgraph* const* parts = nullptr;
-  const auto count = env.get<std::size_t>(env.api.Session_GetEpGraphAssignmentInfo, session.handle.get(), &parts);
+  const auto count =
+      env.get<std::size_t>(env.api.Session_GetEpGraphAssignmentInfo, session.handle.get(), &parts);
   for (const OrtEpAssignedSubgraph* part : std::span(parts, count)) {
     const OrtEpAssignedNode* const* nodes = nullptr;
     const auto node_count = env.get<std::size_t>(env.api.EpAssignedSubgraph_GetNodes, part, &nodes);
@@ -126,7 +131,8 @@ void report_providers(SessionState& session) {
   for (ProviderUse& use : counted) use.nodes = 0;
   bool any_placed = false;
   for_each_placement(session, [&](const std::string& provider, auto nodes) {
-    auto use = std::ranges::find_if(counted, [&](auto& each) { return same_provider(provider, each.name); });
+    auto use = std::ranges::find_if(counted,
+                                    [&](auto& each) { return same_provider(provider, each.name); });
     if (use == counted.end()) use = counted.insert(counted.end() - 1, {provider, 0});
     *use->nodes += nodes.size();
     any_placed = true;
@@ -141,7 +147,8 @@ void find_devices(SessionState& session) {
     for (const Device device : provider.devices) {
       OrtAllocator* allocator = nullptr;
       if (std::ranges::count(session.devices, device) == 0 && device != Device::cpu() &&
-          env.succeeded(env.api.CreateAllocator(session.handle.get(), memory_info_of(env, device), &allocator))) {
+          env.succeeded(env.api.CreateAllocator(session.handle.get(), memory_info_of(env, device),
+                                                &allocator))) {
         env.api.ReleaseAllocator(allocator);
         session.devices.push_back(device);
       }
@@ -152,7 +159,8 @@ void find_devices(SessionState& session) {
 
 }  // namespace
 
-std::shared_ptr<SessionState> open_session(const ModelSource& model, const SessionOptions& options) {
+std::shared_ptr<SessionState> open_session(const ModelSource& model,
+                                           const SessionOptions& options) {
   auto session = std::make_shared<SessionState>(*options.runtime);
   Environment& env = session->env;
   session->name = options.name;
@@ -162,7 +170,8 @@ std::shared_ptr<SessionState> open_session(const ModelSource& model, const Sessi
     load(*session, model, make_native_options(*session).get());
   } catch (const LoadFailure& failure) {
     // Another part of the program started this runtime first, and without a shared pool.
-    const bool no_pool = std::string_view(failure.what()).find("CreateEnvWithGlobalThreadPools") != std::string_view::npos;
+    const bool no_pool = std::string_view(failure.what()).find("CreateEnvWithGlobalThreadPools") !=
+                         std::string_view::npos;
     if (!no_pool || !env.has_shared_pool()) throw;
     env.forget_shared_pool();
     return open_session(model, options);
@@ -178,12 +187,14 @@ std::shared_ptr<SessionState> open_session(const ModelSource& model, const Sessi
   return session;
 }
 
-std::map<std::string, std::size_t> operators_on(const SessionState& session, std::string_view provider) {
+std::map<std::string, std::size_t> operators_on(const SessionState& session,
+                                                std::string_view provider) {
   std::map<std::string, std::size_t> operators;
   for_each_placement(session, [&](const std::string& name, auto nodes) {
     if (name != provider) return;
     for (const OrtEpAssignedNode* node : nodes) {
-      ++operators[session.env.get<const char*>(session.env.api.EpAssignedNode_GetOperatorType, node)];
+      ++operators[session.env.get<const char*>(session.env.api.EpAssignedNode_GetOperatorType,
+                                               node)];
     }
   });
   return operators;

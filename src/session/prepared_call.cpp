@@ -29,7 +29,8 @@ void require_positional(const SessionState& session, std::span<const Argument> a
   }
   for (const Argument& argument : arguments) {
     if (!argument.name.empty()) [[unlikely]] {
-      fail(ErrorCode::invalid_argument, "a prepared call takes its arguments by position, got the name \"", argument.name, '"');
+      fail(ErrorCode::invalid_argument,
+           "a prepared call takes its arguments by position, got the name \"", argument.name, '"');
     }
   }
 }
@@ -37,8 +38,12 @@ void require_positional(const SessionState& session, std::span<const Argument> a
 }  // namespace
 
 struct PreparedCall::State {
-  State(std::shared_ptr<SessionState> owner, std::vector<std::size_t> input_indices, std::vector<std::size_t> output_indices)
-      : session(std::move(owner)), inputs(std::move(input_indices)), outputs(std::move(output_indices)), call(*session) {}
+  State(std::shared_ptr<SessionState> owner, std::vector<std::size_t> input_indices,
+        std::vector<std::size_t> output_indices)
+      : session(std::move(owner)),
+        inputs(std::move(input_indices)),
+        outputs(std::move(output_indices)),
+        call(*session) {}
 
   void add_inputs(std::span<const Input> arguments) {
     require_positional(*session, arguments, inputs.size(), "input");
@@ -53,11 +58,13 @@ struct PreparedCall::State {
     return call.take_outputs();
   }
 
-  void run(std::span<const Input> arguments, std::span<const OutputBuffer> buffers, const RunOptions* options) {
+  void run(std::span<const Input> arguments, std::span<const OutputBuffer> buffers,
+           const RunOptions* options) {
     const CallScope scope(call);
     add_inputs(arguments);
     require_positional(*session, buffers, outputs.size(), "output");
-    for (std::size_t i = 0; i < outputs.size(); ++i) call.add_output(outputs[i], *buffers[i].tensor);
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      call.add_output(outputs[i], *buffers[i].tensor);
     call.run(options);
   }
 
@@ -67,10 +74,12 @@ struct PreparedCall::State {
   Call call;
 };
 
-PreparedCall Session::prepare(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) const {
+PreparedCall Session::prepare(const std::vector<std::string>& inputs,
+                              const std::vector<std::string>& outputs) const {
   const SessionState& session = *state_;
-  auto state = std::make_unique<PreparedCall::State>(state_, resolve(session, inputs, session.inputs.size(), find_input),
-                                                     resolve(session, outputs, session.outputs.size(), find_output));
+  auto state = std::make_unique<PreparedCall::State>(
+      state_, resolve(session, inputs, session.inputs.size(), find_input),
+      resolve(session, outputs, session.outputs.size(), find_output));
   for (std::size_t index = 0; index < session.inputs.size(); ++index) {
     if (!session.inputs[index].type.optional && std::ranges::count(state->inputs, index) == 0) {
       fail_for_missing_input(session, session.inputs[index]);
@@ -81,7 +90,8 @@ PreparedCall Session::prepare(const std::vector<std::string>& inputs, const std:
 
 PreparedCall::PreparedCall(std::unique_ptr<State> state) : state_(std::move(state)) {}
 PreparedCall::PreparedCall(const PreparedCall& other)
-    : state_(std::make_unique<State>(other.state_->session, other.state_->inputs, other.state_->outputs)) {}
+    : state_(std::make_unique<State>(other.state_->session, other.state_->inputs,
+                                     other.state_->outputs)) {}
 PreparedCall::PreparedCall(PreparedCall&& other) noexcept = default;
 PreparedCall::~PreparedCall() = default;
 
@@ -90,7 +100,9 @@ PreparedCall& PreparedCall::operator=(PreparedCall other) noexcept {
   return *this;
 }
 
-Outputs PreparedCall::run(ArgumentList<Input> inputs) { return state_->run(inputs.items(), nullptr); }
+Outputs PreparedCall::run(ArgumentList<Input> inputs) {
+  return state_->run(inputs.items(), nullptr);
+}
 
 Outputs PreparedCall::run(ArgumentList<Input> inputs, const RunOptions& options) {
   refuse_output_list(options, "a prepared call");
@@ -101,7 +113,8 @@ void PreparedCall::run(ArgumentList<Input> inputs, OutputBuffers outputs) {
   state_->run(inputs.items(), outputs.items(), nullptr);
 }
 
-void PreparedCall::run(ArgumentList<Input> inputs, OutputBuffers outputs, const RunOptions& options) {
+void PreparedCall::run(ArgumentList<Input> inputs, OutputBuffers outputs,
+                       const RunOptions& options) {
   refuse_output_list(options, "a prepared call");
   state_->run(inputs.items(), outputs.items(), &options);
 }

@@ -17,7 +17,8 @@ ProviderStatus Runtime::probe(const Provider& provider) const {
     return {name, true, true, true};
   } catch (const ProviderFailure& failure) {
     const Stage stage = failure.details.stage;
-    return {name, stage != Stage::unsupported_here, stage == Stage::registration, false, failure.what()};
+    return {name, stage != Stage::unsupported_here, stage == Stage::registration, false,
+            failure.what()};
   } catch (const LoadFailure& failure) {
     return {name, true, true, false, failure.what()};
   }

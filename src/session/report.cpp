@@ -20,7 +20,8 @@ std::string_view to_string(Fallback::Stage stage) noexcept {
 }
 
 std::string to_string(const Fallback& fallback) {
-  return detail::concat("skipped ", fallback.provider, " (", fallback.stage, "): ", fallback.reason);
+  return detail::concat("skipped ", fallback.provider, " (", fallback.stage,
+                        "): ", fallback.reason);
 }
 
 std::string to_string(const Report& report) {
@@ -32,12 +33,17 @@ std::string to_string(const Report& report) {
     if (nodes) text << " (" << *nodes << (*nodes == 1 ? " node)" : " nodes)");
   }
   for (const Fallback& fallback : report.fallbacks) text << '\n' << fallback;
-  if (!report.why_not_fast_cpu.empty()) text << "\nfast-cpu is not in use: " << report.why_not_fast_cpu;
+  if (!report.why_not_fast_cpu.empty())
+    text << "\nfast-cpu is not in use: " << report.why_not_fast_cpu;
   if (report.verified_error) text << "\nverified against the CPU to " << *report.verified_error;
   return text.str();
 }
 
-std::ostream& operator<<(std::ostream& stream, const Fallback& fallback) { return stream << to_string(fallback); }
-std::ostream& operator<<(std::ostream& stream, const Report& report) { return stream << to_string(report); }
+std::ostream& operator<<(std::ostream& stream, const Fallback& fallback) {
+  return stream << to_string(fallback);
+}
+std::ostream& operator<<(std::ostream& stream, const Report& report) {
+  return stream << to_string(report);
+}
 
 }  // namespace mortar

@@ -15,7 +15,8 @@ namespace {
 /// The session's spare call, or a new one while another thread has that.
 class BorrowedCall {
  public:
-  explicit BorrowedCall(SessionState& session) : session_(session), call_(session.spare_call.exchange(nullptr)) {
+  explicit BorrowedCall(SessionState& session)
+      : session_(session), call_(session.spare_call.exchange(nullptr)) {
     if (call_ == nullptr) call_ = new Call(session);
   }
   BorrowedCall(const BorrowedCall&) = delete;
@@ -33,7 +34,8 @@ class BorrowedCall {
   Call* call_;
 };
 
-std::size_t by_position(const SessionState& session, std::size_t position, std::size_t count, const char* role) {
+std::size_t by_position(const SessionState& session, std::size_t position, std::size_t count,
+                        const char* role) {
   if (position >= count) {
     fail(ErrorCode::invalid_argument, "too many ", role, "s: ", session.name, " has ", count);
   }
@@ -46,8 +48,9 @@ void add_inputs(const SessionState& session, Call& call, const Inputs& inputs) {
   }
   std::size_t position = 0;
   for (const Input& input : inputs.items()) {
-    call.add_input(input.name.empty() ? by_position(session, position++, session.inputs.size(), "input")
-                                      : find_input(session, input.name),
+    call.add_input(input.name.empty()
+                       ? by_position(session, position++, session.inputs.size(), "input")
+                       : find_input(session, input.name),
                    input);
   }
 }
@@ -102,29 +105,37 @@ void Session::run_into(Inputs inputs, OutputBuffers outputs, const RunOptions& o
   add_inputs(session, *call, inputs);
   std::size_t position = 0;
   for (const OutputBuffer& output : outputs.items()) {
-    call->add_output(output.name.empty() ? by_position(session, position++, session.outputs.size(), "output")
-                                         : find_output(session, output.name),
+    call->add_output(output.name.empty()
+                         ? by_position(session, position++, session.outputs.size(), "output")
+                         : find_output(session, output.name),
                      *output.tensor);
   }
   call->run(&options);
 }
 
 std::future<Outputs> Session::run_async(NamedValues inputs, RunOptions options) const {
-  const auto job = std::make_shared<BackgroundRun>(BackgroundRun{*this, std::move(inputs), std::move(options)});
+  const auto job =
+      std::make_shared<BackgroundRun>(BackgroundRun{*this, std::move(inputs), std::move(options)});
   std::future<Outputs> result = job->promise.get_future();
   run_in_background([job](const std::stop_token& exiting) { job->run(exiting); });
   return result;
 }
 
-void Session::run_async(NamedValues inputs, RunOptions options, std::function<void(std::future<Outputs>)> done) const {
+void Session::run_async(NamedValues inputs, RunOptions options,
+                        std::function<void(std::future<Outputs>)> done) const {
   if (!done) fail(ErrorCode::invalid_argument, "run_async was given an empty callback");
-  const auto job = std::make_shared<BackgroundRun>(BackgroundRun{*this, std::move(inputs), std::move(options)});
+  const auto job =
+      std::make_shared<BackgroundRun>(BackgroundRun{*this, std::move(inputs), std::move(options)});
   run_in_background([job, done = std::move(done)](const std::stop_token& exiting) {
     job->run(exiting);
     if (exiting.stop_requested()) return;  // what the callback uses may be gone
     const SessionState& session = *Access::state(job->session);
     const auto report = [&](std::string_view what) {
-      deliver({LogLevel::error, "mortar", session.name, {}, concat("run_async's callback threw: ", what)},
+      deliver({LogLevel::error,
+               "mortar",
+               session.name,
+               {},
+               concat("run_async's callback threw: ", what)},
               &session.options.log_handler);
     };
     try {

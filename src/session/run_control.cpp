@@ -17,7 +17,8 @@ std::string arenas_of(const SessionState& session) {
   std::vector<std::string> arenas;
   if (session.options.cpu_arena) arenas.emplace_back("cpu:0");
   for (const Device device : session.devices) {
-    if (device.name() == "Cuda" || device.name() == "Hip") arenas.push_back(concat("gpu:", device.id()));
+    if (device.name() == "Cuda" || device.name() == "Hip")
+      arenas.push_back(concat("gpu:", device.id()));
   }
   return join(arenas, ";");
 }
@@ -43,7 +44,8 @@ Owned<OrtRunOptions> make_native_options(const SessionState& session, const RunO
   auto native = env.make(api.ReleaseRunOptions, api.CreateRunOptions);
   if (!options.tag.empty()) env.check(api.RunOptionsSetRunTag(native.get(), options.tag.c_str()));
   if (options.log_level) {
-    env.check(api.RunOptionsSetRunLogSeverityLevel(native.get(), static_cast<int>(*options.log_level)));
+    env.check(
+        api.RunOptionsSetRunLogSeverityLevel(native.get(), static_cast<int>(*options.log_level)));
   }
   for (const auto& [key, value] : config_of(session, options)) {
     env.check(api.AddRunConfigEntry(native.get(), key.c_str(), value.c_str()));
@@ -73,7 +75,8 @@ void detail::fail_run(const SessionState& session, OrtStatus* status) {
   fail(cause.code(), "the run of ", session.name, " failed: ", cause.what());
 }
 
-void detail::run_with_options(SessionState& session, const RunOptions& options, const StartRun& start) {
+void detail::run_with_options(SessionState& session, const RunOptions& options,
+                              const StartRun& start) {
   if (!needs_native_options(options)) {
     if (OrtStatus* status = start(session.default_run_options.get())) fail_run(session, status);
     return;

@@ -12,7 +12,8 @@
 namespace mortar {
 using namespace detail;
 
-SessionState::SessionState(const Runtime& loaded) : runtime(loaded), env(Access::environment(loaded)) {}
+SessionState::SessionState(const Runtime& loaded)
+    : runtime(loaded), env(Access::environment(loaded)) {}
 
 SessionState::~SessionState() {
   delete spare_call.load();
@@ -31,8 +32,8 @@ void SessionState::fail_if_threads_were_lost() const {
 
 void detail::require_device(const SessionState& session, Device device) {
   if (std::ranges::count(session.devices, device) == 0) {
-    fail(ErrorCode::invalid_argument, "the session of ", session.name, " has no provider for ", device,
-         "; its devices are: ", join(session.devices, ", "));
+    fail(ErrorCode::invalid_argument, "the session of ", session.name, " has no provider for ",
+         device, "; its devices are: ", join(session.devices, ", "));
   }
 }
 
@@ -52,7 +53,9 @@ Session Session::from_bytes(std::span<const std::byte> model, const SessionOptio
 
 const std::vector<ValueInfo>& Session::inputs() const noexcept { return state_->inputs; }
 const std::vector<ValueInfo>& Session::outputs() const noexcept { return state_->outputs; }
-const std::vector<ValueInfo>& Session::overridable_initializers() const noexcept { return state_->overridable; }
+const std::vector<ValueInfo>& Session::overridable_initializers() const noexcept {
+  return state_->overridable;
+}
 const Report& Session::report() const noexcept { return state_->report; }
 const Runtime& Session::runtime() const noexcept { return state_->runtime; }
 std::vector<Device> Session::devices() const { return state_->devices; }
@@ -60,7 +63,8 @@ std::vector<Device> Session::devices() const { return state_->devices; }
 ModelMetadata Session::metadata() const {
   const Environment& env = state_->env;
   const OrtApi& api = env.api;
-  const auto owned = env.make(api.ReleaseModelMetadata, api.SessionGetModelMetadata, state_->handle.get());
+  const auto owned =
+      env.make(api.ReleaseModelMetadata, api.SessionGetModelMetadata, state_->handle.get());
   const OrtModelMetadata* native = owned.get();
   ModelMetadata metadata{
       .producer = env.get_text(api.ModelMetadataGetProducerName, native),
@@ -72,10 +76,12 @@ ModelMetadata Session::metadata() const {
   };
   OrtAllocator* allocator = env.default_allocator();
   char** keys = nullptr;
-  const auto count = env.get<std::int64_t>(api.ModelMetadataGetCustomMetadataMapKeys, native, allocator, &keys);
+  const auto count =
+      env.get<std::int64_t>(api.ModelMetadataGetCustomMetadataMapKeys, native, allocator, &keys);
   for (char* owned_key : std::span(keys, static_cast<std::size_t>(count))) {
     const std::string key = env.take_text(owned_key);
-    metadata.custom[key] = env.take_text(env.get<char*>(api.ModelMetadataLookupCustomMetadataMap, native, allocator, key.c_str()));
+    metadata.custom[key] = env.take_text(
+        env.get<char*>(api.ModelMetadataLookupCustomMetadataMap, native, allocator, key.c_str()));
   }
   if (keys != nullptr) allocator->Free(allocator, keys);
   return metadata;
@@ -95,11 +101,18 @@ void Session::set_dynamic_options(const KeyValues& options) const {
   const Environment& env = state_->env;
   env.require(Feature::dynamic_options);
   const KeyValueArrays arrays(options);
-  env.check(env.api.SetEpDynamicOptions(state_->handle.get(), arrays.keys.data(), arrays.values.data(), arrays.size()));
+  env.check(env.api.SetEpDynamicOptions(state_->handle.get(), arrays.keys.data(),
+                                        arrays.values.data(), arrays.size()));
 }
 
-const OrtApi& native::api(const Runtime& runtime) noexcept { return Access::environment(runtime).api; }
-OrtEnv* native::environment(const Runtime& runtime) noexcept { return Access::environment(runtime).handle(); }
-OrtSession* native::session(const Session& session) noexcept { return Access::state(session)->handle.get(); }
+const OrtApi& native::api(const Runtime& runtime) noexcept {
+  return Access::environment(runtime).api;
+}
+OrtEnv* native::environment(const Runtime& runtime) noexcept {
+  return Access::environment(runtime).handle();
+}
+OrtSession* native::session(const Session& session) noexcept {
+  return Access::state(session)->handle.get();
+}
 
 }  // namespace mortar

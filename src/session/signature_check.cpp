@@ -92,7 +92,8 @@ void check_argument(const SessionState& session, std::string_view role, const Va
   if (tensor == nullptr && argument.value->kind() == ValueKind::tensor) {
     tensor = &argument.value->tensor();
   }
-  if (tensor != nullptr ? fits(declared.type, *tensor) : fits(declared.type, *argument.value)) return;
+  if (tensor != nullptr ? fits(declared.type, *tensor) : fits(declared.type, *argument.value))
+    return;
 
   const std::string_view hint = tensor != nullptr ? likely_mistake(declared.type, *tensor) : "";
   fail(ErrorCode::invalid_argument, role, " \"", declared.name, "\" of ", session.name, " expects ",
@@ -102,7 +103,8 @@ void check_argument(const SessionState& session, std::string_view role, const Va
 
 void refuse_output_list(const RunOptions& options, std::string_view where) {
   if (!options.outputs.empty()) {
-    fail(ErrorCode::invalid_argument, "RunOptions::outputs does not apply to ", where, ", which has its own outputs");
+    fail(ErrorCode::invalid_argument, "RunOptions::outputs does not apply to ", where,
+         ", which has its own outputs");
   }
 }
 

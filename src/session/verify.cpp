@@ -26,8 +26,10 @@ Verdict Reference::check(const std::shared_ptr<SessionState>& candidate) const {
     for (std::size_t turn = 0; turn < 2 * samples_.size(); ++turn) {
       const std::size_t sample = turn / 2;
       const Outputs actual = session.run(samples_[sample]);
-      for (const OutputDifference& output : compare_outputs(expected_[sample], actual, tolerance_)) {
-        if (!output.problem.empty()) return {0, concat("output \"", output.name, "\" ", output.problem)};
+      for (const OutputDifference& output :
+           compare_outputs(expected_[sample], actual, tolerance_)) {
+        if (!output.problem.empty())
+          return {0, concat("output \"", output.name, "\" ", output.problem)};
         verdict.largest_error = std::max(verdict.largest_error, output.relative_error);
       }
     }

@@ -41,7 +41,8 @@ struct Tally {
     if (expected.type() != actual.type() || expected.shape() != actual.shape()) {
       mismatch = concat("is ", describe(actual), " where the CPU gives ", describe(expected));
     } else if (expected.is<std::string>()) {
-      if (!std::ranges::equal(expected.view<std::string>().data(), actual.view<std::string>().data())) {
+      if (!std::ranges::equal(expected.view<std::string>().data(),
+                              actual.view<std::string>().data())) {
         mismatch = "has other strings than the CPU gives";
       }
     } else if (expected.is<std::complex<float>>()) {
@@ -49,13 +50,15 @@ struct Tally {
     } else if (expected.is<std::complex<double>>()) {
       add_complex<double>(expected, actual);
     } else {
-      for (std::size_t i = 0; i < expected.size(); ++i) add(expected.number_at(i), actual.number_at(i));
+      for (std::size_t i = 0; i < expected.size(); ++i)
+        add(expected.number_at(i), actual.number_at(i));
     }
   }
 
   void add_value(const Value& expected, const Value& actual) {
     const ValueKind kind = expected.kind();
-    if (kind != actual.kind() || (kind == ValueKind::sequence && expected.items().size() != actual.items().size())) {
+    if (kind != actual.kind() ||
+        (kind == ValueKind::sequence && expected.items().size() != actual.items().size())) {
       mismatch = concat("is ", describe(actual), " where the CPU gives ", describe(expected));
     } else if (kind == ValueKind::tensor) {
       add(expected.tensor(), actual.tensor());
@@ -63,9 +66,11 @@ struct Tally {
       Tally keys;
       keys.add(expected.keys(), actual.keys());
       add(expected.values(), actual.values());
-      if (!keys.mismatch.empty() || keys.largest_error > 0) mismatch = "has other keys than the CPU gives";
+      if (!keys.mismatch.empty() || keys.largest_error > 0)
+        mismatch = "has other keys than the CPU gives";
     } else if (kind == ValueKind::sequence) {
-      for (std::size_t i = 0; i < expected.items().size(); ++i) add_value(expected.items()[i], actual.items()[i]);
+      for (std::size_t i = 0; i < expected.items().size(); ++i)
+        add_value(expected.items()[i], actual.items()[i]);
     }
   }
 
@@ -87,8 +92,8 @@ OutputDifference judge(const std::string& name, const Tally& tally, double toler
       problem << "is near zero: its largest value is " << tally.largest_actual
               << " where the CPU's is " << tally.largest_expected;
     } else {
-      problem << "differs from the CPU's by up to " << tally.largest_error << ", which is " << relative
-              << " of its largest value; the tolerance is " << tolerance;
+      problem << "differs from the CPU's by up to " << tally.largest_error << ", which is "
+              << relative << " of its largest value; the tolerance is " << tolerance;
     }
   }
   return {name, tally.largest_error, relative, problem.str()};
@@ -96,9 +101,11 @@ OutputDifference judge(const std::string& name, const Tally& tally, double toler
 
 }  // namespace
 
-std::vector<OutputDifference> compare_outputs(const Outputs& expected, const Outputs& actual, double tolerance) {
+std::vector<OutputDifference> compare_outputs(const Outputs& expected, const Outputs& actual,
+                                              double tolerance) {
   if (std::isnan(tolerance) || tolerance < 0) {
-    detail::fail(ErrorCode::invalid_argument, "the tolerance is ", tolerance, "; expected 0 or more");
+    detail::fail(ErrorCode::invalid_argument, "the tolerance is ", tolerance,
+                 "; expected 0 or more");
   }
   std::vector<OutputDifference> differences;
   for (const auto& [name, value] : expected) {

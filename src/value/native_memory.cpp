@@ -1,6 +1,5 @@
 #include "value/native_memory.hpp"
 
-
 namespace mortar::detail {
 namespace {
 
@@ -42,7 +41,8 @@ const OrtMemoryInfo* create_memory_info(const Environment& env, Device device) {
   }
   api.ReleaseStatus(status);
   return env.get<OrtMemoryInfo*>(
-      api.CreateMemoryInfo_V2, name, native_type(device.hardware()), device.vendor_id(), device.id(),
+      api.CreateMemoryInfo_V2, name, native_type(device.hardware()), device.vendor_id(),
+      device.id(),
       device.host_accessible() ? OrtDeviceMemoryType_HOST_ACCESSIBLE : OrtDeviceMemoryType_DEFAULT,
       std::size_t{0}, OrtDeviceAllocator);
 }

@@ -33,7 +33,8 @@ AnyTensor read_strings(const Environment& env, const OrtValue* value, const Shap
   return tensor;
 }
 
-std::vector<std::int64_t> read_sizes(const Environment& env, const OrtTensorTypeAndShapeInfo* info) {
+std::vector<std::int64_t> read_sizes(const Environment& env,
+                                     const OrtTensorTypeAndShapeInfo* info) {
   std::vector<std::int64_t> sizes(env.get<std::size_t>(env.api.GetDimensionsCount, info));
   env.check(env.api.GetDimensions(info, sizes.data(), sizes.size()));
   return sizes;
@@ -54,7 +55,8 @@ Shape read_shape(const Environment& env, const OrtValue* value, ONNXTensorElemen
 
 ValueType read_tensor_type(const Environment& env, const OrtTensorTypeAndShapeInfo* info) {
   const OrtApi& api = env.api;
-  ValueType type{.element = from_native(env.get<ONNXTensorElementDataType>(api.GetTensorElementType, info))};
+  ValueType type{
+      .element = from_native(env.get<ONNXTensorElementDataType>(api.GetTensorElementType, info))};
   const std::vector<std::int64_t> sizes = read_sizes(env, info);
   // Older runtimes describe a scalar and an unknown rank alike.
   const bool can_tell = env.identity.api_version >= api_with_shape_queries;
@@ -75,7 +77,9 @@ ValueType read_tensor_type(const Environment& env, const OrtTensorTypeAndShapeIn
 // The runtime added the 2-bit types before float8_e8m0; ONNX numbers them the other way round.
 ONNXTensorElementDataType to_native(ElementType type) {
   const auto number = static_cast<int>(type);
-  return static_cast<ONNXTensorElementDataType>(number < 24 ? number : number == 24 ? 26 : number - 1);
+  return static_cast<ONNXTensorElementDataType>(number < 24    ? number
+                                                : number == 24 ? 26
+                                                               : number - 1);
 }
 
 ElementType from_native(ONNXTensorElementDataType type) {
@@ -132,8 +136,8 @@ Value from_native(const Environment& env, Owned<OrtValue> value,
   if (value == nullptr || env.get<int>(api.HasValue, value.get()) == 0) return {};
   const auto part = [&](std::size_t index) {
     return from_native(env,
-                       env.make(api.ReleaseValue, api.GetValue, value.get(), static_cast<int>(index),
-                                env.default_allocator()),
+                       env.make(api.ReleaseValue, api.GetValue, value.get(),
+                                static_cast<int>(index), env.default_allocator()),
                        nullptr);
   };
   switch (env.get<ONNXType>(api.GetValueType, value.get())) {
@@ -162,8 +166,10 @@ ValueType read_type(const Environment& env, const OrtTypeInfo* info) {
       return read_tensor_type(
           env, env.get<const OrtTensorTypeAndShapeInfo*>(api.CastTypeInfoToTensorInfo, info));
     case ONNX_TYPE_SEQUENCE: {
-      const auto* sequence = env.get<const OrtSequenceTypeInfo*>(api.CastTypeInfoToSequenceTypeInfo, info);
-      return {.kind = ValueKind::sequence, .contained = {contained(api.GetSequenceElementType, sequence)}};
+      const auto* sequence =
+          env.get<const OrtSequenceTypeInfo*>(api.CastTypeInfoToSequenceTypeInfo, info);
+      return {.kind = ValueKind::sequence,
+              .contained = {contained(api.GetSequenceElementType, sequence)}};
     }
     case ONNX_TYPE_MAP: {
       const auto* map = env.get<const OrtMapTypeInfo*>(api.CastTypeInfoToMapTypeInfo, info);
@@ -174,8 +180,9 @@ ValueType read_type(const Environment& env, const OrtTypeInfo* info) {
               .contained = {values}};
     }
     case ONNX_TYPE_OPTIONAL: {
-      ValueType type = contained(api.GetOptionalContainedTypeInfo,
-                                 env.get<const OrtOptionalTypeInfo*>(api.CastTypeInfoToOptionalTypeInfo, info));
+      ValueType type =
+          contained(api.GetOptionalContainedTypeInfo,
+                    env.get<const OrtOptionalTypeInfo*>(api.CastTypeInfoToOptionalTypeInfo, info));
       type.optional = true;
       return type;
     }

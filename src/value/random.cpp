@@ -46,26 +46,35 @@ AnyTensor random_tensor(ElementType type, const Shape& shape, Engine& engine) {
     case int64: fill<std::int64_t>(tensor, bit); break;
     case uint64: fill<std::uint64_t>(tensor, bit); break;
     case string: fill<std::string>(tensor, [&] { return std::to_string(engine() % 1000); }); break;
-    default: std::ranges::generate(tensor.bytes(), [&] { return static_cast<std::byte>(engine()); });
+    default:
+      std::ranges::generate(tensor.bytes(), [&] { return static_cast<std::byte>(engine()); });
   }
   return tensor;
 }
 
-Shape choose_shape(const std::string& name, const ValueType& type, const RandomInputOptions& options) {
-  if (const auto given = options.shapes.find(name); given != options.shapes.end()) return given->second;
+Shape choose_shape(const std::string& name, const ValueType& type,
+                   const RandomInputOptions& options) {
+  if (const auto given = options.shapes.find(name); given != options.shapes.end())
+    return given->second;
   std::vector<std::int64_t> sizes;
   for (const Dimension& axis : type.shape.value_or(std::vector<Dimension>{})) {
-    sizes.push_back(axis.is_fixed() ? axis.size : sizes.empty() ? options.batch : options.dynamic_size);
+    sizes.push_back(axis.is_fixed() ? axis.size
+                    : sizes.empty() ? options.batch
+                                    : options.dynamic_size);
   }
   return sizes;
 }
 
-Value random_value(const std::string& name, const ValueType& type, const RandomInputOptions& options, Engine& engine) {
+Value random_value(const std::string& name, const ValueType& type,
+                   const RandomInputOptions& options, Engine& engine) {
   switch (type.kind) {
-    case ValueKind::tensor: return random_tensor(type.element, choose_shape(name, type, options), engine);
-    case ValueKind::sequence: return Value::sequence({random_value(name, type.contained.front(), options, engine)});
+    case ValueKind::tensor:
+      return random_tensor(type.element, choose_shape(name, type, options), engine);
+    case ValueKind::sequence:
+      return Value::sequence({random_value(name, type.contained.front(), options, engine)});
     case ValueKind::map:
-      return Value::map(random_tensor(type.element, {1}, engine), random_tensor(type.contained.front().element, {1}, engine));
+      return Value::map(random_tensor(type.element, {1}, engine),
+                        random_tensor(type.contained.front().element, {1}, engine));
     case ValueKind::none: break;
   }
   fail(ErrorCode::unsupported, "input \"", name, "\" is sparse or opaque, which is not supported");
@@ -84,7 +93,8 @@ NamedValues random_inputs(std::span<const ValueInfo> inputs, const RandomInputOp
   }
   Engine engine(options.seed);
   NamedValues values;
-  for (const auto& [name, type] : inputs) values.set(name, random_value(name, type, options, engine));
+  for (const auto& [name, type] : inputs)
+    values.set(name, random_value(name, type, options, engine));
   return values;
 }
 
