@@ -24,11 +24,14 @@ TEST(Async, CallsBackWithTheResultOrTheError) {
   const Session session = load(counting_model());
   const auto through_callback = [&](const NamedValues& inputs) {
     const auto passed = std::make_shared<std::promise<std::future<Outputs>>>();
-    session.run_async(inputs, {}, [passed](std::future<Outputs> result) { passed->set_value(std::move(result)); });
+    session.run_async(inputs, {}, [passed](std::future<Outputs> result) {
+      passed->set_value(std::move(result));
+    });
     return passed->get_future().get().get();
   };
   EXPECT_EQ(count_of(through_callback(steps(5))), 5);
-  EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"\"steps\"", "missing"}, [&] { through_callback({}); }));
+  EXPECT_TRUE(
+      throws(ErrorCode::invalid_argument, {"\"steps\"", "missing"}, [&] { through_callback({}); }));
 }
 
 TEST(Async, LogsAnExceptionFromTheCallback) {
@@ -36,7 +39,9 @@ TEST(Async, LogsAnExceptionFromTheCallback) {
   const auto keep = [logged](const LogMessage& message) {
     if (message.level == LogLevel::error) logged->set_value(std::string(message.text));
   };
-  load(counting_model(), {.log_handler = keep}).run_async(steps(1), {}, [](auto) { throw std::runtime_error("oops"); });
+  load(counting_model(), {.log_handler = keep}).run_async(steps(1), {}, [](auto) {
+    throw std::runtime_error("oops");
+  });
   EXPECT_THAT(logged->get_future().get(), testing::HasSubstr("oops"));
 }
 
@@ -47,14 +52,16 @@ TEST(Cancelling, StopsOneRunAndLeavesTheSessionUsable) {
   EXPECT_EQ(endless.wait_for(20ms), std::future_status::timeout);
   stop.request_stop();
   EXPECT_TRUE(throws(ErrorCode::cancelled, {"cancelled"}, [&] { endless.get(); }));
-  EXPECT_TRUE(throws(ErrorCode::cancelled, {}, [&] { session.run(steps(1), {.stop = stop.get_token()}); }));
+  EXPECT_TRUE(
+      throws(ErrorCode::cancelled, {}, [&] { session.run(steps(1), {.stop = stop.get_token()}); }));
   EXPECT_EQ(count_of(session.run(steps(3))), 3);
 }
 
 TEST(Timeouts, EndOnlyTheRunThatPassesItsOwn) {
   const Session session = load(counting_model());
   auto endless = session.run_async({{"steps", forever()}}, {.timeout = 30ms});
-  EXPECT_TRUE(throws(ErrorCode::timed_out, {"time limit"}, [&] { session.run({forever()}, {.timeout = 10ms}); }));
+  EXPECT_TRUE(throws(ErrorCode::timed_out, {"time limit"},
+                     [&] { session.run({forever()}, {.timeout = 10ms}); }));
   EXPECT_TRUE(throws(ErrorCode::timed_out, {}, [&] { endless.get(); }));
   EXPECT_EQ(count_of(session.run(steps(3), {.timeout = std::chrono::nanoseconds::max()})), 3);
 }
@@ -62,7 +69,8 @@ TEST(Timeouts, EndOnlyTheRunThatPassesItsOwn) {
 TEST(Cancelling, StopsALoad) {
   std::stop_source stop;
   stop.request_stop();
-  EXPECT_TRUE(throws(ErrorCode::cancelled, {"loading"}, [&] { load(convolution_model(), {.stop = stop.get_token()}); }));
+  EXPECT_TRUE(throws(ErrorCode::cancelled, {"loading"},
+                     [&] { load(convolution_model(), {.stop = stop.get_token()}); }));
 }
 
 }  // namespace

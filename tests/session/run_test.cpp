@@ -48,7 +48,8 @@ TEST_F(Running, WritesIntoBuffers) {
   EXPECT_THAT(storage, ElementsAre(10, 40));
 
   Tensor<float> too_long({3});
-  EXPECT_TRUE(throws(ErrorCode::run_failed, {"math.onnx"}, [&] { session.run_into({a, b}, {too_long}); }));
+  EXPECT_TRUE(
+      throws(ErrorCode::run_failed, {"math.onnx"}, [&] { session.run_into({a, b}, {too_long}); }));
   Tensor<double> wrong_type({2});
   EXPECT_TRUE(throws(invalid, {"output \"sum\"", "float32[n]", "float64[2]"},
                      [&] { session.run_into({a, b}, {wrong_type}); }));
@@ -75,7 +76,8 @@ TEST_F(Running, ErrorsNameTheInputTheExpectedAndTheActual) {
                      [&] { session.run({a, b.reshaped({1, 2})}); }));
   EXPECT_TRUE(throws(invalid, {"no input \"rigth\"", "did you mean \"right\"?"},
                      [&] { session.run({a, {"rigth", b}}); }));
-  EXPECT_TRUE(throws(invalid, {"\"right\" of math.onnx is missing", "float32[n]"}, [&] { session.run({a}); }));
+  EXPECT_TRUE(throws(invalid, {"\"right\" of math.onnx is missing", "float32[n]"},
+                     [&] { session.run({a}); }));
   EXPECT_TRUE(throws(invalid, {"\"left\"", "twice"}, [&] { session.run({a, {"left", b}}); }));
   EXPECT_TRUE(throws(invalid, {"too many inputs"}, [&] { session.run({a, b, b}); }));
   EXPECT_TRUE(throws(invalid, {"no output \"logits\"", "\"sum\", \"product\""},
@@ -86,10 +88,12 @@ TEST_F(Running, ErrorsNameTheInputTheExpectedAndTheActual) {
 }
 
 TEST(ShapeErrors, SuggestTheLikelyMistake) {
-  const Session session = load(identity_model({.element = ElementType::float32, .shape = {{"batch", 3, 8, 8}}}));
+  const Session session =
+      load(identity_model({.element = ElementType::float32, .shape = {{"batch", 3, 8, 8}}}));
   EXPECT_TRUE(throws(invalid, {"float32[batch,3,8,8]", "the channels look last"},
                      [&] { session.run({Tensor<float>({1, 8, 8, 3})}); }));
-  EXPECT_TRUE(throws(invalid, {"batch axis looks missing"}, [&] { session.run({Tensor<float>({3, 8, 8})}); }));
+  EXPECT_TRUE(throws(invalid, {"batch axis looks missing"},
+                     [&] { session.run({Tensor<float>({3, 8, 8})}); }));
 }
 
 TEST(Lifetimes, NamesShapesAndOutputsOutliveTheSession) {
@@ -101,7 +105,8 @@ TEST(Lifetimes, NamesShapesAndOutputsOutliveTheSession) {
     const Session moved = *first;
     first.reset();
     const Tensor<float> x({1}, {3});
-    for (int run = 0; run < 2; ++run) outputs = moved.run({{inputs[0].name, x}, {inputs[1].name, x}});
+    for (int run = 0; run < 2; ++run)
+      outputs = moved.run({{inputs[0].name, x}, {inputs[1].name, x}});
   }
   EXPECT_EQ(inputs[1].name, "right");
   EXPECT_EQ(to_string(inputs[1].type), "float32[n]");
@@ -126,14 +131,16 @@ TEST(Threads, ShareOneConstSession) {
   std::vector<NamedValues> inputs;
   std::vector<std::vector<float>> serial;
   for (std::uint64_t seed = 0; seed < 4; ++seed) {
-    inputs.push_back(random_inputs(session.inputs(), {.dynamic_size = 12 + static_cast<int>(seed), .seed = seed}));
+    inputs.push_back(random_inputs(session.inputs(),
+                                   {.dynamic_size = 12 + static_cast<int>(seed), .seed = seed}));
     serial.push_back(values_of<float>(session.run(inputs.back())[0]));
   }
   std::vector<std::jthread> threads;
   threads.reserve(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     threads.emplace_back([&, i] {
-      for (int run = 0; run < 50; ++run) EXPECT_EQ(values_of<float>(session.run(inputs[i])[0]), serial[i]);
+      for (int run = 0; run < 50; ++run)
+        EXPECT_EQ(values_of<float>(session.run(inputs[i])[0]), serial[i]);
     });
   }
 }

@@ -14,17 +14,22 @@ using testing::ElementsAre;
 using testing::Pair;
 using enum ElementType;
 
-ValueType sequence_of(const ValueType& item) { return {.kind = ValueKind::sequence, .contained = {item}}; }
+ValueType sequence_of(const ValueType& item) {
+  return {.kind = ValueKind::sequence, .contained = {item}};
+}
 
 TEST(Tensors, OfEveryTypeKeepTheirBytes) {
-  for (const ElementType type : {float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, boolean,
-                                 float8_e4m3fn, float8_e4m3fnuz, float8_e5m2, float8_e5m2fnuz}) {
+  for (const ElementType type :
+       {float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32,
+        uint64, boolean, float8_e4m3fn, float8_e4m3fnuz, float8_e5m2, float8_e5m2fnuz}) {
     const Session session = load(identity_model({.element = type}));
-    for (const Shape& shape : {Shape{}, Shape{0}, Shape{2, 0, 3}, Shape{3, 5}, Shape{1, 2, 1, 2, 1, 2, 1, 2}}) {
+    for (const Shape& shape :
+         {Shape{}, Shape{0}, Shape{2, 0, 3}, Shape{3, 5}, Shape{1, 2, 1, 2, 1, 2, 1, 2}}) {
       const NamedValues inputs = random_inputs(session.inputs(), {.shapes = {{"x", shape}}});
       const AnyTensor output = session.run(inputs)[0].tensor();
       EXPECT_EQ(describe(output), describe(inputs[0]));
-      EXPECT_TRUE(std::ranges::equal(output.bytes(), inputs[0].tensor().bytes())) << describe(output);
+      EXPECT_TRUE(std::ranges::equal(output.bytes(), inputs[0].tensor().bytes()))
+          << describe(output);
     }
   }
 }
@@ -61,7 +66,8 @@ TEST(Float16Tensors, KeepAllBitPatternsAndConvertAsTheRuntimeDoes) {
 
   const Value half = identity.run({Tensor<Float16>::scalar(Float16(0.5F))})[0];
   EXPECT_EQ(static_cast<float>(half.as<Float16>()()), 0.5F);
-  EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"float16[]", "as float32"}, [&] { half.as<float>(); }));
+  EXPECT_TRUE(
+      throws(ErrorCode::invalid_argument, {"float16[]", "as float32"}, [&] { half.as<float>(); }));
   EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"as bfloat16"}, [&] { half.as<BFloat16>(); }));
 }
 
@@ -71,14 +77,17 @@ void expect_to_round_as_the_runtime_does() {
   int step = 0;
   // Steps of 1/32 of a binade include every tie of the 8-bit kinds.
   for (float& number : numbers.data()) {
-    number = std::ldexp(1 + static_cast<float>(step % 32) / 32, step / 64 - 30) * (step % 64 < 32 ? 1 : -1.0F);
+    number = std::ldexp(1 + static_cast<float>(step % 32) / 32, step / 64 - 30) *
+             (step % 64 < 32 ? 1 : -1.0F);
     if (step++ % 5 == 0) number *= 1.0007F;
   }
   Graph graph({.opset = 19});
-  graph.output("y", graph.node("Cast", {graph.input("x", float32, {4000})}, {{"to", Small::element_type}}));
+  graph.output(
+      "y", graph.node("Cast", {graph.input("x", float32, {4000})}, {{"to", Small::element_type}}));
   const Tensor<Small> rounded = load(graph).run({numbers})[0].template as<Small>();
   for (int i = 0; i < 4000; ++i) {
-    ASSERT_EQ(static_cast<float>(Small(numbers(i))), static_cast<float>(rounded(i))) << to_string(Small::element_type) << ' ' << numbers(i);
+    ASSERT_EQ(static_cast<float>(Small(numbers(i))), static_cast<float>(rounded(i)))
+        << to_string(Small::element_type) << ' ' << numbers(i);
   }
 }
 
@@ -92,8 +101,10 @@ TEST(SmallFloats, RoundAsTheRuntimeDoes) {
 }
 
 TEST(Strings, KeepEveryByte) {
-  const std::vector<std::string> texts{"", std::string("a\0b", 3), "日本語", std::string(1 << 20, 'x')};
-  const Value output = load(identity_model({.element = string})).run({Tensor<std::string>({2, 2}, texts)})[0];
+  const std::vector<std::string> texts{"", std::string("a\0b", 3), "日本語",
+                                       std::string(1 << 20, 'x')};
+  const Value output =
+      load(identity_model({.element = string})).run({Tensor<std::string>({2, 2}, texts)})[0];
   EXPECT_EQ(output.tensor().shape(), Shape({2, 2}));
   EXPECT_EQ(values_of<std::string>(output), texts);
 }
@@ -110,23 +121,27 @@ TEST(Sequences, GoInAndComeOutEvenWhenEmpty) {
   ASSERT_EQ(two.items().size(), 2);
   EXPECT_THAT(values_of<float>(two.items()[0]), ElementsAre(1));
   EXPECT_THAT(values_of<float>(two.items()[1]), ElementsAre(2));
-  EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"sequence<float32>", "sequence of 1 int32"}, [&] {
-    session.run({Value::sequence({Tensor<std::int32_t>({1})}), Tensor<float>({1})});
-  }));
+  EXPECT_TRUE(throws(
+      ErrorCode::invalid_argument, {"sequence<float32>", "sequence of 1 int32"},
+      [&] { session.run({Value::sequence({Tensor<std::int32_t>({1})}), Tensor<float>({1})}); }));
 }
 
 TEST(Maps, GoInAndComeOut) {
   Graph graph;
   const std::vector<std::string> labels{"cat", "dog"};
-  const GraphValue counts = graph.input("counts", {.kind = ValueKind::map, .element = string, .contained = {{.element = float32}}});
-  const GraphValue row = graph.node("ai.onnx.ml::DictVectorizer", {counts}, {{"string_vocabulary", labels}});
-  graph.output("scores", graph.node("ai.onnx.ml::ZipMap", {row}, {{"classlabels_strings", labels}}));
+  const GraphValue counts = graph.input(
+      "counts", {.kind = ValueKind::map, .element = string, .contained = {{.element = float32}}});
+  const GraphValue row =
+      graph.node("ai.onnx.ml::DictVectorizer", {counts}, {{"string_vocabulary", labels}});
+  graph.output("scores",
+               graph.node("ai.onnx.ml::ZipMap", {row}, {{"classlabels_strings", labels}}));
   const Session session = load(graph);
   EXPECT_EQ(to_string(session.outputs()[0].type), "sequence<map<string,float32>>");
 
   const Value scores = session.run({Value::map(std::map<std::string, float>{{"dog", 3}})})[0];
   ASSERT_EQ(scores.items().size(), 1);
-  EXPECT_THAT((scores.items()[0].pairs<std::string, float>()), ElementsAre(Pair("cat", 0), Pair("dog", 3)));
+  EXPECT_THAT((scores.items()[0].pairs<std::string, float>()),
+              ElementsAre(Pair("cat", 0), Pair("dog", 3)));
 }
 
 TEST(Optionals, MayHoldSomethingOrNothing) {

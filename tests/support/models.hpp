@@ -44,8 +44,10 @@ inline Graph convolution_model() {
   for (float& weight : weights.data()) weight = static_cast<float>(index++ % 7 - 2) / 16;
   Graph graph;
   const GraphValue x = graph.input("x", ElementType::float32, {"batch", 8, "height", "width"});
-  const GraphValue conv = graph.node("Conv", {x, graph.constant("weights", weights)}, {{"pads", {1, 1, 1, 1}}});
-  graph.output("y", graph.node("Relu", {conv}), ElementType::float32, {"batch", 16, "height", "width"});
+  const GraphValue conv =
+      graph.node("Conv", {x, graph.constant("weights", weights)}, {{"pads", {1, 1, 1, 1}}});
+  graph.output("y", graph.node("Relu", {conv}), ElementType::float32,
+               {"batch", 16, "height", "width"});
   return graph;
 }
 
@@ -63,10 +65,13 @@ inline Graph counting_model() {
   const GraphValue steps = graph.input("steps", ElementType::int64, {});
   const GraphValue yes = graph.constant(Tensor<bool>::scalar(true));
   const GraphValue zero = graph.constant(Tensor<std::int64_t>::scalar(0));
-  graph.output("count", graph.node("Loop", {steps, yes, zero}, {{"body", body}}), ElementType::int64, {});
+  graph.output("count", graph.node("Loop", {steps, yes, zero}, {{"body", body}}),
+               ElementType::int64, {});
   return graph;
 }
 
-inline Tensor<std::int64_t> forever() { return Tensor<std::int64_t>::scalar(std::int64_t{1} << 60); }
+inline Tensor<std::int64_t> forever() {
+  return Tensor<std::int64_t>::scalar(std::int64_t{1} << 60);
+}
 
 }  // namespace mortar::test
