@@ -1,0 +1,82 @@
+# The provider uses Highway's headers alone, so that it has no library to find at run time.
+find_path(MORTAR_HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+
+# Everything but the glue to the runtime, for the provider and its tests.
+add_library(mortar_fast_cpu_engine STATIC
+  buffer.cpp
+  dims.cpp
+  graph/fold.cpp
+  graph/fuse_activations.cpp
+  graph/fuse_blocks.cpp
+  graph/graph.cpp
+  graph/import.cpp
+  graph/import_images.cpp
+  graph/import_shapes.cpp
+  graph/layout.cpp
+  graph/partition.cpp
+  graph/shape_math.cpp
+  kernels/dispatch.cpp
+  plan/execute.cpp
+  plan/memory.cpp
+  plan/plan.cpp
+  plan/program.cpp
+  plan/stages.cpp
+  steps/attention.cpp
+  steps/convolution.cpp
+  steps/elementwise.cpp
+  steps/geometry.cpp
+  steps/movement.cpp
+  steps/resize.cpp
+  steps/step.cpp
+  steps/weights.cpp
+  steps/windows.cpp
+  steps/winograd.cpp)
+target_include_directories(mortar_fast_cpu_engine PUBLIC "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(mortar_fast_cpu_engine PUBLIC Threads::Threads)
+# -O3 only makes this code larger and slower to build.
+set(optimisation $<$<CONFIG:Release>:-O2>)
+target_compile_options(mortar_fast_cpu_engine PRIVATE ${optimisation})
+
+# mortar_add_kernels(<isa> <definition>...): the kernels for the Highway target so defined.
+function(mortar_add_kernels isa)
+  set(target mortar_fast_cpu_${isa})
+  add_library(${target} OBJECT
+    kernels/elementwise.cpp
+    kernels/movement.cpp
+    kernels/multiply.cpp
+    kernels/windows.cpp
+    kernels/winograd.cpp)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
+  target_include_directories(${target} SYSTEM PRIVATE "${MORTAR_HIGHWAY_INCLUDE_DIR}")
+  target_compile_definitions(${target} PRIVATE
+    MORTAR_ISA=${isa} MORTAR_ISA_KERNELS=${isa}_kernels HWY_DISABLE_PCLMUL_AES ${ARGN})
+  # Contraction would round a value differently from one tile shape to the next.
+  target_compile_options(${target} PRIVATE ${optimisation} -ffp-contract=off -fno-math-errno)
+  target_sources(mortar_fast_cpu_engine PRIVATE $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  mortar_add_kernels(avx512 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX3)
+  mortar_add_kernels(avx2 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX2)
+  target_compile_definitions(mortar_fast_cpu_engine PRIVATE MORTAR_X86_KERNELS)
+  # The linter reads each source once.
+  set_target_properties(mortar_fast_cpu_avx2 PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
+  mortar_add_kernels(neon HWY_COMPILE_ONLY_STATIC)
+  target_compile_definitions(mortar_fast_cpu_engine PRIVATE MORTAR_NEON_KERNELS)
+endif()
+mortar_add_kernels(portable HWY_COMPILE_ONLY_SCALAR)
+set_target_properties(mortar_fast_cpu_portable PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_library(mortar_fast_cpu MODULE
+  plugin/compute.cpp
+  plugin/factory.cpp
+  plugin/provider.cpp
+  plugin/read_graph.cpp)
+target_link_libraries(mortar_fast_cpu PRIVATE mortar_fast_cpu_engine Ort::headers)
+target_compile_definitions(mortar_fast_cpu PRIVATE "MORTAR_VERSION=\"${PROJECT_VERSION}\"")
+target_compile_options(mortar_fast_cpu PRIVATE ${optimisation})
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  target_link_options(mortar_fast_cpu PRIVATE
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+endif()

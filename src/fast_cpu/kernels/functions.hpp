@@ -1,0 +1,123 @@
+#pragma once
+
+#include "fast_cpu/kernels/simd.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace mortar::fast_cpu::MORTAR_ISA {
+
+constexpr float log2_e = 1.44269504F;
+
+/// Coefficients run from the constant term up.
+template <typename... Higher>
+HWY_INLINE Vector polynomial(Vector x, float constant, Higher... higher) {
+  if constexpr (sizeof...(higher) == 0) {
+    return splat(constant);
+  } else {
+    return hn::MulAdd(polynomial(x, higher...), x, splat(constant));
+  }
+}
+
+/// 2^x for x in [-127, 128], within 2e-7 relative. The ends give zero and infinity.
+HWY_INLINE Vector exp2_in_range(Vector x) {
+  // This sum rounds x to an integer, and leaves it in the low bits with the exponent's bias.
+  const Vector rounder = splat(12582912.0F + 127.0F);
+  const Vector rounded = hn::Add(x, rounder);
+  const Vector fraction = hn::Sub(x, hn::Sub(rounded, rounder));
+  const hn::RebindToSigned<Floats> integers;
+  const Vector power = hn::BitCast(floats, hn::ShiftLeft<23>(hn::BitCast(integers, rounded)));
+  return hn::Mul(power, polynomial(fraction, 1.0F, 0.693146978F, 0.24022242F, 0.0555073376F,
+                                   0.00967151798F, 0.00132647423F));
+}
+
+HWY_INLINE Vector exp2(Vector x) { return exp2_in_range(clamp(x, splat(-127), splat(128))); }
+
+/// 1 + exp(-slope * x), the denominator of a sigmoid.
+HWY_INLINE Vector logistic_divisor(Vector x, float slope) {
+  return hn::Add(splat(1), exp2(hn::Mul(x, splat(-log2_e * slope))));
+}
+
+/// The normal distribution has nothing left beyond this, in float32.
+constexpr float normal_limit = 6;
+
+/// The chance that a standard normal value exceeds x in [0, normal_limit], within 2e-7.
+HWY_INLINE Vector normal_tail(Vector x) {
+  return exp2_in_range(polynomial(x, -1.0F, -1.15112185F, -0.459041512F, -0.0530276808F,
+                                  0.00782352213F, -0.000689349729F, 2.38629476e-05F));
+}
+
+/// Near zero, an odd function's series keeps the relative precision that `value` loses.
+HWY_INLINE Vector odd_near_zero(Vector x, Vector value, float first, float third, float fifth) {
+  const Vector series = hn::Mul(x, polynomial(hn::Mul(x, x), first, third, fifth));
+  return hn::IfThenElse(hn::Lt(hn::Abs(x), splat(0.125F)), series, value);
+}
+
+template <Function function>
+HWY_INLINE Vector evaluate(Vector x, [[maybe_unused]] float alpha, [[maybe_unused]] float beta) {
+  if constexpr (function == Function::clamp) {
+    return clamp(x, splat(alpha), splat(beta));
+  } else if constexpr (function == Function::hard_sigmoid) {
+    return clamp(hn::MulAdd(x, splat(alpha), splat(beta)), zero(), splat(1));
+  } else if constexpr (function == Function::hard_swish) {
+    return hn::Mul(x, evaluate<Function::hard_sigmoid>(x, alpha, beta));
+  } else if constexpr (function == Function::leaky_relu) {
+    return hn::IfThenElse(hn::Lt(x, zero()), hn::Mul(x, splat(alpha)), x);
+  } else if constexpr (function == Function::sigmoid) {
+    return hn::Div(splat(1), logistic_divisor(x, 1));
+  } else if constexpr (function == Function::silu) {
+    return hn::Div(x, logistic_divisor(x, alpha));
+  } else if constexpr (function == Function::gelu) {
+    const Vector distance = hn::Min(splat(normal_limit), hn::Abs(x));
+    return hn::NegMulAdd(distance, normal_tail(distance), hn::Max(zero(), x));
+  } else if constexpr (function == Function::gelu_tanh) {
+    const Vector inner = hn::Mul(x, polynomial(hn::Mul(x, x), 1.0F, 0.044715F));
+    return hn::Div(x, logistic_divisor(inner, 2 * 0.797884561F));
+  } else if constexpr (function == Function::tanh) {
+    const Vector value = hn::Sub(hn::Div(splat(2), logistic_divisor(x, 2)), splat(1));
+    return odd_near_zero(x, value, 1.0F, -1.0F / 3, 2.0F / 15);
+  } else if constexpr (function == Function::erf) {
+    const Vector distance = hn::Min(splat(normal_limit), hn::Mul(hn::Abs(x), splat(1.41421356F)));
+    const Vector value = hn::CopySign(hn::NegMulAdd(splat(2), normal_tail(distance), splat(1)), x);
+    return odd_near_zero(x, value, 1.12837917F, -0.376126389F, 0.112837917F);
+  } else if constexpr (function == Function::exp) {
+    return exp2(hn::Mul(x, splat(log2_e)));
+  } else if constexpr (function == Function::sqrt) {
+    return hn::Sqrt(x);
+  } else if constexpr (function == Function::abs) {
+    return hn::Abs(x);
+  } else if constexpr (function == Function::square) {
+    return hn::Mul(x, x);
+  } else if constexpr (function == Function::cube) {
+    return hn::Mul(hn::Mul(x, x), x);
+  } else {
+    return x;
+  }
+}
+
+/// Whether the epilogue is short enough to repeat inside every kernel. The others follow in a call
+/// to activate().
+HWY_INLINE bool runs_in_registers(const Epilogue& epilogue) {
+  return epilogue.function <= Function::hard_swish;
+}
+
+/// Applies an epilogue that runs in registers.
+template <int count>
+HWY_INLINE void finish(const Epilogue& epilogue, Vector (&values)[count]) {
+  const float alpha = epilogue.alpha;
+  const float beta = epilogue.beta;
+  if (epilogue.function == Function::clamp) {
+    MORTAR_UNROLL
+    for (Vector& value : values) value = evaluate<Function::clamp>(value, alpha, beta);
+  } else if (epilogue.function == Function::hard_swish) {
+    MORTAR_UNROLL
+    for (Vector& value : values) value = evaluate<Function::hard_swish>(value, alpha, beta);
+  }
+  if (epilogue.rescales()) {
+    const Vector scale = splat(epilogue.scale);
+    const Vector shift = splat(epilogue.shift);
+    MORTAR_UNROLL
+    for (Vector& value : values) value = hn::MulAdd(value, scale, shift);
+  }
+}
+
+}  // namespace mortar::fast_cpu::MORTAR_ISA
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <string_view>
+
+#include "fast_cpu/basics.hpp"
+
+namespace mortar::fast_cpu {
+
+/// Rows of consecutive floats, `pitch` floats apart.
+template <typename Float>
+struct Strided {
+  Float* data = nullptr;
+  Index pitch = 0;
+
+  Float* row(Index index) const { return data + index * pitch; }
+};
+using Source = Strided<const float>;
+using Target = Strided<float>;
+
+/// How the right side of a product is packed: as panels of neighbouring columns, each stored
+/// depth by depth and padded with zeros to whole vectors.
+struct Panels {
+  Index depth = 0;
+  Index columns = 0;
+  Index width = 0;  ///< of every panel but the last
+  /// The last panel would end in half a vector, so it holds two depths at a time instead: columns
+  /// take two neighbouring lanes, and no lane is wasted.
+  bool paired = false;
+  Index size = 0;  ///< in floats
+};
+
+/// `output = epilogue(left * weights + bias)`, with an optional residual added on either side of
+/// the epilogue.
+struct Product {
+  Index rows = 0;
+  Source left;
+  /// For a convolution, in place of `left`: row `r` is the `taps` equal runs of floats that start
+  /// at `runs[tap * rows + r]`.
+  const float* const* runs = nullptr;
+  Index taps = 1;
+
+  const float* weights = nullptr;
+  const float* weights_end = nullptr;  ///< optional: how far the next product's may be prefetched
+  Panels panels;
+  Range columns;                ///< to compute, starting on a panel
+  const float* bias = nullptr;  ///< optional
+  Source residual;
+  bool residual_first = false;
+  Epilogue epilogue;
+  Target output;
+};
+
+/// The horizontal geometry of a sliding window over channels-last rows.
+struct Slide {
+  Index channels = 0;
+  Index input_width = 0;
+  Index output_width = 0;
+  Index size = 1;
+  Index stride = 1;
+  Index dilation = 1;
+  Index pad = 0;
+};
+
+/// One output row of a depthwise convolution or a pooling, from the input rows that exist.
+struct WindowRow {
+  Slide slide;
+  const float* const* inputs = nullptr;
+  Index input_count = 0;
+  const float* weights = nullptr;  ///< [input row][tap][channel]; for pooling, a factor per pixel
+  const float* bias = nullptr;
+  Epilogue epilogue;
+  float* output = nullptr;
+};
+
+/// Neighbouring tiles of a Winograd convolution, in one row of tiles. A tile of `size` x `size`
+/// outputs has `(size + 2)^2` planes in the transformed domain, each a matrix [tile][channel].
+struct WinogradTiles {
+  Index size = 0;  ///< 2 or 4
+  Index count = 0;
+  Index channels = 0;
+  Index first_x = 0;
+  Index width = 0;  ///< of the image
+  Target planes;
+};
+
+struct WinogradOutput {
+  float* rows[4] = {};  ///< null where a row is not wanted
+  const float* residuals[4] = {};
+  bool residual_first = false;
+  const float* bias = nullptr;
+  Epilogue epilogue;
+};
+
+/// Winograd's F(4x4, 3x3) interpolates at zero, infinity and plus and minus these two. They lose
+/// several times less precision than the textbook's 1 and 2.
+constexpr float winograd_near = 0.625F;
+constexpr float winograd_far = 1.5F;
+
+/// An operand of element-wise arithmetic. One that `repeats` has a single value for each row.
+struct Operand {
+  Source values;
+  bool repeats = false;
+};
+
+/// The inner loops, compiled once for each instruction set. Results do not depend on how the rows
+/// or columns of a job are split between calls.
+struct Kernels {
+  std::string_view name;
+  Index lanes = 0;
+
+  /// `run` is the length of the left side's runs: the depth, for a plain matrix.
+  Panels (*plan_panels)(Index depth, Index run, Index columns);
+  /// Packs `weights[k * depth_stride + n * column_stride] * scales[n]`; the scales are optional.
+  void (*pack)(const Panels& panels, const float* weights, Index depth_stride, Index column_stride,
+               const float* scales, float* packed);
+  void (*multiply)(const Product& product);
+
+  void (*depthwise)(const WindowRow& row);
+  void (*max_pool)(const WindowRow& row);
+  void (*average_pool)(const WindowRow& row);
+
+  /// `rows` holds `size + 2` input rows, null where they are padding.
+  void (*winograd_input)(const WinogradTiles& tiles, const float* const* rows);
+  void (*winograd_output)(const WinogradTiles& tiles, const WinogradOutput& output);
+
+  void (*activate)(const Epilogue& epilogue, Source input, Target output, Index rows,
+                   Index columns);
+  void (*combine)(Arithmetic arithmetic, Operand left, Operand right, Target output, Index rows,
+                  Index columns);
+
+  void (*softmax)(const float* input, float* output, Index rows, Index columns);
+  void (*layer_norm)(const float* input, const float* scale, const float* bias, float epsilon,
+                     float* output, Index rows, Index columns);
+  void (*row_means)(const float* input, float* output, Index rows, Index columns);
+  void (*column_means)(Source input, float* output, Index rows, Index columns);
+
+  void (*copy)(Source input, Target output, Index rows, Index columns);
+  /// `rows` and `columns` are the input's.
+  void (*transpose)(Source input, Target output, Index rows, Index columns);
+  /// Output pixel `x` is input pixel `sources[x]`.
+  void (*gather_pixels)(const float* input, const Index* sources, float* output, Index pixels,
+                        Index channels);
+  /// Output pixel `x` lies `fractions[x]` of the way from input pixel `sources[x]` to the next,
+  /// and `fraction` of the way from the upper row to the lower.
+  void (*blend_pixels)(const float* upper, const float* lower, float fraction, const Index* sources,
+                       const float* fractions, float* output, Index pixels, Index channels);
+};
+
+}  // namespace mortar::fast_cpu

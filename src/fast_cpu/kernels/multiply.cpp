@@ -1,0 +1,264 @@
+// Matrix products, and through runs of pointers every convolution that is not depthwise.
+
+#include "fast_cpu/kernels/functions.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace mortar::fast_cpu::MORTAR_ISA {
+
+namespace {
+
+constexpr int widest_panel = has_32_registers ? 4 : 3;
+constexpr bool pairs_depths = HWY_TARGET == HWY_AVX3;
+
+/// The most rows whose sums fit the registers beside one row of weights.
+constexpr int tile_rows(int vectors) {
+  if (has_32_registers) return vectors == 4 ? 6 : 8;
+  if (vectors == 1) return 8;
+  return vectors == 2 ? 6 : 4;
+}
+
+/// One panel of weights, or as much of its depth as stays in the cache while all rows pass.
+struct Block {
+  const float* weights = nullptr;
+  Index column = 0;
+  Index width = 0;
+  Range taps;
+  Range run;
+  bool is_first = false;
+  bool is_last = false;
+  /// The weights that come next, fetched a little during each tile.
+  const float* upcoming = nullptr;
+  const float* upcoming_end = nullptr;
+  Index fetch_step = 0;
+};
+
+template <int rows>
+HWY_INLINE void find_runs(const Product& product, Index tap, Index row,
+                          const float* (&runs)[rows]) {
+  if (product.runs != nullptr) {
+    MORTAR_UNROLL
+    for (int r = 0; r < rows; ++r) runs[r] = product.runs[tap * product.rows + row + r];
+  } else {
+    MORTAR_UNROLL
+    for (int r = 0; r < rows; ++r) runs[r] = product.left.row(row + r);
+  }
+}
+
+/// Neighbouring floats, repeated across the vector.
+template <int count>
+HWY_INLINE Vector repeat(const float* from) {
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (count == 2) {
+    double pair = 0;
+    hwy::CopyBytes<sizeof pair>(from, &pair);
+    return hn::BitCast(floats, hn::Set(hn::Repartition<double, Floats>(), pair));
+  }
+#endif
+  return splat(*from);
+}
+
+template <int rows, int vectors, int depths>
+HWY_INLINE void accumulate(const Product& product, const Block& block, Index row,
+                           Vector (&sums)[rows * vectors]) {
+  const float* weights = block.weights;
+  for (Index tap = block.taps.begin; tap < block.taps.end; ++tap) {
+    const float* runs[rows];
+    find_runs(product, tap, row, runs);
+    const Index end = block.run.end;
+    for (Index k = block.run.begin; k < end; k += depths) {
+      Vector right[vectors];
+      MORTAR_UNROLL
+      for (int v = 0; v < vectors; ++v) right[v] = load(weights + v * lanes);
+      weights += vectors * lanes;
+      MORTAR_UNROLL
+      for (int r = 0; r < rows; ++r) {
+        const Vector left = repeat<depths>(runs[r] + k);
+        MORTAR_UNROLL
+        for (int v = 0; v < vectors; ++v) {
+          sums[r * vectors + v] = hn::MulAdd(left, right[v], sums[r * vectors + v]);
+        }
+      }
+    }
+  }
+}
+
+#if HWY_TARGET == HWY_AVX3
+/// The sums of a paired panel, whose last vector comes out half full.
+template <int rows, int vectors>
+HWY_INLINE void accumulate_pairs(const Product& product, const Block& block, Index row,
+                                 Vector (&sums)[rows * vectors]) {
+  constexpr int halves = 2 * vectors - 1;
+  Vector pairs[rows * halves];
+  MORTAR_UNROLL
+  for (Vector& pair : pairs) pair = zero();
+  accumulate<rows, halves, 2>(product, block, row, pairs);
+  MORTAR_UNROLL
+  for (int r = 0; r < rows; ++r) {
+    MORTAR_UNROLL
+    for (int v = 0; v < vectors; ++v) {
+      const Vector low = pairs[r * halves + 2 * v];
+      const Vector high = pairs[r * halves + std::min(2 * v + 1, halves - 1)];
+      sums[r * vectors + v] =
+          hn::Add(hn::ConcatEven(floats, high, low), hn::ConcatOdd(floats, high, low));
+    }
+  }
+}
+#endif
+
+template <int rows, int vectors>
+HWY_INLINE void add_tile(Source addend, Index last_lanes, Vector (&sums)[rows * vectors]) {
+  MORTAR_UNROLL
+  for (int r = 0; r < rows; ++r) {
+    MORTAR_UNROLL
+    for (int v = 0; v < vectors; ++v) {
+      const float* from = addend.row(r) + v * lanes;
+      const Vector value = v + 1 < vectors ? load(from) : load(from, last_lanes);
+      sums[r * vectors + v] = hn::Add(sums[r * vectors + v], value);
+    }
+  }
+}
+
+template <int rows, int vectors>
+HWY_INLINE void store_tile(const Vector (&sums)[rows * vectors], Index last_lanes, Target output) {
+  MORTAR_UNROLL
+  for (int r = 0; r < rows; ++r) {
+    MORTAR_UNROLL
+    for (int v = 0; v + 1 < vectors; ++v) store(sums[r * vectors + v], output.row(r) + v * lanes);
+    store(sums[r * vectors + vectors - 1], output.row(r) + (vectors - 1) * lanes, last_lanes);
+  }
+}
+
+template <int rows, int vectors, bool paired>
+HWY_INLINE void multiply_tile(const Product& product, const Block& block, Index row) {
+  Vector sums[rows * vectors];
+  if constexpr (paired) {
+#if HWY_TARGET == HWY_AVX3
+    accumulate_pairs<rows, vectors>(product, block, row, sums);
+#endif
+  } else {
+    MORTAR_UNROLL
+    for (Vector& sum : sums) sum = zero();
+    accumulate<rows, vectors, 1>(product, block, row, sums);
+  }
+
+  const Index last_lanes = block.width - (vectors - 1) * lanes;
+  const Target output{product.output.row(row) + block.column, product.output.pitch};
+  const Source stored{output.data, output.pitch};
+  if (!block.is_first) {
+    add_tile<rows, vectors>(stored, last_lanes, sums);
+  } else if (product.bias != nullptr) {
+    add_tile<rows, vectors>({product.bias + block.column, 0}, last_lanes, sums);
+  }
+
+  const bool in_registers = runs_in_registers(product.epilogue);
+  const bool has_residual = block.is_last && product.residual.data != nullptr;
+  Source residual;
+  if (has_residual) residual = {product.residual.row(row) + block.column, product.residual.pitch};
+  if (has_residual && product.residual_first) add_tile<rows, vectors>(residual, last_lanes, sums);
+  if (block.is_last && in_registers) {
+    finish(product.epilogue, sums);
+    if (has_residual && !product.residual_first) {
+      add_tile<rows, vectors>(residual, last_lanes, sums);
+    }
+  }
+  store_tile<rows, vectors>(sums, last_lanes, output);
+
+  if (block.is_last && !in_registers) {
+    activate(product.epilogue, stored, output, rows, block.width);
+    if (has_residual && !product.residual_first) {
+      combine(Arithmetic::add, {stored}, {residual}, output, rows, block.width);
+    }
+  }
+}
+
+/// Takes tiles of `rows` rows from `row` on, and leaves the rest to smaller tiles.
+template <int rows, int vectors, bool paired>
+HWY_NOINLINE void multiply_rows(const Product& product, const Block& block, Index row) {
+  const float* upcoming = block.upcoming;
+  for (; row + rows <= product.rows; row += rows) {
+    if (row == 0 || rows == tile_rows(vectors)) {
+      const float* stop = upcoming + std::min(block.fetch_step, block.upcoming_end - upcoming);
+      for (; upcoming < stop; upcoming += 16) __builtin_prefetch(upcoming, 0, 2);
+    }
+    multiply_tile<rows, vectors, paired>(product, block, row);
+  }
+  if constexpr (rows > 1) {
+    constexpr int fewer = rows > 4 ? 4 : rows / 2;
+    if (row < product.rows) multiply_rows<fewer, vectors, paired>(product, block, row);
+  }
+}
+
+template <int vectors = widest_panel>
+void multiply_block(const Product& product, const Block& block, bool paired) {
+  if constexpr (vectors > 1) {
+    if (block.width <= (vectors - 1) * lanes) {
+      return multiply_block<vectors - 1>(product, block, paired);
+    }
+  }
+  if constexpr (pairs_depths && vectors <= 2) {
+    if (paired) return multiply_rows<tile_rows(vectors), vectors, true>(product, block, 0);
+  }
+  multiply_rows<tile_rows(vectors), vectors, false>(product, block, 0);
+}
+
+Index panel_vectors(Index vectors) {
+  // A last panel of one vector has too few sums to hide the loads.
+  if (has_32_registers) {
+    if (vectors % 4 == 0) return 4;
+    return vectors % 3 == 0 || (vectors % 3 == 2 && vectors % 4 != 3) ? 3 : 4;
+  }
+  return vectors % 2 == 1 && vectors % 3 != 1 ? 3 : 2;
+}
+
+}  // namespace
+
+Panels plan_panels(Index depth, Index run, Index columns) {
+  Panels panels{.depth = depth, .columns = columns};
+  panels.width = panel_vectors(divide_up(columns, lanes)) * lanes;
+  const Index last = columns - std::max<Index>(columns - 1, 0) / panels.width * panels.width;
+  const Index halves = divide_up(2 * last, lanes);
+  panels.paired = pairs_depths && run % 2 == 0 && depth >= 16 && (halves == 1 || halves == 3);
+  panels.size = depth * (round_up(columns, lanes) - (panels.paired ? lanes / 2 : 0));
+  return panels;
+}
+
+void multiply(const Product& product) {
+  constexpr Index block_floats = 48 * 1024;
+  constexpr Index most_floats_fetched = 32 * 16;
+  const Panels& panels = product.panels;
+  const Index run = panels.depth / product.taps;
+  const float* weights_end =
+      product.weights_end != nullptr ? product.weights_end : product.weights + panels.size;
+  const Index deepest = block_floats / panels.width;
+  // Blocks hold whole taps if they can, and even parts of one otherwise.
+  const bool is_deep = panels.depth > deepest;
+  const Index run_step = run > deepest ? round_up(divide_up(run, divide_up(run, deepest)), 2) : run;
+  const Index tap_step = is_deep ? std::max<Index>(deepest / run, 1) : product.taps;
+
+  for (Index column = product.columns.begin; column < product.columns.end; column += panels.width) {
+    Block block{.weights = product.weights + column * panels.depth,
+                .column = column,
+                .width = std::min(panels.width, panels.columns - column),
+                .is_first = true};
+    const bool paired = panels.paired && column + panels.width >= panels.columns;
+    const Index padded_width = round_up(block.width, lanes) - (paired ? lanes / 2 : 0);
+    while (!block.is_last) {
+      if (block.is_first || block.run.end == run) {
+        block.taps = {block.taps.end, std::min(block.taps.end + tap_step, product.taps)};
+        block.run = {};
+      }
+      block.run = {block.run.end, std::min(block.run.end + run_step, run)};
+      block.is_last = block.taps.end == product.taps && block.run.end == run;
+      const Index size = block.taps.size() * block.run.size() * padded_width;
+      block.upcoming = block.weights + size;
+      block.upcoming_end = block.upcoming + std::min(size, weights_end - block.upcoming);
+      block.fetch_step = most_floats_fetched;
+      multiply_block(product, block, paired);
+      block.weights += size;
+      block.is_first = false;
+    }
+  }
+}
+
+}  // namespace mortar::fast_cpu::MORTAR_ISA
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,113 @@
+#pragma once
+
+// The build compiles each kernel source once for each instruction set, with MORTAR_ISA as its
+// namespace. Only code between HWY_BEFORE_NAMESPACE and HWY_AFTER_NAMESPACE gets the wider
+// instructions, so none can leak into an inline function that the rest of the library shares.
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include <hwy/highway.h>
+
+#include "fast_cpu/kernels/kernels.hpp"
+
+// Arrays of vectors stay in registers only if every loop over them is unrolled.
+#define MORTAR_UNROLL _Pragma("GCC unroll 32")
+
+HWY_BEFORE_NAMESPACE();
+namespace mortar::fast_cpu::MORTAR_ISA {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::ScalableTag<float>;
+using Vector = hn::Vec<Floats>;
+constexpr Floats floats;
+constexpr Index lanes = hn::MaxLanes(floats);
+constexpr bool has_32_registers = HWY_TARGET == HWY_AVX3 || (HWY_ARCH_ARM_A64 && lanes > 1);
+
+HWY_INLINE Vector splat(float value) { return hn::Set(floats, value); }
+HWY_INLINE Vector zero() { return hn::Zero(floats); }
+HWY_INLINE Vector load(const float* from) { return hn::LoadU(floats, from); }
+HWY_INLINE void store(Vector value, float* to) { hn::StoreU(value, floats, to); }
+HWY_INLINE float sum_of(Vector value) { return hn::GetLane(hn::SumOfLanes(floats, value)); }
+
+/// In this order, x86 passes a NaN through.
+HWY_INLINE Vector clamp(Vector value, Vector low, Vector high) {
+  return hn::Min(high, hn::Max(low, value));
+}
+
+/// Loads 1 to `lanes` floats and touches no others. The remaining lanes are zero.
+HWY_INLINE Vector load(const float* from, Index count) {
+#if HWY_TARGET == HWY_AVX3
+  return hn::MaskedLoad(hn::FirstN(floats, count), floats, from);
+#else
+  if (HWY_LIKELY(count == lanes)) return load(from);
+#if HWY_TARGET == HWY_AVX2
+  return hn::MaskedLoad(hn::FirstN(floats, count), floats, from);
+#else
+  float padded[lanes] = {};
+  for (Index lane = 0; lane < count && lane < lanes; ++lane) padded[lane] = from[lane];
+  return load(padded);
+#endif
+#endif
+}
+
+/// Stores the first 1 to `lanes` floats and touches no others.
+HWY_INLINE void store(Vector value, float* to, Index count) {
+#if HWY_TARGET == HWY_AVX3
+  hn::BlendedStore(value, hn::FirstN(floats, count), floats, to);
+#else
+  if (HWY_LIKELY(count == lanes)) return store(value, to);
+#if HWY_TARGET == HWY_AVX2
+  // AVX2's masked store takes dozens of cycles on AMD's processors.
+  __m128 rest = _mm256_castps256_ps128(value.raw);
+  if ((count & 4) != 0) {
+    _mm_storeu_ps(to, rest);
+    rest = _mm256_extractf128_ps(value.raw, 1);
+    to += 4;
+  }
+  if ((count & 2) != 0) {
+    _mm_storeu_si64(to, _mm_castps_si128(rest));
+    rest = _mm_movehl_ps(rest, rest);
+    to += 2;
+  }
+  if ((count & 1) != 0) _mm_store_ss(to, rest);
+#else
+  float padded[lanes];
+  store(value, padded);
+  for (Index lane = 0; lane < count && lane < lanes; ++lane) to[lane] = padded[lane];
+#endif
+#endif
+}
+
+/// How many of `size` floats the vector at `position` covers.
+HWY_INLINE Index lanes_at(Index position, Index size) { return std::min(lanes, size - position); }
+
+// The members of Kernels, which documents them.
+Panels plan_panels(Index depth, Index run, Index columns);
+void pack(const Panels& panels, const float* weights, Index depth_stride, Index column_stride,
+          const float* scales, float* packed);
+void multiply(const Product& product);
+void depthwise(const WindowRow& row);
+void max_pool(const WindowRow& row);
+void average_pool(const WindowRow& row);
+void winograd_input(const WinogradTiles& tiles, const float* const* rows);
+void winograd_output(const WinogradTiles& tiles, const WinogradOutput& output);
+void activate(const Epilogue& epilogue, Source input, Target output, Index rows, Index columns);
+void combine(Arithmetic arithmetic, Operand left, Operand right, Target output, Index rows,
+             Index columns);
+void softmax(const float* input, float* output, Index rows, Index columns);
+void layer_norm(const float* input, const float* scale, const float* bias, float epsilon,
+                float* output, Index rows, Index columns);
+void row_means(const float* input, float* output, Index rows, Index columns);
+void column_means(Source input, float* output, Index rows, Index columns);
+void copy(Source input, Target output, Index rows, Index columns);
+void transpose(Source input, Target output, Index rows, Index columns);
+void gather_pixels(const float* input, const Index* sources, float* output, Index pixels,
+                   Index channels);
+void blend_pixels(const float* upper, const float* lower, float fraction, const Index* sources,
+                  const float* fractions, float* output, Index pixels, Index channels);
+
+}  // namespace mortar::fast_cpu::MORTAR_ISA
+HWY_AFTER_NAMESPACE();

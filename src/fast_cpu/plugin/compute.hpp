@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "fast_cpu/plan/execute.hpp"
+#include "fast_cpu/plugin/runtime.hpp"
+
+namespace mortar::fast_cpu {
+
+/// What the runtime calls to run one part of a graph.
+class CompiledPart : public OrtNodeComputeInfo {
+ public:
+  CompiledPart(Runtime runtime, Log log, Graph graph, const Kernels& kernels,
+               std::shared_ptr<WorkspacePool> workspaces);
+
+ private:
+  void compute(OrtKernelContext* context) const;
+  void log_stage(const Plan& plan, const Stage& stage, double seconds) const;
+
+  Runtime ort_;
+  Log log_;
+  bool logs_stages_;
+  Program program_;
+  std::shared_ptr<WorkspacePool> workspaces_;
+};
+
+}  // namespace mortar::fast_cpu

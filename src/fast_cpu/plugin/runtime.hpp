@@ -1,0 +1,81 @@
+#pragma once
+
+#include <onnxruntime_c_api.h>
+
+#include <exception>
+#include <new>
+#include <stdexcept>
+#include <string>
+
+namespace mortar::fast_cpu {
+
+constexpr const char* provider_name = "MortarFastCpu";
+/// The first version that loads such providers. Nothing newer is called.
+constexpr std::uint32_t api_version = 23;
+
+/// The runtime that loaded the provider. Two may be loaded at once, so none is global.
+class Runtime {
+ public:
+  explicit Runtime(const OrtApi& api) : api_(&api) {}
+
+  const OrtApi* operator->() const { return api_; }
+
+  void check(OrtStatus* status) const {
+    if (status == nullptr) return;
+    const std::string message = api_->GetErrorMessage(status);
+    api_->ReleaseStatus(status);
+    throw std::runtime_error(message);
+  }
+
+  /// Calls a function whose last parameter receives its result.
+  template <typename Result, typename Getter, typename... Arguments>
+  Result get(Getter getter, Arguments... arguments) const {
+    Result result{};
+    check(getter(arguments..., &result));
+    return result;
+  }
+
+  /// Runs the body of a callback, from which no exception may escape.
+  template <typename Body>
+  OrtStatus* guard(const Body& body) const noexcept {
+    try {
+      body();
+      return nullptr;
+    } catch (const std::bad_alloc&) {
+      return api_->CreateStatus(ORT_FAIL, "MortarFastCpu: out of memory");
+    } catch (const std::invalid_argument& error) {
+      return status(ORT_INVALID_ARGUMENT, error);
+    } catch (const std::exception& error) {
+      return status(ORT_FAIL, error);
+    }
+  }
+
+ private:
+  OrtStatus* status(OrtErrorCode code, const std::exception& error) const {
+    return api_->CreateStatus(code, (std::string(provider_name) + ": " + error.what()).c_str());
+  }
+
+  const OrtApi* api_;
+};
+
+/// The session's log.
+class Log {
+ public:
+  Log(Runtime runtime, const OrtLogger* logger) : runtime_(runtime), logger_(logger) {}
+
+  bool shows(OrtLoggingLevel level) const {
+    return runtime_.get<OrtLoggingLevel>(runtime_->Logger_GetLoggingSeverityLevel, logger_) <=
+           level;
+  }
+
+  void write(OrtLoggingLevel level, const std::string& message) const {
+    runtime_.check(runtime_->Logger_LogMessage(logger_, level, message.c_str(),
+                                               ORT_TSTR("fast-cpu"), 0, provider_name));
+  }
+
+ private:
+  Runtime runtime_;
+  const OrtLogger* logger_;
+};
+
+}  // namespace mortar::fast_cpu

@@ -1,0 +1,319 @@
+// The convolutions that are one matrix product: pointwise, direct and transposed.
+
+#include <utility>
+
+#include "fast_cpu/steps/geometry.hpp"
+
+namespace mortar::fast_cpu {
+
+namespace {
+
+/// Every tile height divides this.
+constexpr Index whole_tiles = 24;
+/// The most pixels in one product. Their inputs stay in the cache while all the panels pass.
+constexpr Index most_pixels = 12 * whole_tiles;
+
+Index pixels_per_product(Index pixels) {
+  return round_up(divide_up(pixels, divide_up(pixels, most_pixels)), whole_tiles);
+}
+
+class ProductStep : public WeightedStep {
+ public:
+  ProductStep(const Binding& binding, Dims output) : WeightedStep(binding, std::move(output)) {
+    const Panels& panels = packed_.panels;
+    channels_ = dims.back();
+    pixels_per_row_ = row_size(dims) / channels_;
+    cost += 2.0 * rows * pixels_per_row_ * weight_floats;
+
+    // Weights that do not stay in the cache need more pixels to repay fetching them.
+    const Index wanted_pixels = weight_floats > 64 * 1024 ? 6 * whole_tiles : 4 * whole_tiles;
+    set_band(divide_up(wanted_pixels, std::max<Index>(pixels_per_row_, 1)));
+    if (pixels_per_row_ == 1) band = round_up(band, whole_tiles);
+
+    // Few bands cannot keep the threads busy, so they are shared out by panels as well.
+    constexpr Index enough_bands = 32;
+    constexpr double cost_per_part = 1e6;
+    const Index panel_count = divide_up(panels.columns, panels.width);
+    const double band_cost =
+        std::max(cost / std::max<Index>(band_count(), 1), 16.0 * weight_floats);
+    if (band_count() < enough_bands) {
+      parts = std::clamp<Index>(band_cost / cost_per_part, 1, panel_count);
+      cost = std::max(cost, band_cost);
+    }
+    columns_per_part_ = divide_up(panel_count, parts) * panels.width;
+    parts = divide_up(panels.columns, columns_per_part_);
+  }
+
+ protected:
+  /// For `pixels` that start at the call's `row`. The left side remains to be set.
+  Product product_for(const Call& call, Index row, Range pixels, Index group) const {
+    const Panels& panels = packed_.panels;
+    const Index offset = pixels.begin * channels_ + group * panels.columns;
+    const Index first = call.part * columns_per_part_;
+    return {.rows = pixels.size(),
+            .weights = packed_.matrix(group),
+            .panels = panels,
+            .columns = {first, std::min(first + columns_per_part_, panels.columns)},
+            .bias = bias_ + group * panels.columns,
+            .residual = {has_residual_ ? call.inputs[1].row(row) + offset : nullptr, channels_},
+            .residual_first = residual_first_,
+            .epilogue = epilogue_,
+            .output = {call.output.row(row) + offset, channels_}};
+  }
+
+  Index channels_ = 0;
+  Index pixels_per_row_ = 0;
+  Index columns_per_part_ = 0;
+};
+
+class Pointwise final : public ProductStep {
+ public:
+  using ProductStep::ProductStep;
+
+  std::optional<Range> input_rows(Index /*input*/, Range wanted) const override { return wanted; }
+
+  void run(const Call& call) const override {
+    const Index depth = packed_.panels.depth;
+    for_each_stretch(call, every_input, [&](Range stretch) {
+      const Index pixels = stretch.size() * pixels_per_row_;
+      const Index step = pixels_per_product(pixels);
+      for (Index first = 0; first < pixels; first += step) {
+        Product product =
+            product_for(call, stretch.begin, {first, std::min(first + step, pixels)}, 0);
+        product.left = {call.inputs[0].row(stretch.begin) + first * depth, depth};
+        kernels_.multiply(product);
+      }
+    });
+  }
+};
+
+/// Lists, for a product, where each output pixel's runs of input start.
+class RunFinder {
+ public:
+  RunFinder(const Geometry& geometry, const PackedWeights& packed)
+      : geometry_(geometry),
+        zeros_(packed.zeros.data()),
+        run_(std::ssize(packed.zeros)),
+        joined_(packed.joins_taps ? geometry.across.size : 1) {
+    const Sweep& across = geometry.across;
+    for (Index tap = 0; tap < across.size; tap += joined_) {
+      const Index start = across.source(0, tap);
+      const Index room = across.input - joined_ - start;
+      inside_.push_back({divide_up(std::max<Index>(-start, 0), across.stride),
+                         room < 0 ? 0 : room / across.stride + 1});
+    }
+  }
+
+  Index taps() const { return geometry_.down.size * std::ssize(inside_); }
+  Index scratch() const { return table_floats() + (joined_ > 1 ? taps() * most_pixels * run_ : 0); }
+
+  /// `pixels` count on from the start of output row `row`.
+  const float* const* find(const View& input, Index row, Range pixels, Index channel,
+                           float* scratch) const {
+    const Sweep& down = geometry_.down;
+    const Index width = geometry_.across.output;
+    auto* table = reinterpret_cast<const float**>(scratch);
+    float* patches = scratch + table_floats();
+    for (Index pixel = pixels.begin; pixel < pixels.end;) {
+      const Index image = (row + pixel / width) / down.output;
+      const Index y = (row + pixel / width) % down.output;
+      const Range xs{pixel % width, std::min(width, pixel % width + pixels.end - pixel)};
+      const float** entries = table + (pixel - pixels.begin);
+      for (Index tap_y = 0; tap_y < down.size; ++tap_y) {
+        const Index source = down.source(y, tap_y);
+        for (Index tap_x = 0; tap_x < std::ssize(inside_); ++tap_x, entries += pixels.size()) {
+          if (down.exists(source)) {
+            fill(entries, input.row(image * down.input + source) + channel, xs, tap_x, patches);
+          } else {
+            std::fill_n(entries, xs.size(), zeros_);
+          }
+        }
+      }
+      pixel += xs.size();
+    }
+    return table;
+  }
+
+ private:
+  Index table_floats() const { return taps() * most_pixels * floats_per_pointer; }
+
+  void fill(const float** entries, const float* row, Range xs, Index tap, float*& patches) const {
+    const Sweep& across = geometry_.across;
+    const Index begin = std::clamp(inside_[tap].begin, xs.begin, xs.end);
+    const Index end = std::clamp(inside_[tap].end, begin, xs.end);
+    for (Index x = xs.begin; x < begin; ++x) *entries++ = border_run(row, x, patches);
+    const Index step = across.stride * geometry_.channels;
+    Index offset = across.source(begin, tap) * geometry_.channels;
+#pragma GCC unroll 4
+    for (Index x = begin; x < end; ++x, offset += step) *entries++ = row + offset;
+    for (Index x = end; x < xs.end; ++x) *entries++ = border_run(row, x, patches);
+  }
+
+  /// A joined run is partly padding, and needs a copy.
+  const float* border_run(const float* row, Index x, float*& patches) const {
+    if (joined_ == 1) return zeros_;
+    const Index channels = geometry_.channels;
+    const Index start = geometry_.across.source(x, 0);
+    const Range present{std::max<Index>(start, 0),
+                        std::min(start + joined_, geometry_.across.input)};
+    if (present.empty()) return zeros_;
+    float* patch = std::exchange(patches, patches + run_);
+    std::fill_n(patch, run_, 0.0F);
+    std::copy_n(row + present.begin * channels, present.size() * channels,
+                patch + (present.begin - start) * channels);
+    return patch;
+  }
+
+  Geometry geometry_;
+  const float* zeros_;
+  Index run_;
+  Index joined_;
+  std::vector<Range> inside_;  ///< for each run across, the outputs for which it has no padding
+};
+
+class Direct final : public ProductStep {
+ public:
+  Direct(const Binding& binding, const Geometry& geometry)
+      : ProductStep(binding, geometry.output_dims(binding.node.weights.outputs)),
+        down_(geometry.down),
+        finder_(geometry, packed_),
+        groups_(binding.node.weights.groups),
+        group_channels_(binding.node.weights.inputs) {
+    scratch = finder_.scratch();
+  }
+
+  std::optional<Range> input_rows(Index input, Range wanted) const override {
+    return input == 0 ? down_.rows_under(wanted) : wanted;
+  }
+
+  void run(const Call& call) const override {
+    const auto is_residual = [](Index input) { return input == 1; };
+    for_each_stretch(call, is_residual, [&](Range stretch) {
+      const Index count = stretch.size() * pixels_per_row_;
+      const Index step = pixels_per_product(count);
+      for (Index first = 0; first < count; first += step) {
+        const Range pixels{first, std::min(first + step, count)};
+        for (Index group = 0; group < groups_; ++group) {
+          Product product = product_for(call, stretch.begin, pixels, group);
+          product.taps = finder_.taps();
+          product.runs = finder_.find(call.inputs[0], stretch.begin, pixels,
+                                      group * group_channels_, call.scratch);
+          kernels_.multiply(product);
+        }
+      }
+    });
+  }
+
+ private:
+  Sweep down_;
+  RunFinder finder_;
+  Index groups_;
+  Index group_channels_;
+};
+
+/// Computes one row of cells at a time, as pack_weights() explains, and crops the padding off.
+class Transposed final : public WeightedStep {
+ public:
+  Transposed(const Binding& binding, const Dims& output, const Geometry& cells)
+      : WeightedStep(binding, output),
+        down_(binding.node.windows[0]),
+        cells_(cells),
+        finder_(cells, packed_),
+        cropped_(binding.node.windows[1].pad_before * output[3]) {
+    for (Index pixel = 0; pixel < binding.node.windows[1].stride; ++pixel) {
+      cell_bias_.insert(cell_bias_.end(), bias_, bias_ + output[3]);
+    }
+    cell_row_size_ = cells.across.output * packed_.panels.columns;
+    scratch = finder_.scratch() + cell_row_size_;
+    cost += 2.0 * rows * cells.across.output * packed_.panels.size;
+    set_band(divide_up(4 * whole_tiles, std::max<Index>(cells.across.output, 1)));
+  }
+
+  bool absorb_sum(const Epilogue& /*epilogue*/) override { return false; }
+
+  std::optional<Range> input_rows(Index /*input*/, Range wanted) const override {
+    return cells_.down.rows_under({cell_row(wanted.begin), cell_row(wanted.end - 1) + 1});
+  }
+
+  void run(const Call& call) const override {
+    const Panels& panels = packed_.panels;
+    const Index size = call.output.row_size;
+    const Index cells = cells_.across.output;
+    const Index step = pixels_per_product(cells);
+    // An activation would waste most of its lanes on a narrow product.
+    const bool activates_later = panels.columns < kernels_.lanes || cell_row_size_ != size;
+    for (Index row = call.rows.begin; row < call.rows.end; ++row) {
+      float* output = call.output.row(row);
+      float* uncropped = cell_row_size_ == size ? output : call.scratch + finder_.scratch();
+      for (Index first = 0; first < cells; first += step) {
+        const Range pixels{first, std::min(first + step, cells)};
+        kernels_.multiply(
+            {.rows = pixels.size(),
+             .runs = finder_.find(call.inputs[0], cell_row(row), pixels, 0, call.scratch),
+             .taps = finder_.taps(),
+             .weights = packed_.matrix((row % dims[1] + down_.pad_before) % down_.stride),
+             .panels = panels,
+             .columns = {0, panels.columns},
+             .bias = cell_bias_.data(),
+             .epilogue = activates_later ? Epilogue() : epilogue_,
+             .output = {uncropped + first * panels.columns, panels.columns}});
+      }
+      if (activates_later) kernels_.activate(epilogue_, {uncropped + cropped_}, {output}, 1, size);
+    }
+  }
+
+ private:
+  Index cell_row(Index row) const {
+    return row / dims[1] * cells_.down.output + (row % dims[1] + down_.pad_before) / down_.stride;
+  }
+
+  Window down_;
+  Geometry cells_;
+  RunFinder finder_;
+  Index cropped_;
+  Index cell_row_size_ = 0;
+  std::vector<float> cell_bias_;
+};
+
+}  // namespace
+
+StepPointer bind_pointwise(const Binding& binding) {
+  Dims dims = binding.operands[0];
+  if (binding.node.op == Op::conv) {
+    dims = Geometry(binding.node, dims).output_dims(0);
+  } else {
+    check_channels(binding.node, dims);
+  }
+  dims.back() = binding.node.weights.outputs;
+  return std::make_unique<Pointwise>(binding, std::move(dims));
+}
+
+StepPointer bind_direct_convolution(const Binding& binding) {
+  return std::make_unique<Direct>(binding, Geometry(binding.node, binding.operands[0]));
+}
+
+StepPointer bind_transposed_convolution(const Binding& binding) {
+  const Dims& input = binding.operands[0];
+  check_channels(binding.node, input);
+  Dims output{input[0], 0, 0, binding.node.weights.outputs};
+  Geometry cells;
+  cells.batch = input[0];
+  cells.channels = input[3];
+  for (const Index axis : {0, 1}) {
+    const Window& window = binding.node.windows[axis];
+    const Index size = input[1 + axis];
+    const Index uncropped = (size - 1) * window.stride + window.size - window.pad_after;
+    output[1 + axis] = uncropped - window.pad_before;
+    if (size == 0 || output[1 + axis] <= 0) {
+      throw ShapeError("an image of " + to_string({input[1], input[2]}) + " leaves no output");
+    }
+    const Index taps = divide_up(window.size, window.stride);
+    (axis == 0 ? cells.down : cells.across) = {.input = size,
+                                               .output = divide_up(uncropped, window.stride),
+                                               .size = taps,
+                                               .pad = taps - 1};
+  }
+  return std::make_unique<Transposed>(binding, output, cells);
+}
+
+}  // namespace mortar::fast_cpu
