@@ -8,7 +8,9 @@ find_package(nlohmann_json REQUIRED)
 
 # Every command, behind the one function of entry.hpp, for any program that ships them.
 add_library(mortar_commands STATIC
-  entry.cpp fetch.cpp json.cpp progress.cpp session_flags.cpp terminal.cpp
+  bench.cpp compare.cpp doctor.cpp fetch.cpp inspect.cpp run.cpp
+  entry.cpp inputs.cpp json.cpp json_input.cpp model_command.cpp profile.cpp progress.cpp
+  session_flags.cpp terminal.cpp value_json.cpp
   $<TARGET_OBJECTS:mortar_support>)
 target_include_directories(mortar_commands
   PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" PRIVATE "${PROJECT_SOURCE_DIR}/src")

@@ -58,6 +58,11 @@ class Command {
   virtual int run() = 0;
 };
 
+std::unique_ptr<Command> inspect_command();
+std::unique_ptr<Command> run_command();
+std::unique_ptr<Command> bench_command();
+std::unique_ptr<Command> compare_command();
+std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> fetch_command();
 
 }  // namespace mortar::cli

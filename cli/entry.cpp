@@ -19,6 +19,11 @@ struct Listing {
 };
 
 constexpr Listing listings[] = {
+    {"inspect", "Show a model's inputs, outputs, metadata and operators", inspect_command},
+    {"run", "Run a model on files or on made-up inputs", run_command},
+    {"bench", "Measure load time, latency, throughput and memory", bench_command},
+    {"compare", "Check a provider's results and speed against the stock CPU", compare_command},
+    {"doctor", "List runtimes, providers and devices, and what is wrong", doctor_command},
     {"fetch", "Download a file into the cache and print its path", fetch_command},
 };
 

@@ -25,7 +25,7 @@ using detail::environment_variable;
 
 std::mutex output_mutex;
 std::size_t status_width = 0;
-volatile std::sig_atomic_t interrupted = 0;
+volatile std::sig_atomic_t interrupt_pending = 0;
 
 bool write(std::FILE* stream, std::string_view text) {
   const bool whole =
@@ -36,6 +36,11 @@ bool write(std::FILE* stream, std::string_view text) {
 /// In characters, not UTF-8 bytes.
 std::size_t width_of(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+void defer_interrupt(int /*signal*/) {
+  interrupt_pending = 1;
+  std::signal(SIGINT, SIG_DFL);
 }
 
 void clear_status() {
@@ -142,14 +147,16 @@ std::string format_table(const Table& rows) {
   return text;
 }
 
-InterruptGuard::InterruptGuard() : previous_(std::signal(SIGINT, [](int) { interrupted = 1; })) {}
+InterruptGuard::InterruptGuard() : previous_(std::signal(SIGINT, defer_interrupt)) {}
 
 InterruptGuard::~InterruptGuard() {
   std::signal(SIGINT, previous_);
-  if (interrupted != 0) {
-    interrupted = 0;
+  if (interrupted()) {
+    interrupt_pending = 0;
     std::raise(SIGINT);
   }
 }
+
+bool InterruptGuard::interrupted() const { return interrupt_pending != 0; }
 
 }  // namespace mortar::cli

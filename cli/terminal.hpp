@@ -34,13 +34,15 @@ using Table = std::vector<std::vector<std::string>>;
 /// Indented rows in aligned columns, each cell made printable.
 std::string format_table(const Table& rows);
 
-/// While one lives, Ctrl-C waits, so that no temporary file is left behind.
+/// While one lives, Ctrl-C waits, so that no temporary file is left behind. A second does not.
 class InterruptGuard {
  public:
   InterruptGuard();
   InterruptGuard(const InterruptGuard&) = delete;
   InterruptGuard& operator=(const InterruptGuard&) = delete;
   ~InterruptGuard();
+
+  bool interrupted() const;
 
  private:
   void (*previous_)(int);

@@ -124,6 +124,16 @@ def test_external_data_comes_with_the_model(hub, fetch, tmp_path, kind):
     assert (fetch(source).parent / "parts/w.data").read_bytes() == weights
 
 
+@pytest.mark.parametrize("runtime", [None, "ort-1-20", "ort-node"])
+def test_external_data_loads_through_the_links(hub, mortar, assets, tmp_path, runtime):
+    model, weights = model_with_external_data(tmp_path, "parts/w.data")
+    hub.files = {"onnx/m.onnx": model, "onnx/parts/w.data": weights}
+    (tmp_path / "x.json").write_text("[10, 20, 30]")
+    flags = ["-i", tmp_path / "x.json", *(["--runtime", assets / runtime] if runtime else [])]
+    mortar("run", "hf://acme/net/onnx/m.onnx", *flags, "--output-dir", tmp_path)
+    assert np.load(tmp_path / "output_0.npy").tolist() == [11, 22, 33]
+
+
 def test_external_data_may_not_leave_the_folder(hub, mortar, tmp_path):
     hub.files["m.onnx"], _ = model_with_external_data(tmp_path, "../weights.bin")
     assert "outside its folder" in mortar("fetch", "hf://acme/net/m.onnx", code=1).stderr

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+
+#include <mortar/signature.hpp>
+
+#include "json.hpp"
+
+namespace mortar::cli {
+
+/// Reads nested arrays as `input`, with the element type that the model declares. If the file is
+/// an object and `input` is no map, it holds any of `all` by name instead.
+NamedValues load_json(const std::filesystem::path& path, const ValueInfo& input,
+                      const std::vector<ValueInfo>& all);
+
+/// The same form that load_json reads.
+Json to_json(const Value& value);
+
+/// Converts numbers to a real element type. Throws if an integer type cannot hold one exactly.
+AnyTensor convert(const TensorBase& numbers, ElementType type);
+
+bool is_integer(ElementType type);
+
+}  // namespace mortar::cli

@@ -1,0 +1,77 @@
+"""bench, compare and doctor."""
+
+import json
+
+import pytest
+from onnx import TensorProto, helper
+
+SHAPE = ["--shape", "x=1x3x48x192"]
+
+
+def test_bench_figures_agree_with_each_other(as_json, classifier):
+    result = as_json("bench", classifier, *SHAPE, "--runs", 7, "--threads", 1)
+    latency = result["latency_seconds"]
+    assert (result["runs"], result["threads"]) == (7, 1)
+    assert (
+        0 < latency["min"] <= latency["p50"] <= latency["p90"] <= latency["p99"] == latency["max"]
+    )
+    assert result["runs_per_second"] == pytest.approx(1 / latency["mean"])
+    assert result["peak_memory_bytes"] > classifier.stat().st_size
+
+
+def test_bench_profile_counts_each_operator_once_a_run(as_json, mortar, make_model, tmp_path):
+    matrix = (TensorProto.FLOAT, [64, 64])
+    nodes = [
+        helper.make_node(kind, [a], [b])
+        for kind, a, b in [("Sin", *"xa"), ("Sin", *"ab"), ("Cos", *"by")]
+    ]
+    model = make_model(nodes, {"x": matrix}, {"y": matrix})
+    flags = ["bench", model, "--provider", "cpu", "--profile", "--runs", 5]
+    profile = as_json(*flags, env={"TMPDIR": tmp_path})["profile"]
+    assert {row["operator"]: row["calls"] for row in profile} == {"Sin": 2, "Cos": 1}
+    assert sum(row["share"] for row in profile) == pytest.approx(1)
+    assert list(tmp_path.iterdir()) == [model]
+    assert "Sin" in mortar(*flags).stdout
+
+
+def test_compare_tries_several_shapes(as_json, classifier):
+    def shapes(*flags):
+        result = as_json("compare", classifier, "--provider", "cpu", "--runs", 1, *flags)
+        assert result["passed"] and all(case["speedup"] > 0 for case in result["cases"])
+        return [case["inputs"][0]["shape"] for case in result["cases"]]
+
+    assert shapes() == [[1, 3, 32, 32], [2, 3, 64, 64], [1, 3, 96, 96]]
+    assert shapes(*SHAPE, "--shape", "x=2x3x48x96") == [[1, 3, 48, 192], [2, 3, 48, 96]]
+
+
+def test_compare_fails_on_a_fault_that_starts_with_the_second_run(mortar, make_model):
+    # Two sessions with one seed agree on their first draw only.
+    node = helper.make_node("RandomUniformLike", ["x"], ["y"], seed=1.0)
+    vector = (TensorProto.FLOAT, [16])
+    model = make_model([node], {"x": vector}, {"y": vector})
+    result = mortar("compare", model, "--provider", "cpu", code=1)
+    assert "FAILED" in result.stdout and "1 of 1 cases failed" in result.stderr
+    mortar("compare", model, "--provider", "cpu", "--tolerance", 2)
+
+
+def test_doctor_gives_a_reason_for_each_provider_that_fails(as_json, mortar):
+    result = as_json("doctor")
+    providers = {provider["name"]: provider for provider in result["providers"]}
+    assert providers["cpu"]["registers"] and not providers["coreml"]["supported"]
+    assert all(item["registers"] or item["reason"] for item in providers.values())
+    assert any(device["hardware"] == "cpu" for device in result["devices"])
+    assert result["runtime"]["version"] in mortar("doctor").stdout
+
+
+def test_doctor_tells_listed_from_working(as_json, assets):
+    result = as_json("doctor", "--runtime", assets / "ort-node", "--provider", "cuda", code=1)
+    [cuda] = result["providers"]
+    assert cuda["in_build"] and not cuda["registers"]
+
+
+def test_doctor_explains_a_refused_runtime(mortar, assets):
+    old = assets / "ort-1-16/libonnxruntime.so"
+    result = json.loads(mortar("doctor", "--json", env={"ORT_DYLIB_PATH": old}, code=1).stdout)
+    first = result["candidates"][0]
+    assert (first["origin"], first["path"]) == ("ORT_DYLIB_PATH", str(old))
+    assert "1.17" in first["problem"]
