@@ -1,1 +1,5 @@
 add_subdirectory(custom_ops)
+if(TARGET mortar::hub)
+  add_executable(rank_sentences rank_sentences.cpp)
+  target_link_libraries(rank_sentences PRIVATE mortar::mortar mortar::hub)
+endif()

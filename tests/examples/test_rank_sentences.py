@@ -1,0 +1,48 @@
+"""The demo, with the real model from the real hub."""
+
+import subprocess
+
+import numpy as np
+import onnxruntime
+import pytest
+
+MODEL = "hf://Xenova/all-MiniLM-L6-v2/onnx/model.onnx"
+
+
+@pytest.fixture(scope="module")
+def model(build_dir):
+    fetch = [build_dir / "bin/mortar", "fetch", MODEL, "--retries", "1"]
+    result = subprocess.run(fetch, capture_output=True, text=True)
+    if "cannot download" in result.stderr:
+        pytest.skip(f"the hub cannot be reached: {result.stderr}")
+    assert result.returncode == 0, result.stderr
+    return result.stdout.strip()
+
+
+@pytest.fixture
+def rank(build_dir, model):
+    def run(*texts):
+        lines = subprocess.check_output([build_dir / "bin/rank_sentences", *texts], text=True)
+        return [line.split(maxsplit=1) for line in lines.splitlines()[1:]]
+
+    return run
+
+
+def test_the_answer_comes_first(rank):
+    ranking = rank()
+    assert len(ranking) == 4 and "inner tube" in ranking[0][1]
+
+
+def test_scores_match_the_official_package(rank, model):
+    session = onnxruntime.InferenceSession(model)
+
+    def embed(*tokens):
+        ids = np.int64([[101, *tokens, 102]])
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        vector = session.run(None, inputs)[0][0].mean(axis=0)
+        return vector / np.linalg.norm(vector)
+
+    # hello , world ! and em ##bed ##ding ##s in BERT's vocabulary.
+    expected = embed(7592, 1010, 2088, 999) @ embed(7861, 8270, 4667, 2015)
+    [(score, _)] = rank("Hello, world!", "embeddings")
+    assert float(score) == pytest.approx(expected, abs=0.001)
