@@ -12,6 +12,21 @@ using namespace detail;
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : text; }
 
+const char* verdict(const ProviderStatus& status) {
+  if (status.registers) return "works";
+  if (status.in_build) return "fails";
+  return status.supported ? "not in this build" : "not for this system";
+}
+
+/// The reason on one line, without the list of built-in providers that each would repeat.
+std::string advice(const ProviderStatus& status, const Runtime& runtime) {
+  std::string reason = status.reason;
+  std::ranges::replace(reason, '\n', ' ');
+  const std::string list = join(runtime.built_in_providers(), ", ") + "; ";
+  const std::size_t start = reason.find(list);
+  return start == std::string::npos ? reason : reason.substr(start + list.size());
+}
+
 /// Builds the text and the JSON side by side.
 class Doctor final : public Command {
  public:
@@ -70,7 +85,7 @@ class Doctor final : public Command {
                                        {"path", to_utf8(runtime.path())},
                                        {"build_info", runtime.build_info()}}));
     text_ += concat("\nRuntime in use\n  ", runtime.name(), " (API ", runtime.api_version(),
-                    ") at ", runtime.path(), '\n');
+                    ") at ", runtime.path(), "\n  built in: ", join(runtime.built_in_providers(), ", "), '\n');
   }
 
   /// Returns the names of those that do not work.
@@ -92,9 +107,7 @@ class Doctor final : public Command {
                              {"in_build", status.in_build},
                              {"registers", status.registers},
                              {"reason", text_or_null(status.reason)}}));
-      std::string reason = status.reason;
-      std::ranges::replace(reason, '\n', ' ');
-      rows.push_back({status.name, status.registers ? "works" : "no", reason});
+      rows.push_back({status.name, verdict(status), advice(status, runtime)});
       if (!status.registers) unusable.push_back(status.name);
     }
     json_.add("providers", list);

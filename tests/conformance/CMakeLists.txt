@@ -1,0 +1,3 @@
+add_executable(conformance_runner EXCLUDE_FROM_ALL runner.cpp)
+target_link_libraries(conformance_runner PRIVATE mortar)
+add_dependencies(tests conformance_runner)
