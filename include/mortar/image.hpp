@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <mortar/export.hpp>
+
+namespace mortar {
+
+/// The order of a pixel's bytes. Alpha is not premultiplied.
+enum class PixelFormat { grey, rgb, bgr, rgba, bgra };
+
+constexpr int bytes_per_pixel(PixelFormat format) noexcept {
+  if (format == PixelFormat::grey) return 1;
+  return format == PixelFormat::rgb || format == PixelFormat::bgr ? 3 : 4;
+}
+
+/// Borrowed pixels, top row first. They must span less than 2 GiB.
+struct ImageView {
+  const std::uint8_t* data = nullptr;
+  int width = 0;
+  int height = 0;
+  PixelFormat format = PixelFormat::rgb;
+  /// Bytes from one row to the next. 0 means that the rows are packed.
+  std::size_t stride = 0;
+
+  const std::uint8_t* row(int y) const noexcept {
+    const std::size_t packed = static_cast<std::size_t>(width) * bytes_per_pixel(format);
+    return data + static_cast<std::size_t>(y) * (stride != 0 ? stride : packed);
+  }
+};
+
+/// Owned pixels in packed rows, top row first.
+class MORTAR_API Image {
+ public:
+  /// An image whose bytes are all zero.
+  Image(int width, int height, PixelFormat format = PixelFormat::rgb);
+
+  int width() const noexcept { return width_; }
+  int height() const noexcept { return height_; }
+  PixelFormat format() const noexcept { return format_; }
+
+  std::span<std::uint8_t> pixels() noexcept { return pixels_; }
+  std::span<const std::uint8_t> pixels() const noexcept { return pixels_; }
+  std::uint8_t* row(int y) noexcept {
+    return pixels_.data() + static_cast<std::size_t>(y) * width_ * bytes_per_pixel(format_);
+  }
+
+  ImageView view() const noexcept { return {pixels_.data(), width_, height_, format_}; }
+  operator ImageView() const noexcept { return view(); }
+
+ private:
+  int width_;
+  int height_;
+  PixelFormat format_;
+  std::vector<std::uint8_t> pixels_;
+};
+
+struct ImageOptions {
+  /// A larger page is refused before it is decoded. An A3 scan at 600 dpi has 70 million.
+  std::int64_t max_pixels = 100'000'000;
+  /// The resolution of PDF pages, 10 to 1200. It is lowered for a page that would pass
+  /// `max_pixels`.
+  int pdf_dpi = 200;
+};
+
+/// A JPEG, PNG, WebP, BMP, TIFF or PDF file of at most 1 GiB, told apart by content.
+/// Pages come out as a viewer shows them, EXIF orientation applied, as grey, RGB or RGBA.
+/// PDF needs poppler's `pdfinfo` and `pdftoppm` programs on the PATH.
+class MORTAR_API Document {
+ public:
+  explicit Document(const std::filesystem::path& path, const ImageOptions& options = {});
+  /// Copies the bytes.
+  explicit Document(std::span<const std::byte> bytes, const ImageOptions& options = {});
+
+  /// At least 1.
+  int page_count() const noexcept;
+
+  /// Decodes a page, counting from 0. Many threads may call this at once.
+  Image page(int index) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// The only page of a file. A file with several is an error, so that none is lost unnoticed.
+MORTAR_API Image load_image(const std::filesystem::path& path, const ImageOptions& options = {});
+MORTAR_API Image decode_image(std::span<const std::byte> bytes, const ImageOptions& options = {});
+
+MORTAR_API void save_png(ImageView image, const std::filesystem::path& path);
+
+}  // namespace mortar

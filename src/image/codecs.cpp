@@ -1,0 +1,50 @@
+#include "image/codecs.hpp"
+
+#include <libexif/exif-data.h>
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <memory>
+#include <string>
+
+#include "support/text.hpp"
+
+namespace mortar::detail {
+
+void check_pixel_count(std::int64_t width, std::int64_t height, const ImageOptions& options) {
+  if (width < 1 || height < 1) {
+    fail(ErrorCode::invalid_data, "the header gives a size of ", width, 'x', height);
+  }
+  const std::int64_t limit =
+      std::min<std::int64_t>(options.max_pixels, std::numeric_limits<int>::max());
+  if (width > limit / height) {
+    fail(ErrorCode::limit_exceeded, width, 'x', height, " pixels are more than the limit of ",
+         limit);
+  }
+}
+
+int exif_orientation(std::string_view exif) {
+  constexpr std::string_view prefix("Exif\0\0", 6);
+  const std::string block = concat(exif.starts_with(prefix) ? "" : prefix, exif);
+  const std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(
+      exif_data_new_from_data(unsigned_data(block), block.size()), exif_data_unref);
+  if (!data) return 1;
+  const ExifEntry* entry = exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
+  if (entry == nullptr) return 1;
+  const ExifByteOrder order = exif_data_get_byte_order(data.get());
+  if (entry->format == EXIF_FORMAT_LONG && entry->size >= 4) {
+    return exif_get_long(entry->data, order);
+  }
+  return entry->size >= 2 ? exif_get_short(entry->data, order) : 1;
+}
+
+Image narrow_grey(std::span<const std::uint16_t> samples, int width, int height) {
+  const int bits = std::bit_width(*std::ranges::max_element(samples));
+  const int shift = std::max(bits - 8, 0);
+  Image image(width, height, PixelFormat::grey);
+  std::ranges::transform(samples, image.row(0), [&](int sample) { return sample >> shift; });
+  return image;
+}
+
+}  // namespace mortar::detail
