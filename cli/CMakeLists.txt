@@ -21,6 +21,15 @@ set_source_files_properties(entry.cpp PROPERTIES
   # Optimising the argument parser triples its compile time and gains nothing.
   COMPILE_OPTIONS "$<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>")
 
+if(TARGET mortar_ocr)
+  find_package(Fontconfig REQUIRED)
+  find_package(Freetype REQUIRED)
+  target_sources(mortar_commands PRIVATE ocr.cpp ocr_batch.cpp ocr_draw.cpp ocr_sources.cpp)
+  target_compile_definitions(mortar_commands PRIVATE MORTAR_HAS_OCR)
+  target_link_libraries(mortar_commands
+    PRIVATE mortar_ocr Fontconfig::Fontconfig Freetype::Freetype)
+endif()
+
 add_executable(mortar_cli main.cpp)
 set_target_properties(mortar_cli PROPERTIES OUTPUT_NAME mortar)
 target_link_libraries(mortar_cli PRIVATE mortar_commands)

@@ -64,5 +64,6 @@ std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> fetch_command();
+std::unique_ptr<Command> ocr_command();
 
 }  // namespace mortar::cli

@@ -25,6 +25,9 @@ constexpr Listing listings[] = {
     {"compare", "Check a provider's results and speed against the stock CPU", compare_command},
     {"doctor", "List runtimes, providers and devices, and what is wrong", doctor_command},
     {"fetch", "Download a file into the cache and print its path", fetch_command},
+#ifdef MORTAR_HAS_OCR
+    {"ocr", "Read the text in images and PDFs", ocr_command},
+#endif
 };
 
 constexpr const char* overview =
@@ -107,7 +110,7 @@ void Flags::arguments(const std::string& name, std::vector<std::string>& target,
     target = values;
     return true;
   };
-  app_->add_option(name, store, help)->required()->expected(1, -1);
+  app_->add_option(name, store, help)->required()->expected(1, -1)->allow_extra_args();
 }
 
 void Flags::flag(const std::string& names, bool& target, const std::string& help) {

@@ -1,0 +1,144 @@
+"""Accuracy, time and memory of `mortar ocr` beside RapidOCR, with the same model files.
+
+Each FOLDER holds images, and beside each its true text as NAME.txt.
+"""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.ocr.scores import score
+
+ROOT = Path(__file__).resolve().parents[2]
+MORTAR = ROOT / "build" / "release" / "bin" / "mortar"
+PEERS = {"tuned": "RapidOCR, tuned", "default": "RapidOCR, defaults"}
+
+
+@dataclass
+class Run:
+    texts: dict[str, str]
+    seconds: float
+    peak_megabytes: float
+    notes: str
+
+
+def seconds_after(label: str, notes: str) -> float:
+    found = re.search(rf"^{label}: ([\d.]+) s", notes, re.MULTILINE)
+    if found is None:
+        sys.exit(notes)
+    return float(found[1])
+
+
+def measure(command: list[str]) -> Run:
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        process = subprocess.Popen(command, stdout=output, stderr=errors, cwd=ROOT)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        texts: dict[str, str] = defaultdict(str)
+        for record in map(json.loads, output):
+            texts[record["source"]] += "".join(
+                f"{line['text']}\n" for line in record.get("lines", [])
+            )
+        notes = errors.read().decode(errors="replace")
+    return Run(texts, seconds_after("reading", notes), usage.ru_maxrss * 1024 / 1e6, notes)
+
+
+def labelled_images(folder: Path) -> dict[str, str]:
+    images = {
+        str(path): path.with_suffix(".txt").read_text(encoding="utf-8-sig")
+        for path in sorted(folder.resolve().iterdir())
+        if path.suffix != ".txt" and path.with_suffix(".txt").is_file()
+    }
+    if not images:
+        sys.exit(f"{folder} holds no image with its text beside it")
+    return images
+
+
+def mortar_command(provider: str, threads: int) -> list[str]:
+    return [
+        str(MORTAR),
+        "ocr",
+        "--json",
+        "--timing",
+        f"--provider={provider}",
+        f"--threads={threads}",
+    ]
+
+
+def compare(folder: Path, models: Path, args: argparse.Namespace) -> None:
+    truths = dict(list(labelled_images(folder).items())[:: args.every])
+    inputs = ["--models", str(models.resolve()), *truths]
+    commands: dict[str, list[str]] = {}
+    for peer in args.peers:
+        commands[PEERS[peer]] = [
+            sys.executable,
+            "-m",
+            "bench.ocr.rapid",
+            f"--threads={args.threads}",
+        ]
+        commands[PEERS[peer]] += ["--tuned"] if peer == "tuned" else []
+    for provider in args.providers:
+        commands[f"Mortar, {provider}"] = mortar_command(provider, args.threads)
+
+    runs: dict[str, list[Run]] = defaultdict(list)
+    for _ in range(args.rounds):
+        for name, command in commands.items():
+            runs[name].append(measure(command + inputs))
+    times = {name: statistics.median(run.seconds for run in runs[name]) for name in runs}
+    baseline = min((times[PEERS[peer]] for peer in args.peers), default=next(iter(times.values())))
+
+    print(f"\n{folder.name}: {len(truths)} files, models {models.name}, {args.threads} threads\n")
+    print("| Reader | Time | Speed | Peak memory | word_f1 | char_f1 | in_order | Files right |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    for name, seconds in times.items():
+        scores = score([(truth, runs[name][0].texts[image]) for image, truth in truths.items()])
+        print(
+            f"| {name} | {seconds:.2f} s | {baseline / seconds:.2f}x "
+            f"| {max(run.peak_megabytes for run in runs[name]):.0f} MB | {scores.word_f1:.3f} "
+            f"| {scores.char_f1:.4f} | {scores.in_order:.3f} | {scores.right} |",
+            flush=True,
+        )
+    for provider in args.providers if args.overhead else []:
+        run = measure(mortar_command(provider, 1) + inputs)
+        outside = 1 - seconds_after("in the models", run.notes) / run.seconds
+        print(f"\nOn one thread with {provider}, {outside:.1%} of the time is outside the models.")
+
+
+def main() -> None:
+    assets = Path(os.environ["MORTAR_DEPS"]) / "assets"
+    parser = argparse.ArgumentParser(prog="./dev bench ocr", description=__doc__)
+    parser.add_argument(
+        "folders", metavar="FOLDER", type=Path, nargs="*", default=[ROOT / "docs" / "images"]
+    )
+    parser.add_argument(
+        "--models",
+        type=Path,
+        nargs="+",
+        default=[assets / "ocr-v4", assets / "ocr-v6"],
+        help="folders with det, cls and rec .onnx files",
+    )
+    parser.add_argument("--providers", nargs="+", default=["cpu", "fast-cpu"])
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=["tuned"])
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--rounds", type=int, default=1, help="interleaved; the median time counts")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth file")
+    parser.add_argument("--overhead", action="store_true", help="also time what is not the models")
+    args = parser.parse_args()
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    for models in args.models:
+        for folder in args.folders:
+            compare(folder, models, args)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+if(NOT TARGET mortar_hub)
+  message(FATAL_ERROR "MORTAR_BUILD_OCR needs MORTAR_BUILD_HUB")
+endif()
+
+find_package(hwy REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+find_package(TIFF 4.5 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(MORTAR_CODECS REQUIRED IMPORTED_TARGET libwebpdemux libwebp libexif)
+
+# From pixels to text. It needs no codec, network or file system.
+add_library(mortar_ocr_pipeline OBJECT
+  ../image/pixels.cpp
+  ../image/warp.cpp
+  argmax.cpp
+  classifier.cpp
+  config.cpp
+  ctc.cpp
+  detector.cpp
+  dictionary.cpp
+  geometry.cpp
+  ink.cpp
+  job.cpp
+  layout.cpp
+  network.cpp
+  orientation.cpp
+  reader.cpp
+  reading_order.cpp
+  recogniser.cpp
+  text_map.cpp
+  unicode.cpp
+  words.cpp
+  workers.cpp
+  writer.cpp)
+target_include_directories(mortar_ocr_pipeline PUBLIC "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(mortar_ocr_pipeline PUBLIC mortar hwy::hwy yaml-cpp Threads::Threads)
+target_compile_definitions(mortar_ocr_pipeline PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
+
+mortar_add_library(mortar_ocr ocr
+  ../image/bmp.cpp
+  ../image/codecs.cpp
+  ../image/document.cpp
+  ../image/jpeg.cpp
+  ../image/pdf.cpp
+  ../image/png.cpp
+  ../image/subprocess.cpp
+  ../image/tiff.cpp
+  ../image/webp.cpp
+  model_folder.cpp
+  model_hub.cpp)
+target_sources(mortar_ocr
+  PRIVATE $<TARGET_OBJECTS:mortar_ocr_pipeline> $<TARGET_OBJECTS:mortar_support>)
+target_link_libraries(mortar_ocr
+  PUBLIC mortar mortar_hub
+  PRIVATE hwy::hwy yaml-cpp Threads::Threads JPEG::JPEG PNG::PNG TIFF::TIFF
+          PkgConfig::MORTAR_CODECS)

@@ -1,0 +1,78 @@
+#include "ocr/ctc.hpp"
+
+#include <algorithm>
+
+#include "ocr/argmax.hpp"
+#include "ocr/unicode.hpp"
+
+namespace mortar::ocr {
+namespace {
+
+bool look_alike(const std::u32string& read, const std::u32string& other) {
+  if (read.size() != 1 || other.size() != 1) return false;
+  const char32_t first = narrowed(read[0]);
+  const char32_t second = other[0];
+  if (first < 0x80 && is_letter(first) && (first ^ 0x20) == second) return true;
+  for (const std::u32string_view group : {U"0OoDQ〇", U"1Il|i", U"2Zz", U"5Ss", U"8B", U"-—–一"}) {
+    if (group.find(first) != group.npos && group.find(second) != group.npos) return true;
+  }
+  return first == second;
+}
+
+struct Choice {
+  int label;
+  float probability;
+};
+
+/// Masking alone would mostly leave the blank as the best class, and delete an O that is a 0.
+Choice best_allowed(std::span<const float> step, int read, const Dictionary& dictionary,
+                    std::span<const int> allowed) {
+  Choice best{Dictionary::blank, std::max(step[Dictionary::blank], 0.02F)};
+  for (const int label : allowed) {
+    const bool alike = look_alike(dictionary[read], dictionary[label]);
+    const float probability = step[label] + (alike ? step[read] : 0);
+    if (probability > best.probability) best = {label, probability};
+  }
+  return best;
+}
+
+bool is_space(const std::u32string& text) {
+  return !text.empty() && text.find_first_not_of(U" \t\u00A0\u3000") == std::u32string::npos;
+}
+
+}  // namespace
+
+std::vector<Glyph> decode_ctc(std::span<const float> steps, const Dictionary& dictionary,
+                              std::span<const int> allowed, float first_x, float step_width) {
+  std::vector<Glyph> glyphs;
+  const std::size_t class_count = dictionary.size();
+  int previous = Dictionary::blank;
+  float space = 0;
+  for (std::size_t index = 0; index < steps.size() / class_count; ++index) {
+    const std::span<const float> step = steps.subspan(index * class_count, class_count);
+    const int read = step[Dictionary::blank] > 0.5F ? Dictionary::blank : argmax(step);
+    Choice choice{read, step[read]};
+    if (is_space(dictionary[read])) {
+      space = 1;
+      choice.label = Dictionary::blank;
+    } else if (read != Dictionary::blank && !allowed.empty() &&
+               !std::ranges::binary_search(allowed, read)) {
+      choice = best_allowed(step, read, dictionary, allowed);
+    }
+
+    if (dictionary[choice.label].empty()) {
+      space = std::max(space, step[dictionary.space()]);
+    } else if (choice.label == previous) {
+      glyphs.back().x += step_width / 2;
+      glyphs.back().score = std::max(glyphs.back().score, choice.probability);
+    } else {
+      glyphs.push_back(
+          {dictionary[choice.label], first_x + index * step_width, choice.probability, space});
+      space = 0;
+    }
+    previous = choice.label;
+  }
+  return glyphs;
+}
+
+}  // namespace mortar::ocr

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mortar::ocr {
+
+/// The entries of a dictionary file. Only line ends are trimmed, since blanks can be entries.
+std::vector<std::string> parse_dictionary(std::string_view text);
+
+/// What each of a recogniser's classes stands for: nothing, then the entries, then a space.
+class Dictionary {
+ public:
+  /// Throws unless the entries fit the model's classes.
+  Dictionary(const std::vector<std::string>& entries, std::size_t class_count);
+
+  static constexpr int blank = 0;
+  int space() const { return size() - 1; }
+  int size() const { return static_cast<int>(classes_.size()); }
+  const std::u32string& operator[](int index) const { return classes_[index]; }
+
+  /// The classes that consist of these characters. Throws if there are none.
+  std::vector<int> classes_of(std::string_view characters) const;
+
+ private:
+  std::vector<std::u32string> classes_;
+};
+
+}  // namespace mortar::ocr

@@ -1,0 +1,108 @@
+#include "ocr/geometry.hpp"
+
+#include <algorithm>
+
+namespace mortar::ocr {
+namespace {
+
+float cross(Point a, Point b) { return a.x * b.y - a.y * b.x; }
+
+Point down_from(Point direction) { return {-direction.y, direction.x}; }
+
+/// Andrew's monotone chain.
+std::vector<Point> convex_hull(std::vector<Point> points) {
+  std::ranges::sort(points, [](Point a, Point b) { return a.y != b.y ? a.y < b.y : a.x < b.x; });
+  std::vector<Point> hull;
+  for (int side = 0; side < 2 && !points.empty(); ++side) {
+    const std::size_t start = hull.size();
+    for (const Point point : points) {
+      while (hull.size() >= start + 2 &&
+             cross(hull.back() - hull[hull.size() - 2], point - hull.back()) <= 0) {
+        hull.pop_back();
+      }
+      hull.push_back(point);
+    }
+    hull.pop_back();
+    std::ranges::reverse(points);
+  }
+  return hull;
+}
+
+}  // namespace
+
+bool is_convex(const Box& box) {
+  for (int index = 0; index < 4; ++index) {
+    const Box from_here = turned(box, index);
+    const float turn = cross(from_here[1] - from_here[0], from_here[2] - from_here[1]);
+    if (!std::isfinite(turn) || turn <= 0) return false;
+  }
+  return true;
+}
+
+Point direction_of(const Box& box) {
+  const Point along = (box[1] - box[0]) + (box[2] - box[3]);
+  return length(along) > 0 ? along * (1 / length(along)) : Point{1, 0};
+}
+
+Point point_in(const Box& box, float across, float down) {
+  const Point excess = (box[0] - box[1]) + (box[2] - box[3]);
+  const float determinant = cross(box[1] - box[2], box[3] - box[2]);
+  const float lean_across = determinant != 0 ? cross(excess, box[3] - box[2]) / determinant : 0;
+  const float lean_down = determinant != 0 ? cross(box[1] - box[2], excess) / determinant : 0;
+  const Point offset = (box[1] - box[0]) * ((1 + lean_across) * across) +
+                       (box[3] - box[0]) * ((1 + lean_down) * down);
+  return box[0] + offset * (1 / (1 + lean_across * across + lean_down * down));
+}
+
+Box slice(const Box& box, float from, float to) {
+  return {point_in(box, from, 0), point_in(box, to, 0), point_in(box, to, 1),
+          point_in(box, from, 1)};
+}
+
+Box turned(const Box& box, int quarters) {
+  Box result;
+  std::ranges::rotate_copy(box, box.begin() + quarters % 4, result.begin());
+  return result;
+}
+
+void Bounds::add(Point point, Point direction) {
+  const float along = dot(point, direction);
+  const float down = dot(point, down_from(direction));
+  left = std::min(left, along);
+  right = std::max(right, along);
+  top = std::min(top, down);
+  bottom = std::max(bottom, down);
+}
+
+Box box_of(const Bounds& bounds, Point direction) {
+  const auto at = [&](float along, float down) {
+    return direction * along + down_from(direction) * down;
+  };
+  return {at(bounds.left, bounds.top), at(bounds.right, bounds.top),
+          at(bounds.right, bounds.bottom), at(bounds.left, bounds.bottom)};
+}
+
+float row_overlap(const Bounds& a, const Bounds& b) {
+  const float shared = std::min(a.bottom, b.bottom) - std::max(a.top, b.top);
+  return shared / std::max(std::min(a.height(), b.height()), 1e-3F);
+}
+
+Point tightest_direction(std::vector<Point> points) {
+  const std::vector<Point> hull = convex_hull(std::move(points));
+  Point best{1, 0};
+  float least_area = INFINITY;
+  for (std::size_t index = 0; index < hull.size(); ++index) {
+    const Point edge = hull[(index + 1) % hull.size()] - hull[index];
+    if (length(edge) == 0) continue;
+    const Point direction = edge * (1 / length(edge));
+    const Bounds bounds = bounds_of(hull, direction);
+    if (bounds.width() * bounds.height() < least_area) {
+      least_area = bounds.width() * bounds.height();
+      best = direction;
+    }
+  }
+  if (std::abs(best.y) > std::abs(best.x)) best = down_from(best);
+  return best.x < 0 ? best * -1 : best;
+}
+
+}  // namespace mortar::ocr

@@ -1,0 +1,146 @@
+#include "ocr/orientation.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <numeric>
+
+#include "ocr/unicode.hpp"
+
+namespace mortar::ocr {
+namespace {
+
+/// Lines that score better than this are not worth a second opinion.
+constexpr float sure_score = 0.95F;
+/// Lines that score worse than this are tried upside down, whatever the classifier says.
+constexpr float poor_score = 0.75F;
+
+/// Grows with the number of characters and with their certainty.
+float evidence(const Line& line) {
+  float sum = 0;
+  for (const Word& word : line.words)
+    sum += decode_utf8(word.text).size() * std::pow(word.score, 4.0F);
+  return sum;
+}
+
+/// Digits and many letters read nearly as well upside down, so a narrow win is not enough.
+bool is_clearly_better(float challenger, float holder) { return challenger > 1.2F * holder + 0.5F; }
+
+/// The longest lines that run along the page, or across it if most of the text does.
+std::pair<std::vector<Box>, int> sample_lines(const std::vector<Line>& lines) {
+  std::array<std::vector<Box>, 2> boxes;
+  std::array<float, 2> lengths{};
+  for (const Line& line : lines) {
+    const int quarters = aspect_of(line.box) < 0.5F ? 1 : 0;
+    boxes[quarters].push_back(turned(line.box, quarters));
+    lengths[quarters] += aspect_of(boxes[quarters].back());
+  }
+  const int quarters = lengths[1] > lengths[0] ? 1 : 0;
+  std::vector<Box>& sample = boxes[quarters];
+  std::ranges::stable_sort(sample, std::greater(), aspect_of);
+  sample.resize(std::min<std::size_t>(sample.size(), 5));
+  return {std::move(sample), quarters};
+}
+
+}  // namespace
+
+int Orientation::page_quarters(Job& job, const std::vector<Line>& lines) const {
+  const auto [sample, quarters] = sample_lines(lines);
+  if (sample.empty()) return 0;
+  if (classifier != nullptr) {
+    const std::vector<float> votes = classifier->classify(job, sample);
+    const float inverted = std::accumulate(votes.begin(), votes.end(), 0.0F) / votes.size();
+    if (recogniser == nullptr) return quarters + (inverted > 0.5F ? 2 : 0);
+    if (quarters == 0 && inverted < 0.25F) return 0;
+  }
+  if (recogniser == nullptr) return 0;
+
+  const auto evidence_for = [&, &sample = sample](int turn) {
+    std::vector<Box> boxes;
+    boxes.reserve(sample.size());
+    for (const Box& box : sample) boxes.push_back(turned(middle_of(box, 8), turn));
+    float sum = 0;
+    for (const Line& line : recogniser->recognise(job, boxes)) sum += evidence(line);
+    return sum;
+  };
+  const float forward = evidence_for(0);
+  const float backward = evidence_for(2);
+  if (quarters == 0) return is_clearly_better(backward, forward) ? 2 : 0;
+  // Tall boxes may also be lone upright characters.
+  if (!is_clearly_better(std::max(forward, backward), evidence_for(3))) return 0;
+  return backward > forward ? 3 : 1;
+}
+
+void Orientation::turn_boxes(Job& job, std::vector<Line>& lines) const {
+  if (classifier == nullptr) return;
+  const std::vector<float> inverted = classifier->classify(job, boxes_of(lines));
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    if (inverted[index] >= classifier->threshold) lines[index].box = turned(lines[index].box, 2);
+  }
+}
+
+void Orientation::reread_turned(Job& job, std::vector<Line>& lines, bool may_be_inverted) const {
+  std::vector<std::size_t> owners;
+  std::vector<Box> attempts;
+  const auto attempt = [&](std::size_t index, int quarters) {
+    owners.push_back(index);
+    attempts.push_back(turned(lines[index].box, quarters));
+  };
+
+  std::vector<std::size_t> doubtful;
+  std::vector<Box> doubtful_boxes;
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    const Line& line = lines[index];
+    if (aspect_of(line.box) < 0.75F) {
+      attempt(index, 1);
+      attempt(index, 3);
+    } else if (may_be_inverted && aspect_of(line.box) > 1.5F && line.score < sure_score) {
+      if (classifier == nullptr || line.score < poor_score) {
+        attempt(index, 2);
+      } else {
+        doubtful.push_back(index);
+        doubtful_boxes.push_back(line.box);
+      }
+    }
+  }
+  if (classifier != nullptr) {
+    const std::vector<float> inverted = classifier->classify(job, doubtful_boxes);
+    for (std::size_t index = 0; index < doubtful.size(); ++index) {
+      if (inverted[index] >= classifier->threshold) attempt(doubtful[index], 2);
+    }
+  }
+
+  std::vector<Line> readings = recogniser->recognise(job, attempts);
+  std::vector<bool> replaced(lines.size());
+  for (std::size_t index = 0; index < readings.size(); ++index) {
+    Line& line = lines[owners[index]];
+    Line& reading = readings[index];
+    const bool wins = replaced[owners[index]]
+                          ? evidence(reading) > evidence(line)
+                          : is_clearly_better(evidence(reading), evidence(line));
+    // Any stroke is some character when it lies on its side.
+    if (wins && decode_utf8(reading.text).size() > 1 && reading.score > poor_score) {
+      line = std::move(reading);
+      replaced[owners[index]] = true;
+    }
+  }
+}
+
+std::vector<Box> boxes_of(const std::vector<Line>& lines) {
+  std::vector<Box> boxes;
+  boxes.reserve(lines.size());
+  for (const Line& line : lines) boxes.push_back(line.box);
+  return boxes;
+}
+
+int prevailing_quarters(const std::vector<Line>& lines, int otherwise) {
+  std::array<float, 4> lengths{};
+  for (const Line& line : lines) {
+    const Point direction = direction_of(line.box);
+    const long quarters = std::lround(std::atan2(direction.y, direction.x) * 2 / std::numbers::pi);
+    lengths[(quarters + 4) % 4] += aspect_of(line.box);
+  }
+  const auto most = std::ranges::max_element(lengths);
+  return *most > 1.5F * lengths[otherwise] ? static_cast<int>(most - lengths.begin()) : otherwise;
+}
+
+}  // namespace mortar::ocr

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include <mortar/ocr/page.hpp>
+
+namespace mortar::ocr {
+
+/// Sorts lines as a person reads them, on a page turned clockwise by `quarters` right angles and
+/// perhaps skewed: row by row, but with `columns`, one column of prose after the other.
+void sort_for_reading(std::vector<Line>& lines, int quarters, bool columns);
+
+}  // namespace mortar::ocr

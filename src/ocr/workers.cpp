@@ -1,0 +1,90 @@
+#include "ocr/workers.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <system_error>
+
+#ifdef __linux__
+#include <sched.h>
+#endif
+
+namespace mortar::ocr {
+namespace {
+
+int processor_count() {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
+}
+
+}  // namespace
+
+struct Workers::Loop {
+  const std::function<void(std::size_t)>& task;
+  std::size_t count;
+  std::size_t next = 0;
+  int running = 0;
+  std::exception_ptr error;
+  std::condition_variable finished;
+};
+
+Workers::Workers(int threads) : threads_(threads > 0 ? threads : processor_count()) {
+  try {
+    for (int index = 1; index < threads_; ++index) helpers_.emplace_back([this] { help(); });
+  } catch (const std::system_error&) {
+    return;  // Callers do the work that no helper takes, so fewer threads are only slower.
+  }
+}
+
+Workers::~Workers() {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+  }
+  has_work_.notify_all();
+  for (std::thread& helper : helpers_) helper.join();
+}
+
+void Workers::for_each(std::size_t count, const std::function<void(std::size_t)>& task) {
+  if (count == 0) return;
+  Loop loop{task, count};
+  std::unique_lock lock(mutex_);
+  loops_.push_back(&loop);
+  if (count > 1) has_work_.notify_all();
+  while (loop.next < count) run_next(loop, lock);
+  if (!loops_.empty()) has_work_.notify_one();
+  loop.finished.wait(lock, [&] { return loop.running == 0; });
+  if (loop.error) std::rethrow_exception(loop.error);
+}
+
+void Workers::run_next(Loop& loop, std::unique_lock<std::mutex>& lock) {
+  const std::size_t index = loop.next++;
+  if (loop.next == loop.count) loops_.remove(&loop);
+  if (loop.error) return;
+  ++loop.running;
+  ++busy_;
+  lock.unlock();
+  std::exception_ptr error;
+  try {
+    loop.task(index);
+  } catch (...) {
+    error = std::current_exception();
+  }
+  lock.lock();
+  --busy_;
+  if (!loop.error) loop.error = error;
+  if (--loop.running == 0) loop.finished.notify_one();
+}
+
+void Workers::help() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    has_work_.wait(lock, [&] { return closing_ || (!loops_.empty() && busy_ < threads_); });
+    if (closing_) return;
+    run_next(*loops_.front(), lock);
+  }
+}
+
+}  // namespace mortar::ocr

@@ -1,0 +1,143 @@
+"""Every decoder against Pillow, and on damaged files."""
+
+import io
+import random
+import struct
+import subprocess
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+
+@pytest.fixture
+def convert(build_dir):
+    def run(*paths, **options):
+        command = [build_dir / "bin" / "image_convert", *paths]
+        result = subprocess.run(command, capture_output=True, check=True, timeout=120, **options)
+        assert result.stderr == b""
+        return result.stdout.decode(errors="replace").splitlines()
+
+    return run
+
+
+@pytest.fixture
+def decode(convert, tmp_path):
+    def run(content):
+        (tmp_path / "image").write_bytes(content)
+        assert convert(tmp_path / "image") == ["ok"]
+        return np.array(Image.open(tmp_path / "image.png").convert("RGBA"), int)
+
+    return run
+
+
+def encode(mode, kind, **options):
+    x, y = np.meshgrid(np.arange(37), np.arange(21))
+    channels = np.dstack([6 * x, 12 * y, 255 - 3 * x - 5 * y, 255 - 2 * x]).astype(np.uint8)
+    image = Image.fromarray(channels)
+    file = io.BytesIO()
+    (image if "A" in mode else image.convert("RGB")).convert(mode).save(file, kind, **options)
+    return file.getvalue()
+
+
+def pillow_decode(content):
+    return np.array(ImageOps.exif_transpose(Image.open(io.BytesIO(content))).convert("RGBA"), int)
+
+
+KINDS = [
+    *[(mode, "PNG", {}) for mode in ("1", "L", "LA", "P", "RGB", "RGBA")],
+    ("P", "PNG", {"transparency": 0}),
+    *[(mode, "JPEG", {}) for mode in ("L", "RGB", "CMYK")],
+    ("RGB", "JPEG", {"progressive": True}),
+    ("RGB", "WEBP", {}),
+    ("RGBA", "WEBP", {"lossless": True}),
+    *[(mode, "BMP", {}) for mode in ("1", "L", "P", "RGB")],
+    *[(mode, "TIFF", {}) for mode in ("1", "L", "LA", "P", "RGB", "RGBA", "CMYK")],
+    ("1", "TIFF", {"compression": "group4"}),
+    ("RGB", "TIFF", {"compression": "tiff_lzw", "strip_size": 500}),
+    ("RGB", "TIFF", {"compression": "jpeg"}),
+    ("L", "TIFF", {"big_tiff": True}),
+]
+
+
+@pytest.mark.parametrize(("mode", "kind", "options"), KINDS)
+def test_pixels_are_those_that_pillow_gives(decode, mode, kind, options):
+    content = encode(mode, kind, **options)
+    assert np.abs(decode(content) - pillow_decode(content)).max() <= 2
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF"])
+def test_orientation_is_applied(decode, kind):
+    for orientation in range(1, 9):
+        exif = Image.Exif()
+        exif[0x112] = orientation
+        content = encode("RGB", kind, exif=exif)
+        assert np.abs(decode(content) - pillow_decode(content)).max() <= 2, orientation
+
+
+@pytest.mark.parametrize("kind", ["PNG", "TIFF"])
+@pytest.mark.parametrize("bits", [8, 12, 16])
+def test_deep_grey_is_scaled_to_the_bits_in_use(decode, kind, bits):
+    levels = np.arange(256, dtype=np.uint16).reshape(16, 16)
+    file = io.BytesIO()
+    Image.fromarray(levels << (bits - 8)).save(file, kind)
+    assert (decode(file.getvalue())[..., 0] == levels).all()
+
+
+def test_a_fax_gets_square_pixels(decode):
+    assert decode(encode("1", "TIFF", dpi=(204, 98))).shape == (42, 37, 4)
+
+
+def bmp(width, height, bits, compression, table, pixels):
+    header = struct.pack("<IiiHHI20x", 40, width, height, 1, bits, compression)
+    return b"BM" + struct.pack("<8xI", 54 + len(table)) + header + table + pixels
+
+
+def test_bmp_runs_masks_and_top_down_rows(decode):
+    greys = b"".join(bytes([10 * index] * 4) for index in range(4))
+    runs_of_8 = bmp(4, 2, 8, 1, greys, bytes([4, 1, 0, 0, 0, 3, 1, 2, 3, 0, 1, 0, 0, 1]))
+    assert decode(runs_of_8)[..., 0].tolist() == [[10, 20, 30, 0], [10, 10, 10, 10]]
+    assert decode(bmp(3, 1, 4, 2, greys, bytes([3, 0x12, 0, 1])))[..., 0].tolist() == [[10, 20, 10]]
+    masks = struct.pack("<III", 0xF800, 0x7E0, 0x1F)
+    top_down = bmp(1, -2, 16, 3, masks, struct.pack("<II", 0xF800, 0x1F))
+    assert decode(top_down).tolist() == [[[255, 0, 0, 255]], [[0, 0, 255, 255]]]
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "BMP", "TIFF", "PDF"])
+def test_a_file_cut_short_is_an_error(convert, tmp_path, kind):
+    content = encode("RGB", kind)
+    (tmp_path / "cut").write_bytes(content[: len(content) * (3 if kind == "PDF" else 7) // 10])
+    (message,) = convert(tmp_path / "cut")
+    assert f"cut: damaged {kind}" in message.upper().replace("CUT: DAMAGED", "cut: damaged")
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "BMP", "TIFF"])
+def test_the_pixel_limit_holds(convert, tmp_path, kind):
+    Image.new("L", (1001, 1000)).save(tmp_path / "large", kind)
+    assert "1001x1000 pixels are more than the limit" in convert(tmp_path / "large")[0]
+
+
+def test_a_large_pdf_page_is_rendered_within_the_limit(decode):
+    height, width, _ = decode(encode("RGB", "PDF", resolution=1)).shape
+    assert 900_000 < width * height <= 1_000_000
+
+
+def test_pdf_without_poppler_names_the_package(convert, tmp_path):
+    (tmp_path / "a.pdf").write_bytes(encode("RGB", "PDF"))
+    assert "install poppler-utils" in convert(tmp_path / "a.pdf", env={"PATH": str(tmp_path)})[0]
+
+
+def test_mangled_files_never_crash(convert, tmp_path):
+    generator = random.Random(0)
+    paths = []
+    for mode, kind, options in KINDS:
+        original = encode(mode, kind, **options)
+        for _ in range(20):
+            content = bytearray(original)
+            for _ in range(generator.randrange(1, 4)):
+                at = generator.randrange(min(len(content), generator.choice([60, 250, 9999])))
+                content[at] = generator.choice([0, 1, 255, generator.randrange(256)])
+            paths.append(tmp_path / str(len(paths)))
+            paths[-1].write_bytes(content)
+    results = convert(*paths)
+    assert len(results) == len(paths) and 0 < results.count("ok") < len(paths)

@@ -1,0 +1,105 @@
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <random>
+#include <sstream>
+
+#include <mortar/ocr/writer.hpp>
+
+#include "ocr/argmax.hpp"
+#include "ocr/geometry.hpp"
+#include "ocr/words.hpp"
+#include "support/errors.hpp"
+
+namespace mortar::ocr {
+namespace {
+
+using Entries = std::vector<std::string>;
+
+/// Each character is 12 columns of ink in 16. An underscore is a gap that the model passed over.
+Line line_of(std::u32string_view picture, float space_threshold = 0.5F) {
+  const int width = static_cast<int>(picture.size()) * 16;
+  std::vector<float> pixels(3 * 24 * width, 1);
+  std::vector<Glyph> glyphs;
+  float space = 0;
+  for (int index = 0; index < std::ssize(picture); ++index) {
+    if (picture[index] == '_' || picture[index] == ' ') {
+      space = picture[index] == ' ' ? 1 : 0.02F;
+      continue;
+    }
+    glyphs.push_back({{picture[index]}, index * 16 + 8.0F, 1, std::exchange(space, 0)});
+    for (int row = 0; row < 3 * 24; ++row) {
+      if (row % 24 / 8 == 1) std::fill_n(&pixels[row * width + index * 16 + 2], 12, -1);
+    }
+  }
+  const std::size_t stride = width;
+  const Ink ink({pixels.data(), width, 24, stride, 24 * stride});
+  return make_line(glyphs, ink, box_of({0, 0, 1.0F * width, 48}), space_threshold);
+}
+
+TEST(Argmax, FindsTheFirstLargestOnEveryInstructionSet) {
+  std::mt19937 random(1);
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (int size = 1; size < 200; ++size) {
+      std::vector<float> values(size);
+      for (float& value : values) value = random() % 50 - 60.0F;
+      ASSERT_EQ(argmax(values), std::ranges::max_element(values) - values.begin());
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(Dictionary, LineEndsDoNotMatterAndBlankEntriesSurvive) {
+  for (const char* text : {"a\n \n\t\nb", "a\r\n \r\n\t\r\nb\r\n",
+                           "\xEF\xBB\xBF"
+                           "a\n \n\t\nb\n\n",
+                           "character_dict:\n- a\n- ' '\n- \"\\t\"\n- b\n"}) {
+    EXPECT_EQ(parse_dictionary(text), (Entries{"a", " ", "\t", "b"})) << text;
+  }
+}
+
+TEST(Dictionary, MustFitTheModel) {
+  EXPECT_EQ(Dictionary({"a", " "}, 3).space(), 2);
+  EXPECT_TRUE(test::throws(ErrorCode::invalid_data, {"2 entries", "3 classes"},
+                           [] { return Dictionary({"a", "b"}, 3); }));
+  EXPECT_TRUE(test::throws(ErrorCode::invalid_data, {"entry 2", "UTF-8"},
+                           [] { return Dictionary({"a", "\xB5"}, 4); }));
+}
+
+TEST(Ctc, RepeatsMergeUnlessABlankPartsThem) {
+  const Dictionary dictionary({"O", "0"}, 4);
+  const std::vector<float> steps{0, 1, 0, 0, 0, 1, 0, 0, 0.9F, 0, 0, 0.1F, 0.2F, 0.8F, 0, 0};
+  const std::vector<Glyph> glyphs = decode_ctc(steps, dictionary, {}, 4, 8);
+  ASSERT_EQ(glyphs.size(), 2);
+  EXPECT_EQ(glyphs[0].x, 8);
+  EXPECT_EQ(glyphs[1].space_before, 0.1F);
+  EXPECT_EQ(decode_ctc(steps, dictionary, dictionary.classes_of("0"), 4, 8).at(1).text, U"0");
+}
+
+TEST(Words, AGapInTheInkIsASpaceExceptInChinese) {
+  EXPECT_EQ(line_of(U"total_due").text, "total due");
+  EXPECT_EQ(line_of(U"total_due", 1).text, "totaldue");
+  EXPECT_EQ(line_of(U"今天_天气").text, "今天天气");
+}
+
+TEST(Words, WidePunctuationIsKeptOnlyInChinese) {
+  EXPECT_EQ(line_of(U"Tax（6％）").text, "Tax(6%)");
+  EXPECT_EQ(line_of(U"税（6％）").text, "税（6％）");
+}
+
+TEST(Words, RightToLeftTextIsReversedButNotItsNumbers) {
+  const Line line = line_of(U"12.50 \u05D2\u05D1\u05D0");
+  EXPECT_EQ(line.text, "\u05D0\u05D1\u05D2 12.50");
+  EXPECT_GT(line.words[0].box[0].x, line.words[1].box[1].x);
+  EXPECT_EQ(line_of(U"see \u05D1\u05D0 here").text, "see \u05D0\u05D1 here");
+}
+
+TEST(Writer, AnyNameStaysValidJson) {
+  std::ostringstream stream;
+  Writer(stream, Format::jsonl).write_error("a\"\\\n\xFF", "bad");
+  EXPECT_EQ(stream.str(), "{\"source\":\"a\\\"\\\\\\u000a\uFFFD\",\"error\":\"bad\"}\n");
+}
+
+}  // namespace
+}  // namespace mortar::ocr
