@@ -84,8 +84,9 @@ class Doctor final : public Command {
                                        {"api_version", runtime.api_version()},
                                        {"path", to_utf8(runtime.path())},
                                        {"build_info", runtime.build_info()}}));
-    text_ += concat("\nRuntime in use\n  ", runtime.name(), " (API ", runtime.api_version(),
-                    ") at ", runtime.path(), "\n  built in: ", join(runtime.built_in_providers(), ", "), '\n');
+    text_ +=
+        concat("\nRuntime in use\n  ", runtime.name(), " (API ", runtime.api_version(), ") at ",
+               runtime.path(), "\n  built in: ", join(runtime.built_in_providers(), ", "), '\n');
   }
 
   /// Returns the names of those that do not work.
