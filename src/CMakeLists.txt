@@ -5,13 +5,15 @@ target_include_directories(mortar_support
 
 mortar_add_library(mortar mortar
   graph/attribute.cpp graph/embed.cpp graph/encode.cpp graph/graph.cpp graph/writer.cpp
-  model/file_kind.cpp model/mapped_file.cpp model/model_info.cpp
+  model/file_kind.cpp model/interface.cpp model/mapped_file.cpp model/model_info.cpp
   providers/amd.cpp providers/cpu.cpp providers/intel.cpp providers/npu.cpp providers/nvidia.cpp
   providers/portable.cpp providers/preload_cuda.cpp providers/provider.cpp
   providers/registration.cpp providers/system.cpp
-  runtime/cores.cpp runtime/environment.cpp runtime/error.cpp runtime/logging.cpp
+  runtime/cores.cpp runtime/environment.cpp runtime/error.cpp runtime/features.cpp
+  runtime/logging.cpp
   runtime/process.cpp runtime/runtime.cpp runtime/search.cpp runtime/shared_library.cpp
-  session/allocator.cpp session/background.cpp session/binding.cpp session/call.cpp
+  session/allocator.cpp session/backend_limits.cpp
+  session/background.cpp session/binding.cpp session/call.cpp
   session/load.cpp session/native_options.cpp session/open.cpp session/prepared_call.cpp
   session/probe.cpp session/report.cpp session/run.cpp session/run_control.cpp session/session.cpp
   session/signature_check.cpp session/verify.cpp

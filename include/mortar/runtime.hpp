@@ -40,8 +40,22 @@ struct RuntimeOptions {
   bool telemetry = false;
 };
 
-/// What only some runtimes can do.
+/// What only some runtimes can do. Using one that a runtime lacks throws `unsupported`.
 enum class Feature {
+  // ONNX Runtime always has these; other backends may not.
+  strings,             ///< String tensors.
+  sequences,           ///< Sequences, maps and optional values.
+  zero_copy,           ///< Tensors are used in place. Without it, runs still work, by copying.
+  binding,             ///< `Binding` and `Allocator`.
+  run_options,         ///< Cancellation, time limits and all of `RunOptions` except `outputs`.
+  custom_operators,    ///< Operators and operator libraries.
+  profiling,           ///< `profile_prefix`.
+  providers,           ///< Any provider but "cpu".
+  thread_count,        ///< More than one thread.
+  optimization_level,  ///< Any but `Optimization::all`.
+  tuning,              ///< The remaining options of sessions, thread pools and arenas.
+
+  // ONNX Runtime has these from the version given.
   external_files_in_memory,  ///< 1.18
   lora_adapters,             ///< 1.20
   dynamic_options,           ///< 1.20
@@ -52,6 +66,9 @@ enum class Feature {
   allocator_statistics,      ///< 1.23
   node_placement,            ///< 1.24: node counts in a session's report
 };
+
+/// The enumerator's name.
+MORTAR_API std::string_view to_string(Feature feature) noexcept;
 
 /// A place where a runtime is looked for, and what is there.
 struct RuntimeCandidate {
@@ -96,12 +113,16 @@ class MORTAR_API Runtime {
   /// the program and in the system, never in the working directory.
   static Runtime load(const std::filesystem::path& path, const RuntimeOptions& options = {});
   /// `api_version` says how long the table is. `name` appears in messages and reports.
+  ///
+  /// A table that is not ONNX Runtime's says so in its `GetBuildInfoString`, and has only the
+  /// features that it lists there: "ORT Build Info: backend=NAME, features=strings zero_copy".
+  /// Mortar then reads signatures and metadata from the model's file.
   static Runtime from_api(const OrtApi* api, int api_version, const std::string& name,
                           const RuntimeOptions& options = {});
   /// Each place that `load()` looks, in order. It opens the libraries that it finds.
   static std::vector<RuntimeCandidate> search();
 
-  /// "ONNX Runtime 1.32.0"
+  /// "ONNX Runtime 1.32.0", "tract 0.23.10"
   const std::string& name() const noexcept;
   /// "1.32.0"; empty after `from_api`.
   const std::string& version() const noexcept;

@@ -152,6 +152,10 @@ bool same_provider(std::string_view runtime_name, std::string_view asked) {
 ActiveProvider append_provider(Environment& env, OrtSessionOptions* session,
                                const Provider& provider) {
   if (provider.name == "cpu") return {provider.name, true};  // the runtime always adds it, last
+  if (!env.supports(Feature::providers)) {
+    throw ProviderFailure(
+        {provider.name, Stage::not_in_build, env.describe_lack(Feature::providers)});
+  }
   const ProviderKind* kind = find_kind(provider.name);
   if (kind != nullptr && !kind->only_on.empty()) {
     throw ProviderFailure(

@@ -20,26 +20,6 @@ Registry& registry() {
   return instance;
 }
 
-struct Requirement {
-  int api;
-  const char* what;
-};
-
-Requirement requirement_of(Feature feature) {
-  switch (feature) {
-    case Feature::external_files_in_memory: return {18, "external data for a model given as bytes"};
-    case Feature::lora_adapters: return {20, "LoRA adapters"};
-    case Feature::dynamic_options: return {20, "dynamic provider options"};
-    case Feature::cancel_load: return {22, "cancelling a load"};
-    case Feature::provider_devices: return {22, "provider plug-ins and device lists"};
-    case Feature::compile_model: return {22, "compiling a model"};
-    case Feature::fast_cpu: return {23, "the fast-cpu provider"};
-    case Feature::allocator_statistics: return {23, "allocator statistics"};
-    case Feature::node_placement: break;
-  }
-  return {24, "node placement"};
-}
-
 ThreadPoolOptions with_thread_count(ThreadPoolOptions pool) {
   if (pool.threads < 0) {
     fail(ErrorCode::invalid_argument, "the thread pool's size is ", pool.threads,
@@ -97,8 +77,15 @@ void Environment::set_log_level_of_all(LogLevel level) {
 Environment::Environment(const RuntimeIdentity& runtime, const RuntimeOptions& options)
     : api(*runtime.table),
       identity(runtime),
+      features_(api, runtime.api_version),
       pool_(with_thread_count(options.thread_pool.value_or(ThreadPoolOptions{}))),
       telemetry_(options.telemetry) {
+  if (options.thread_pool) {
+    if (options.thread_pool->threads > 1) require(Feature::thread_count, "a thread pool");
+    if (pool_ != ThreadPoolOptions{.threads = pool_.threads}) {
+      require(Feature::tuning, "a thread pool's spin, flush_denormals or affinity");
+    }
+  }
   if (!telemetry_) disable_telemetry();
   create_handle();
   succeeded(telemetry_ ? api.EnableTelemetryEvents(handle_) : api.DisableTelemetryEvents(handle_));
@@ -109,8 +96,8 @@ Environment::Environment(const RuntimeIdentity& runtime, const RuntimeOptions& o
 void Environment::create_handle() {
   const auto level = static_cast<OrtLoggingLevel>(active_log_level());
   OrtThreadingOptions* created = nullptr;
-  if (!succeeded(api.CreateThreadingOptions(&created))) {  // a backend with no thread pool
-    pool_.threads = 1;
+  if (!succeeded(api.CreateThreadingOptions(&created))) {  // no shared pool
+    if (!is_other_backend() || !supports(Feature::thread_count)) pool_.threads = 1;
     handle_ =
         get<OrtEnv*>(api.CreateEnvWithCustomLogger, forward_runtime_log, nullptr, level, "mortar");
     return;
@@ -129,15 +116,14 @@ void Environment::create_handle() {
   has_pool_ = true;
 }
 
-bool Environment::supports(Feature feature) const noexcept {
-  return identity.api_version >= requirement_of(feature).api;
+std::string Environment::describe_lack(Feature feature) const {
+  return concat(identity.name, ' ', features_.describe_lack(feature));
 }
 
-void Environment::require(Feature feature) const {
+void Environment::require(Feature feature, std::string_view user) const {
   if (supports(feature)) return;
-  const Requirement needed = requirement_of(feature);
-  fail(ErrorCode::unsupported, identity.name, " lacks ", needed.what,
-       "; that needs ONNX Runtime 1.", needed.api, " or later");
+  fail(ErrorCode::unsupported, user.empty() ? "" : concat("cannot use ", user, ": "),
+       describe_lack(feature));
 }
 
 Error Environment::to_error(OrtStatus* status, ErrorCode otherwise) const {

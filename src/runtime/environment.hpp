@@ -14,6 +14,7 @@
 #include <mortar/log.hpp>
 #include <mortar/runtime.hpp>
 
+#include "runtime/features.hpp"
 #include "runtime/process.hpp"
 #include "runtime/shared_library.hpp"
 
@@ -71,8 +72,13 @@ class Environment {
   bool has_shared_pool() const { return has_pool_ && generation_ == process_generation(); }
   void forget_shared_pool() { has_pool_ = false; }
 
-  bool supports(Feature feature) const noexcept;
-  void require(Feature feature) const;
+  /// Whether the table is tract's, candle's or another that is not ONNX Runtime's.
+  bool is_other_backend() const noexcept { return !features_.backend().empty(); }
+  bool supports(Feature feature) const noexcept { return features_.has(feature); }
+  /// "tract 0.23.10 lacks profiling; ..."
+  std::string describe_lack(Feature feature) const;
+  /// `user` names what needs the feature.
+  void require(Feature feature, std::string_view user = {}) const;
 
   /// Throws unless `status` is null. `otherwise` is the code for the runtime's unspecific errors.
   void check(OrtStatus* status, ErrorCode otherwise = ErrorCode::internal) const {
@@ -116,6 +122,7 @@ class Environment {
   void create_handle();
   std::vector<const OrtEpDevice*> list_provider_devices() const;
 
+  Features features_;
   ThreadPoolOptions pool_;
   bool telemetry_;
   std::atomic<bool> has_pool_ = false;

@@ -86,6 +86,7 @@ std::vector<ProviderDevice> Runtime::devices() const {
 }
 
 void Runtime::share_cpu_arena(const ArenaOptions& options) const {
+  environment_->require(Feature::tuning, "a shared arena");
   std::vector<const char*> keys;
   std::vector<std::size_t> values;
   const auto add = [&](const char* key, const auto& value) {

@@ -93,7 +93,10 @@ std::string negotiate(const OrtApiBase& base, RuntimeIdentity& runtime) {
   for (int api = std::min(offered, newest_api); api >= oldest_api; --api) {
     runtime.table = base.GetApi(static_cast<std::uint32_t>(api));
     runtime.api_version = api;
-    if (runtime.table != nullptr) return {};
+    if (runtime.table == nullptr) continue;
+    const std::string backend = Features(*runtime.table, api).backend();
+    if (!backend.empty()) runtime.name = concat(backend, ' ', runtime.version);
+    return {};
   }
   return concat("it is version ", runtime.version, "; Mortar needs 1.", oldest_api, " or later");
 }

@@ -57,8 +57,9 @@ struct Allocator::State {
 };
 
 Allocator Session::allocator(Device device) const {
-  require_device(*state_, device);
   const Environment& env = state_->env;
+  env.require(Feature::binding);
+  require_device(*state_, device);
   auto state = std::make_shared<Allocator::State>();
   state->session = state_;
   state->device = device;

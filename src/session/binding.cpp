@@ -70,6 +70,7 @@ struct Binding::State {
 Binding::Binding(const Session& session) : state_(std::make_unique<State>()) {
   state_->session = Access::state(session);
   const Environment& env = state_->session->env;
+  env.require(Feature::binding);
   state_->handle =
       env.make(env.api.ReleaseIoBinding, env.api.CreateIoBinding, state_->session->handle.get());
 }

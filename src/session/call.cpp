@@ -39,7 +39,8 @@ Owned<OrtValue> to_native_input(const SessionState& session, const ValueType& de
   return to_native(session.env, value);
 }
 
-Call::Call(SessionState& session) : session_(session) {
+Call::Call(SessionState& session)
+    : session_(session), runtime_copies_(!session.env.supports(Feature::zero_copy)) {
   inputs_.reserve(input_count(session));
   for (std::size_t index = 0; index < input_count(session); ++index) {
     inputs_.emplace_back(input_at(session, index));
@@ -57,6 +58,10 @@ void Call::reset() noexcept {
   if (runtime_allocates_) {
     for (OrtValue* untaken : output_values_)
       Releaser<OrtValue>{session_.env.api.ReleaseValue}(untaken);
+  }
+  if (runtime_copies_) [[unlikely]] {
+    for (Slot& input : inputs_) input.wrapper.reset();
+    copies_into_buffers_ = false;
   }
   ++run_number_;
   required_given_ = 0;
@@ -132,7 +137,15 @@ void Call::add_output(std::size_t index, const TensorBase& buffer) {
       fail(ErrorCode::invalid_argument, "output \"", slot.declared->name, "\" of ", session_.name,
            " cannot go into a buffer of strings, which the runtime must allocate");
     }
-    wrap(slot, "output", buffer);
+    if (runtime_copies_) {
+      check_argument(session_, "output", *slot.declared, buffer);
+      if (!buffer.device().host_accessible()) require_device(session_, buffer.device());
+      slot.wrapped = buffer;
+      output_slots_.push_back(&slot);
+      runtime_allocates_ = copies_into_buffers_ = true;
+    } else {
+      wrap(slot, "output", buffer);
+    }
   }
   output_names_.push_back(slot.declared->name.c_str());
   output_values_.push_back(slot.wrapper.get());
@@ -155,6 +168,8 @@ void Call::run(const RunOptions* options) {
   }
   if (passes_through_ && !runtime_allocates_) [[unlikely]] {
     fill_passed_through_buffers();
+  } else if (copies_into_buffers_) [[unlikely]] {
+    fill_buffers_by_copying();
   }
 }
 
@@ -171,14 +186,23 @@ const Call::Slot* Call::input_passed_through_to(const Slot& output) const {
 void Call::fill_passed_through_buffers() {
   for (const Slot& output : outputs_) {
     const Slot* input = input_passed_through_to(output);
-    if (input == nullptr) continue;
-    if (input->wrapped.shape() != output.wrapped.shape()) {
-      fail(ErrorCode::invalid_argument, "output \"", output.declared->name, "\" of ", session_.name,
-           " is ", describe(input->wrapped), ", but its buffer is ", describe(output.wrapped));
-    }
-    std::ranges::copy(input->wrapped.bytes(),
-                      const_cast<std::byte*>(output.wrapped.bytes().data()));
+    if (input != nullptr) copy_into_buffer(output, input->wrapped);
   }
+}
+
+void Call::fill_buffers_by_copying() {
+  const Outputs results = take_outputs();
+  for (std::size_t i = 0; i < output_slots_.size(); ++i) {
+    copy_into_buffer(*output_slots_[i], results[i].tensor());
+  }
+}
+
+void Call::copy_into_buffer(const Slot& output, const TensorBase& result) const {
+  if (result.type() != output.wrapped.type() || result.shape() != output.wrapped.shape()) {
+    fail(ErrorCode::invalid_argument, "output \"", output.declared->name, "\" of ", session_.name,
+         " is ", describe(result), ", but its buffer is ", describe(output.wrapped));
+  }
+  std::ranges::copy(result.bytes(), const_cast<std::byte*>(output.wrapped.bytes().data()));
 }
 
 Outputs Call::take_outputs() {

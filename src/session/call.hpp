@@ -47,6 +47,8 @@ class Call {
   OrtValue* convert(const Slot& slot, const Input& argument);
   const Slot* input_passed_through_to(const Slot& output) const;
   void fill_passed_through_buffers();
+  void fill_buffers_by_copying();
+  void copy_into_buffer(const Slot& output, const TensorBase& result) const;
   [[noreturn]] void fail_for_missing() const;
   std::string describe_inputs() const;
 
@@ -56,10 +58,13 @@ class Call {
   std::size_t required_inputs_ = 0;
   /// Whether some output of the model is one of its inputs.
   bool passes_through_ = false;
+  /// Whether the runtime's wrapper of a tensor is a copy, which can neither be kept nor filled.
+  bool runtime_copies_;
 
   std::uint64_t run_number_ = 1;
   std::size_t required_given_ = 0;
   bool runtime_allocates_ = false;
+  bool copies_into_buffers_ = false;
   std::vector<const char*> input_names_;
   std::vector<const OrtValue*> input_values_;
   std::vector<const Slot*> output_slots_;

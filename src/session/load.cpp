@@ -119,8 +119,9 @@ class Loader {
     if (fast_cpu_is_default_) {
       if (failure.stage != Stage::not_in_build) warn(to_string(failure));
     } else if (!options_.fallback || failed->required) {
-      fail(ErrorCode::provider_failed, "cannot run ", options_.name, " on ", failure.provider, " (",
-           failure.stage, "): ", failure.reason);
+      const bool has_any = options_.runtime->supports(Feature::providers);
+      fail(has_any ? ErrorCode::provider_failed : ErrorCode::unsupported, "cannot run ",
+           options_.name, " on ", failure.provider, " (", failure.stage, "): ", failure.reason);
     } else {
       fallbacks_.push_back(failure);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/logging.hpp"
+#include "session/backend_limits.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "value/native_value.hpp"
@@ -51,6 +52,7 @@ GraphOptimizationLevel native_level(const Environment& env, Optimization level) 
 KeyValues config_of(const SessionState& session) {
   const SessionOptions& options = session.options;
   const Tuning& tuning = options.tuning;
+  if (!session.env.supports(Feature::tuning)) return {};
   KeyValues config = options.config;
   const auto enable = [&](const char* key, std::optional<bool> on) {
     if (on) config.emplace(key, *on ? "1" : "0");
@@ -113,7 +115,8 @@ void set_threads(SessionState& session, OrtSessionOptions* native) {
     env.check(api.SetSessionExecutionMode(native, ORT_PARALLEL));
     env.check(api.SetInterOpNumThreads(native, options.branch_threads));
   }
-  session.has_threads = options.threads > 1 || options.branch_threads > 1;
+  // Another backend may do its work on a thread of its own even when it has only one.
+  session.has_threads = options.threads > 1 || options.branch_threads > 1 || env.is_other_backend();
   session.flushes_denormals = options.flush_denormals;
 }
 
@@ -210,6 +213,7 @@ void adjust_for_providers(SessionOptions& options) {
 Owned<OrtSessionOptions> detail::make_native_options(SessionState& session) {
   Environment& env = session.env;
   const OrtApi& api = env.api;
+  if (env.is_other_backend()) require_options(session);
   auto native = env.make(api.ReleaseSessionOptions, api.CreateSessionOptions);
   adjust_for_providers(session.options);
   set_threads(session, native.get());

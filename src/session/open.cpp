@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "model/interface.hpp"
+#include "model/mapped_file.hpp"
+#include "session/backend_limits.hpp"
 #include "session/float_mode.hpp"
 #include "session/native_options.hpp"
 #include "support/files.hpp"
@@ -67,9 +70,15 @@ void load(SessionState& session, const ModelSource& model, OrtSessionOptions* na
   OrtSession* created = nullptr;
   OrtStatus* status = create(session, model, native, &created);
   session.handle = {created, {env.api.ReleaseSession}};
+  // With no provider to blame, this is an operator or a type that the backend lacks.
+  const bool lacking = status != nullptr && !env.supports(Feature::providers) &&
+                       env.api.GetErrorCode(status) == ORT_NOT_IMPLEMENTED;
   const std::string problem = status ? env.to_error(status, ErrorCode::invalid_model).what() : "";
   if (session.options.stop.stop_requested()) {
     fail(ErrorCode::cancelled, "loading ", session.name, " was cancelled");
+  }
+  if (lacking) {
+    fail(ErrorCode::unsupported, env.identity.name, " cannot load ", session.name, ": ", problem);
   }
   if (status != nullptr) throw LoadFailure(problem);
   saved.keep();
@@ -101,6 +110,19 @@ void read_signatures(SessionState& session) {
                                          api.SessionGetOverridableInitializerName,
                                          api.SessionGetOverridableInitializerTypeInfo);
   }
+}
+
+/// Other backends have no metadata, drop the names of axes and list weights as inputs.
+void describe_from_file(SessionState& session, const ModelSource& model) {
+  std::optional<ModelInterface> declared =
+      model.path.empty()
+          ? read_interface({reinterpret_cast<const char*>(model.bytes.data()), model.bytes.size()})
+          : read_interface(MappedFile(model.path, "model").bytes());
+  if (!declared) return;
+  session.inputs = std::move(declared->inputs);
+  session.outputs = std::move(declared->outputs);
+  session.metadata = std::move(declared->metadata);
+  require_value_kinds(session);
 }
 
 /// Calls `visit(provider, nodes)` for each part of the graph.
@@ -166,6 +188,7 @@ std::shared_ptr<SessionState> open_session(const ModelSource& model,
   session->name = options.name;
   session->options = options;
   session->options.verify.reset();
+  if (env.is_other_backend()) describe_from_file(*session, model);
   try {
     load(*session, model, make_native_options(*session).get());
   } catch (const LoadFailure& failure) {
@@ -177,7 +200,7 @@ std::shared_ptr<SessionState> open_session(const ModelSource& model,
     return open_session(model, options);
   }
   session->options.external_files.clear();
-  read_signatures(*session);
+  if (!session->metadata) read_signatures(*session);
   session->report.runtime = env.identity.name;
   report_providers(*session);
   find_devices(*session);

@@ -81,6 +81,7 @@ void detail::run_with_options(SessionState& session, const RunOptions& options,
     if (OrtStatus* status = start(session.default_run_options.get())) fail_run(session, status);
     return;
   }
+  session.env.require(Feature::run_options);
   if (options.stop.stop_requested() || (options.timeout && options.timeout->count() <= 0)) {
     fail_as_stopped(session, options);
   }

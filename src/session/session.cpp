@@ -27,7 +27,8 @@ void SessionState::fail_if_threads_were_lost() const {
   if (!has_threads && !accelerated) return;
   fail(ErrorCode::unsupported, "the session of ", name,
        " was made before this process forked, and its threads did not survive that; make it after "
-       "the fork, or with threads = 1");
+       "the fork",
+       env.is_other_backend() ? "" : ", or with threads = 1");
 }
 
 void detail::require_device(const SessionState& session, Device device) {
@@ -61,6 +62,7 @@ const Runtime& Session::runtime() const noexcept { return state_->runtime; }
 std::vector<Device> Session::devices() const { return state_->devices; }
 
 ModelMetadata Session::metadata() const {
+  if (state_->metadata) return *state_->metadata;
   const Environment& env = state_->env;
   const OrtApi& api = env.api;
   const auto owned =
@@ -89,6 +91,7 @@ ModelMetadata Session::metadata() const {
 
 std::filesystem::path Session::end_profiling() const {
   const Environment& env = state_->env;
+  env.require(Feature::profiling);
   const std::string file = env.get_text(env.api.SessionEndProfiling, state_->handle.get());
   if (file.empty()) {
     fail(ErrorCode::invalid_argument, "the session of ", state_->name,

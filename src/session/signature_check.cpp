@@ -15,7 +15,9 @@ bool sizes_fit(std::span<const Dimension> declared, std::span<const std::int64_t
 }
 
 bool fits(const ValueType& type, const TensorBase& tensor) {
-  return type.kind == ValueKind::tensor && type.element == tensor.type() &&
+  // A signature that was read from the file may leave an output's type open.
+  const bool element_fits = type.element == tensor.type() || type.element == ElementType::undefined;
+  return type.kind == ValueKind::tensor && element_fits &&
          (!type.shape || sizes_fit(*type.shape, tensor.shape()));
 }
 

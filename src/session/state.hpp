@@ -58,6 +58,8 @@ struct SessionState : std::enable_shared_from_this<SessionState> {
   std::vector<ValueInfo> inputs;
   std::vector<ValueInfo> outputs;
   std::vector<ValueInfo> overridable;
+  /// Read from the file, for another backend. ONNX Runtime is asked when it is wanted.
+  std::optional<ModelMetadata> metadata;
   Report report;
 
   bool accelerated = false;

@@ -1,0 +1,15 @@
+#pragma once
+
+// A backend's stubs accept most settings and ignore them, so Mortar refuses those itself.
+
+#include "session/state.hpp"
+
+namespace mortar::detail {
+
+/// Throws `unsupported` for an option that the session's runtime would not honour.
+void require_options(const SessionState& session);
+
+/// Throws `unsupported` for an input or output that the session's runtime could not pass.
+void require_value_kinds(const SessionState& session);
+
+}  // namespace mortar::detail
