@@ -47,7 +47,7 @@ enum class Feature {
   sequences,           ///< Sequences, maps and optional values.
   zero_copy,           ///< Tensors are used in place. Without it, runs still work, by copying.
   binding,             ///< `Binding` and `Allocator`.
-  run_options,         ///< Cancellation, time limits and all of `RunOptions` except `outputs`.
+  run_options,         ///< `RunOptions`. Without it, only `outputs`, and `stop` once a run ends.
   custom_operators,    ///< Operators and operator libraries.
   profiling,           ///< `profile_prefix`.
   providers,           ///< Any provider but "cpu".

@@ -21,7 +21,7 @@ constexpr auto all_facts = std::to_array<FeatureFacts>({
     {Feature::sequences, "sequences", "sequences, maps and optional values"},
     {Feature::zero_copy, "zero_copy", "the use of tensors in place"},
     {Feature::binding, "binding", "I/O binding and allocators"},
-    {Feature::run_options, "run_options", "cancellation, time limits and other run options"},
+    {Feature::run_options, "run_options", "time limits and other run options"},
     {Feature::custom_operators, "custom_operators", "custom operators"},
     {Feature::profiling, "profiling", "profiling"},
     {Feature::providers, "providers", "execution providers"},

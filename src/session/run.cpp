@@ -75,11 +75,7 @@ struct BackgroundRun {
       const auto stop = [&] { either.request_stop(); };
       const std::stop_callback on_request(options.stop, stop);
       const std::stop_callback on_exit(exiting, stop);
-      if (session.runtime().supports(Feature::run_options)) {
-        options.stop = either.get_token();
-      } else if (exiting.stop_requested()) {
-        fail(ErrorCode::cancelled, "the program ended before the run began");
-      }
+      options.stop = either.get_token();
       if (options.timeout) *options.timeout -= std::chrono::steady_clock::now() - queued;
       promise.set_value(session.run(inputs, options));
     } catch (...) {

@@ -32,10 +32,10 @@ KeyValues config_of(const SessionState& session, const RunOptions& options) {
   return config;
 }
 
-bool needs_native_options(const RunOptions& options) {
-  return options.stop.stop_possible() || options.timeout || !options.adapters.empty() ||
-         options.release_memory || !options.synchronize || !options.tag.empty() ||
-         options.log_level || !options.config.empty();
+bool asks_for_more_than_a_stop(const RunOptions& options) {
+  return options.timeout || !options.adapters.empty() || options.release_memory ||
+         !options.synchronize || !options.tag.empty() || options.log_level ||
+         !options.config.empty();
 }
 
 Owned<OrtRunOptions> make_native_options(const SessionState& session, const RunOptions& options) {
@@ -77,16 +77,22 @@ void detail::fail_run(const SessionState& session, OrtStatus* status) {
 
 void detail::run_with_options(SessionState& session, const RunOptions& options,
                               const StartRun& start) {
-  if (!needs_native_options(options)) {
+  const bool asks_for_more = asks_for_more_than_a_stop(options);
+  if (!asks_for_more && !options.stop.stop_possible()) {
     if (OrtStatus* status = start(session.default_run_options.get())) fail_run(session, status);
     return;
   }
-  session.env.require(Feature::run_options);
+  if (asks_for_more) session.env.require(Feature::run_options);
   if (options.stop.stop_requested() || (options.timeout && options.timeout->count() <= 0)) {
     fail_as_stopped(session, options);
   }
 
   const Environment& env = session.env;
+  if (!env.supports(Feature::run_options)) {  // as for a load, the stop waits for the work to end
+    if (OrtStatus* status = start(session.default_run_options.get())) fail_run(session, status);
+    if (options.stop.stop_requested()) fail_as_stopped(session, options);
+    return;
+  }
   const Owned<OrtRunOptions> native = make_native_options(session, options);
   std::atomic<bool> stopped = false;
   const auto terminate = [&] {

@@ -73,16 +73,21 @@ TEST_P(Features, SessionOptions) {
 
 TEST_P(Features, RunOptions) {
   const Session session = open(model_);
-  const std::stop_source source;
   const auto check = [&](const mortar::RunOptions& options) {
     return works_or_is_refused(Feature::run_options, [&] { session.run({x_, x_}, options); });
   };
-  EXPECT_TRUE(check({.stop = source.get_token()}));
   EXPECT_TRUE(check({.timeout = 1h}));
   EXPECT_TRUE(check({.release_memory = true}));
-  EXPECT_TRUE(works_or_is_refused(Feature::run_options, [&] {
-    session.run_async({{"left", x_}, {"right", x_}}, {.stop = source.get_token()}).get();
-  }));
+  EXPECT_TRUE(check({.tag = "mine"}));
+}
+
+TEST_P(Features, AStopIsNeverIgnored) {
+  const Session session = open(model_);
+  std::stop_source source;
+  const auto run = [&] { session.run({x_, x_}, {.stop = source.get_token()}); };
+  run();
+  source.request_stop();
+  EXPECT_TRUE(throws(ErrorCode::cancelled, {"cancelled"}, run));
 }
 
 TEST_P(Features, BindingAndDevices) {
