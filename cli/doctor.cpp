@@ -95,8 +95,8 @@ class Doctor final : public Command {
     statuses.reserve(providers.size());
     for (const Provider& provider : providers) statuses.push_back(runtime.probe(provider));
     // The nearer a provider is to working, the earlier it is listed.
-    std::ranges::stable_sort(statuses, std::greater(), [](const ProviderStatus& status) {
-      return std::tuple(status.registers, status.in_build, status.supported);
+    std::ranges::sort(statuses, {}, [](const ProviderStatus& status) {
+      return std::tuple(!status.registers, !status.in_build, !status.supported, status.name);
     });
 
     std::vector<std::string> unusable;

@@ -123,8 +123,9 @@ Table overview_table(const ModelInfo& info) {
 std::string operators_text(const ModelInfo& info) {
   std::vector<std::pair<std::string, std::size_t>> counts(info.operators.begin(),
                                                           info.operators.end());
-  std::ranges::stable_sort(counts,
-                           [](const auto& a, const auto& b) { return a.second > b.second; });
+  std::ranges::sort(counts, [](const auto& a, const auto& b) {
+    return a.second != b.second ? a.second > b.second : a.first < b.first;
+  });
   Table rows;
   std::size_t total = 0;
   for (const auto& [name, count] : counts) {

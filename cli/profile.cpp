@@ -51,7 +51,10 @@ std::vector<OperatorTime> profile_operators(const fs::path& model, SessionOption
     if (warm_up_runs > 0 || !event.at("name").get<std::string>().ends_with("_kernel_time"))
       continue;
     const nlohmann::json& details = event.at("args");
-    OperatorTime& time = totals[{details.value("op_name", ""), details.value("provider", "")}];
+    const std::string provider = details.value("provider", "");
+    const std::string name = details.value("op_name", "");
+    // A fused group is named after its provider and a hash.
+    OperatorTime& time = totals[{name.starts_with(provider + '_') ? "(fused)" : name, provider}];
     const double seconds = event.at("dur").get<double>() * 1e-6;
     time.calls += 1;
     time.seconds += seconds;
@@ -67,7 +70,7 @@ std::vector<OperatorTime> profile_operators(const fs::path& model, SessionOption
                      .seconds = total.seconds / static_cast<double>(runs),
                      .share = total_seconds > 0 ? total.seconds / total_seconds : 0});
   }
-  std::ranges::stable_sort(times, std::greater(), &OperatorTime::seconds);
+  std::ranges::sort(times, std::greater(), &OperatorTime::seconds);
   return times;
 }
 

@@ -13,7 +13,8 @@ from onnx import helper, numpy_helper
 SOURCE = "hf://acme/net/weights.bin"
 OFFICIAL = """
 import sys, huggingface_hub
-print(huggingface_hub.hf_hub_download("acme/net", "weights.bin", local_files_only=len(sys.argv) > 1))
+offline = "offline" in sys.argv
+print(huggingface_hub.hf_hub_download("acme/net", "weights.bin", local_files_only=offline))
 """
 
 
