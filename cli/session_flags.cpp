@@ -92,6 +92,7 @@ void warn_of_fallbacks(const Report& report) {
 
 std::string describe_providers(const Report& report) {
   std::vector<std::string> parts;
+  parts.reserve(report.providers.size());
   for (const auto& [name, nodes] : report.providers) {
     parts.push_back(nodes ? concat(name, " (", *nodes, *nodes == 1 ? " node)" : " nodes)") : name);
   }

@@ -48,7 +48,7 @@ std::optional<std::u32string> to_utf32(std::string_view text) {
 }
 
 /// Copies column-major items into row-major order.
-void transpose(const NpyHeader& header, const char* source, char* target) {
+void transpose(const NpyHeader& header, std::string_view source, char* target) {
   const std::span<const std::int64_t> sizes(header.shape.begin(), header.shape.end());
   std::vector<std::size_t> strides;
   std::size_t stride = header.item_size;
@@ -59,7 +59,7 @@ void transpose(const NpyHeader& header, const char* source, char* target) {
   std::vector<std::int64_t> index(sizes.size());
   std::size_t offset = 0;
   for (std::size_t item = 0; item < header.shape.element_count(); ++item) {
-    std::memcpy(target + item * header.item_size, source + offset, header.item_size);
+    std::memcpy(target + item * header.item_size, &source[offset], header.item_size);
     for (std::size_t axis = sizes.size(); axis-- > 0;) {
       offset += strides[axis];
       if (++index[axis] < sizes[axis]) break;
@@ -72,7 +72,7 @@ void transpose(const NpyHeader& header, const char* source, char* target) {
 /// Copies the items into `target` in row-major, little-endian order.
 void copy_items(const NpyHeader& header, std::string_view data, char* target) {
   if (header.fortran_order) {
-    transpose(header, data.data(), target);
+    transpose(header, data, target);
   } else {
     std::ranges::copy(data, target);
   }
