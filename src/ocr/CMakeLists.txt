@@ -1,14 +1,7 @@
-if(NOT TARGET mortar_hub)
-  message(FATAL_ERROR "MORTAR_BUILD_OCR needs MORTAR_BUILD_HUB")
+if(NOT EMSCRIPTEN)
+  find_package(hwy REQUIRED)
+  find_package(yaml-cpp REQUIRED)
 endif()
-
-find_package(hwy REQUIRED)
-find_package(yaml-cpp REQUIRED)
-find_package(JPEG REQUIRED)
-find_package(PNG REQUIRED)
-find_package(TIFF 4.5 REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(MORTAR_CODECS REQUIRED IMPORTED_TARGET libwebpdemux libwebp libexif)
 
 # From pixels to text. It needs no codec, network or file system.
 add_library(mortar_ocr_pipeline OBJECT
@@ -37,6 +30,20 @@ add_library(mortar_ocr_pipeline OBJECT
 target_include_directories(mortar_ocr_pipeline PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(mortar_ocr_pipeline PUBLIC mortar hwy::hwy yaml-cpp Threads::Threads)
 target_compile_definitions(mortar_ocr_pipeline PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
+
+# A browser decodes images and downloads models for itself.
+if(EMSCRIPTEN)
+  return()
+endif()
+if(NOT TARGET mortar_hub)
+  message(FATAL_ERROR "MORTAR_BUILD_OCR needs MORTAR_BUILD_HUB")
+endif()
+
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+find_package(TIFF 4.5 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(MORTAR_CODECS REQUIRED IMPORTED_TARGET libwebpdemux libwebp libexif)
 
 mortar_add_library(mortar_ocr ocr
   ../image/bmp.cpp

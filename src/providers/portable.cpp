@@ -27,7 +27,9 @@ ProviderKind detail::webgpu_kind() {
           .runtime_name = "WebGpuExecutionProvider",
           .short_name = "WebGPU",
           .how_to_get = "load a build with WebGPU, such as the one in the onnxruntime-node package",
+#if !defined(__EMSCRIPTEN__)  // a browser gives its own reason
           .needs = "a Vulkan, Direct3D 12 or Metal driver",
+#endif
           .devices = [](int) { return std::vector{Device::webgpu()}; }};
 }
 

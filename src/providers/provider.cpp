@@ -39,6 +39,9 @@ std::size_t end_of_value(std::string_view text) {
 const ProviderKind* detail::find_kind(std::string_view name) {
   std::string lower = lower_case(name);
   if (lower == "accelerator") lower = platform_accelerator().name;
+#if defined(__EMSCRIPTEN__)
+  if (lower == "wasm") lower = "cpu";  // onnxruntime-web's name for it
+#endif
   for (const ProviderKind& kind : all_kinds()) {
     const std::string runtime_name = lower_case(kind.runtime_name);
     if (lower == kind.name || lower == runtime_name ||
@@ -101,7 +104,11 @@ Provider platform_accelerator() {
   if (on_apple) return CoreMl{};
   if (on_windows) return DirectMl{};
   if (on_android) return Nnapi{};
+#if defined(__EMSCRIPTEN__)
+  return WebGpu{};
+#else
   return Cuda{};
+#endif
 }
 
 }  // namespace mortar

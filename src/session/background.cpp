@@ -116,6 +116,10 @@ Alarm::~Alarm() {
 }
 
 void run_in_background(std::function<void(std::stop_token)> task) {
+#if defined(__EMSCRIPTEN__)
+  // There are no threads, and the program already runs apart from the page.
+  return task({});
+#endif
   // Registered after a session was made, so it runs before that session's runtime shuts down.
   [[maybe_unused]] static const int once =
       std::atexit([] { per_process<Workers>().stop_and_wait(); });
