@@ -15,11 +15,6 @@ option(MORTAR_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(MortarTargets)
 
-if(EMSCRIPTEN)
-  add_subdirectory(web)
-  return()
-endif()
-
 # Mortar compiles against these headers whatever the runtime, and asks for newer calls at run time.
 set(ORT_MINIMUM_HEADERS 24)
 find_package(Ort REQUIRED)

@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build" / "release"
 SHELL_SCRIPTS = {"dev", ".ci/run"}
 # Sources of projects that the tests configure on their own are not in the compilation database.
-DEFAULT_FLAGS = ["-std=c++20", "-Iinclude", "-Isrc"]
+DEFAULT_FLAGS = ["-std=c++20", "-Iinclude"]
 
 
 def project_files(paths: list[str]) -> list[str]:
@@ -29,10 +29,6 @@ def passes(command: list[str], files: list[str]) -> bool:
     if result.returncode != 0:
         print(result.stdout + result.stderr, end="", flush=True)
     return result.returncode == 0
-
-
-def web_tool(name: str, config: str, *flags: str) -> list[str]:
-    return [f"web/node_modules/.bin/{name}", "--config", f"web/{config}", *flags]
 
 
 class Tidy:
@@ -79,10 +75,7 @@ def main() -> None:
         return [name for name in files if name.endswith(suffixes)]
 
     cpp, python = ending(".cpp", ".hpp", ".h", ".cu"), ending(".py", ".pyi")
-    scripts, styles, pages = ending(".js", ".ts"), ending(".css"), ending(".html")
-    prettier = web_tool("prettier", ".prettierrc.json")
     if args.format:
-        passes([*prettier, "--write"], scripts + styles + pages)
         passes(["clang-format", "-i"], cpp)
         passes(["ruff", "check", "--quiet", "--fix-only"], python)
         passes(["ruff", "format"], python)
@@ -96,11 +89,6 @@ def main() -> None:
         passes(["shellcheck"], [*SHELL_SCRIPTS.intersection(files), *ending(".sh")]),
         passes(["cmake-lint", "--suppress-decorations"], ending(".cmake", "CMakeLists.txt")),
         passes(["mypy"], typed),
-        passes([*prettier, "--check"], scripts + styles + pages),
-        passes(["web/node_modules/.bin/tsc", "--noEmit", "-p"], ["web"] if ending(".ts") else []),
-        passes(web_tool("eslint", "eslint.config.js", "--max-warnings=0"), scripts),
-        passes(web_tool("stylelint", ".stylelintrc.json"), styles),
-        passes(web_tool("html-validate", ".htmlvalidate.json"), pages),
     ]
     with ThreadPoolExecutor(int(os.environ.get("MORTAR_JOBS", os.cpu_count() or 1))) as pool:
         results += pool.map(Tidy().check, ending(".cpp"))

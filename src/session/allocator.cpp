@@ -23,8 +23,8 @@ struct Allocator::State {
     std::shared_ptr<SessionState>& copier = copiers[type];
     if (copier == nullptr) {
       Graph graph;
-      const ValueType any_shape{.element = type};
-      graph.output(output, graph.node("Identity", {graph.input(input, any_shape)}), any_shape);
+      graph.output(output,
+                   graph.node("Identity", {graph.input(input, ValueType{.element = type})}));
       SessionOptions options{.runtime = session->runtime,
                              .providers = session->options.providers,
                              .threads = 1,
