@@ -68,7 +68,7 @@ std::string case_text(const Case& result) {
                     output.problem.empty() ? "ok" : "FAILED: " + output.problem});
   }
   rows.push_back(
-      {fmt::format("{:.2f}x the speed of the stock CPU ({} against {})",
+      {fmt::format("{:.3g}x the speed of the stock CPU ({} against {})",
                    result.cpu_seconds / result.provider_seconds,
                    format_seconds(result.provider_seconds), format_seconds(result.cpu_seconds))});
   return title + format_table(rows);
