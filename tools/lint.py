@@ -86,6 +86,7 @@ def main() -> None:
         passes(["clang-format", "--dry-run", "--Werror"], cpp),
         passes(["ruff", "check"], python),
         passes(["ruff", "format", "--check"], python),
+        passes(["cython-lint"], ending(".pyx", ".pxd")),
         passes(["shellcheck"], [*SHELL_SCRIPTS.intersection(files), *ending(".sh")]),
         passes(["cmake-lint", "--suppress-decorations"], ending(".cmake", "CMakeLists.txt")),
         passes(["mypy"], typed),

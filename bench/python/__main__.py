@@ -1,0 +1,137 @@
+"""Times the Python package beside the official one, and prints the tables of docs/python.md."""
+
+import argparse
+import functools
+import os
+import statistics
+import time
+import timeit
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import mortar
+import numpy as np
+import onnx
+import onnxruntime
+
+ROOT = Path(__file__).resolve().parents[2]
+ASSETS = Path(os.environ["MORTAR_DEPS"]) / "assets"
+ADD_ONE = onnx.parser.parse_model("""<ir_version: 9, opset_import: ["": 18]>
+    g (float[a,b] x) => (float[a,b] y) <float one = {1}> { y = Add(x, one) }""").SerializeToString()
+
+
+def medians(measures: Sequence[Callable[[], float]], rounds: int) -> list[float]:
+    """Takes the measures in turn, so that a change in the machine's speed falls on all alike."""
+    samples: list[list[float]] = [[] for _ in measures]
+    for _ in range(rounds):
+        for measure, taken in zip(measures, samples, strict=True):
+            time.sleep(0.05)  # lets the last one's threads stop spinning
+            taken.append(measure())
+    return [statistics.median(taken) for taken in samples]
+
+
+def print_row(*cells: object, heading: bool = False) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+    if heading:
+        print("|---" * len(cells) + "|")
+
+
+def open_on(package: Any, model: bytes | Path, threads: int) -> Any:
+    options = package.SessionOptions()
+    options.intra_op_num_threads = threads
+    return package.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def microseconds(statement: str, names: dict[str, Any], calls: int) -> float:
+    timer = timeit.Timer(statement, globals=names)
+    timer.timeit(max(calls // 4, 2))
+    return timer.timeit(calls) / calls * 1e6
+
+
+def compare_calls() -> None:
+    names = {
+        "theirs": open_on(onnxruntime, ADD_ONE, threads=0),
+        "drop_in": open_on(mortar, ADD_ONE, threads=0),
+        "session": mortar.Session(ADD_ONE),
+    }
+    statements = {
+        "onnxruntime": "theirs.run(None, {'x': x})",
+        "`InferenceSession.run`": "drop_in.run(None, {'x': x})",
+        "`Session.run`": "session.run({'x': x})",
+        "`session(x)`": "session(x)",
+    }
+    print_row("One Add node, input", *statements, heading=True)
+    for side in (1, 10, 100, 300, 1000, 3000):
+        names["x"] = np.ones((side, side), np.float32)
+        calls = max(4, 50_000_000 // (side * side + 20_000))
+        measures = [functools.partial(microseconds, s, names, calls) for s in statements.values()]
+        theirs, *ours = medians(measures, rounds=7)
+        cells = [f"{each:,.1f} µs ({theirs / each:.2f}×)" for each in ours]
+        print_row(f"{side} × {side}", f"{theirs:,.1f} µs", *cells)
+
+
+def runs_a_second(session: Any, python_threads: int) -> float:
+    feed, runs = {"x": np.ones((1, 3, 48, 320), np.float32)}, 12
+    session.run(None, feed)
+    start = time.perf_counter()
+    with ThreadPoolExecutor(python_threads) as pool:
+        list(pool.map(lambda _: session.run(None, feed), range(runs * python_threads)))
+    return runs * python_threads / (time.perf_counter() - start)
+
+
+def compare_threads() -> None:
+    print_row("PP-OCRv4 recogniser, one-thread session", "One caller", "Two callers", heading=True)
+    for package in (onnxruntime, mortar):
+        session = open_on(package, ASSETS / "ocr-v4" / "ch_PP-OCRv4_rec_infer.onnx", threads=1)
+        one, two = medians([functools.partial(runs_a_second, session, n) for n in (1, 2)], rounds=5)
+        print_row(package.__name__, f"{one:.0f} runs/s", f"{two:.0f} runs/s ({two / one:.2f}×)")
+
+
+def seconds_to_read(engine: Any, images: Sequence[Path], texts: list[Any]) -> float:
+    start = time.perf_counter()
+    texts[:] = [engine(image).txts for image in images]
+    return time.perf_counter() - start
+
+
+def compare_rapidocr(images: Sequence[Path]) -> None:
+    from .rapid import make_engine
+
+    print_row("RapidOCR", "On onnxruntime", "On mortar", "Images with the same text", heading=True)
+    for generation in ("v4", "v6"):
+        texts: tuple[list[Any], list[Any]] = [], []
+        engines = [
+            make_engine(ASSETS / f"ocr-{generation}", package, images[0])
+            for package in (onnxruntime, mortar)
+        ]
+        measures = [
+            functools.partial(seconds_to_read, engine, images, read)
+            for engine, read in zip(engines, texts, strict=True)
+        ]
+        theirs, ours = medians(measures, rounds=3)
+        same = sum(first == second for first, second in zip(*texts, strict=True))
+        faster = f"{ours:.2f} s ({theirs / ours:.2f}×)"
+        print_row(f"PP-OCR{generation}", f"{theirs:.2f} s", faster, f"{same} of {len(images)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["calls", "threads", "rapidocr"])
+    parser.add_argument(
+        "--images", nargs="+", type=Path, default=[ROOT / "docs" / "images" / "receipt.png"]
+    )
+    args = parser.parse_args()
+    tables: dict[str, Callable[[], None]] = {
+        "calls": compare_calls,
+        "threads": compare_threads,
+        "rapidocr": functools.partial(compare_rapidocr, args.images),
+    }
+    for name, print_table in tables.items():
+        if args.only in (None, name):
+            print_table()
+            print()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+#pragma once
+
+// The OCR library's slow calls, with the interpreter's lock released.
+
+#include "session.hpp"
+
+#include <mortar/ocr.hpp>
+
+namespace mortar::python {
+
+inline void find_models(ocr::ReaderOptions& options, const std::string& folder) {
+  options.models = ocr::Models::from_folder(folder);
+}
+
+inline void fetch_models(ocr::ReaderOptions& options, const std::string& name) {
+  hub::Options download;
+  options.models = unlocked_result(
+      download.stop, [&] { return ocr::Models::named(name, options.stages, download); });
+}
+
+inline std::unique_ptr<ocr::Reader> open_reader(ocr::ReaderOptions& options) {
+  return unlocked_result(options.session.stop,
+                         [&] { return std::make_unique<ocr::Reader>(options); });
+}
+
+inline std::unique_ptr<Document> open_document(const std::string& path,
+                                               const ImageOptions& options) {
+  return unlocked_result([&] { return std::make_unique<Document>(path, options); });
+}
+
+inline std::unique_ptr<Document> decode_document(PyObject* bytes, const ImageOptions& options) {
+  return unlocked_result(
+      [&, contents = span_of(bytes)] { return std::make_unique<Document>(contents, options); });
+}
+
+/// Rows by columns by channels.
+inline AnyTensor decode_page(const Document& document, int index) {
+  const auto image = unlocked_result([&] { return std::make_shared<Image>(document.page(index)); });
+  const Shape shape{image->height(), image->width(), bytes_per_pixel(image->format())};
+  return {ElementType::uint8, shape, image->pixels().data(), image};
+}
+
+inline ocr::Page read(const ocr::Reader& reader, ImageView image, ocr::ReadOptions& options) {
+  return unlocked_result(options.stop, [&] { return reader.read(image, options); });
+}
+
+inline std::vector<ocr::Line> detect(const ocr::Reader& reader, ImageView image) {
+  ocr::ReadOptions options;
+  return unlocked_result(options.stop, [&] { return reader.detect(image, options); });
+}
+
+inline std::vector<ocr::Line> recognise(const ocr::Reader& reader, ImageView image,
+                                        const std::vector<ocr::Box>& boxes,
+                                        ocr::ReadOptions& options) {
+  return unlocked_result(options.stop, [&] { return reader.recognise(image, boxes, options); });
+}
+
+}  // namespace mortar::python

@@ -1,0 +1,55 @@
+"""Run ONNX models. `mortar.ocr` reads text, and `mortar.ray` spreads both over a cluster."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from . import _settings
+from ._errors import (
+    CancelledError,
+    Error,
+    InvalidArgumentError,
+    InvalidDataError,
+    NotFoundError,
+    ProviderError,
+    RunError,
+    TimedOutError,
+    UnsupportedError,
+)
+from ._info import Fallback, Metadata, Report, ValueInfo, ValueType
+from ._official import (
+    ExecutionMode,
+    GraphOptimizationLevel,
+    InferenceSession,
+    RunOptions,
+    SessionOptions,
+    get_available_providers,
+    get_device,
+    set_default_logger_severity,
+)
+from ._options import Verification
+from ._paths import fast_cpu_library, fetch
+from ._run import Binding, Stop
+from ._session import Session
+from ._values import Tensor
+
+__version__ = _settings.VERSION
+
+__all__ = [
+    "Binding", "CancelledError", "Error", "ExecutionMode", "Fallback", "GraphOptimizationLevel",
+    "InferenceSession", "InvalidArgumentError", "InvalidDataError", "Metadata", "NotFoundError",
+    "ProviderError", "Report", "RunError", "RunOptions", "Session", "SessionOptions", "Stop",
+    "Tensor", "TimedOutError", "UnsupportedError", "ValueInfo", "ValueType", "Verification",
+    "fast_cpu_library", "fetch", "get_available_providers", "get_device",
+    "set_default_logger_severity",
+]  # fmt: skip
+
+if TYPE_CHECKING:
+    from . import ocr as ocr
+    from . import ray as ray
+else:
+
+    def __getattr__(name: str) -> object:
+        """Loads the image codecs and Ray only for the programs that use them."""
+        if name in ("ocr", "ray"):
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

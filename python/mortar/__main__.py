@@ -1,0 +1,18 @@
+"""The `mortar` command: the native program, on the runtime that this package uses."""
+
+import os
+import sys
+
+from . import _paths
+
+
+def main() -> None:
+    environment = dict(os.environ)
+    if runtime := _paths.default_runtime():
+        environment["ORT_DYLIB_PATH"] = runtime
+    program = str(_paths.PACKAGE / "bin" / "mortar")
+    os.execve(program, [program, *sys.argv[1:]], environment)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+"""Where things are: the runtime, the package's own libraries, and models."""
+
+import functools
+import importlib.util
+import os
+from pathlib import Path
+
+from ._errors import InvalidArgumentError
+
+StrPath = str | os.PathLike[str]
+
+PACKAGE = Path(__file__).absolute().parent
+
+
+@functools.cache
+def installed_runtime() -> str:
+    """The library inside the installed onnxruntime wheel, found without importing it, or ""."""
+    package = importlib.util.find_spec("onnxruntime")
+    folders = package.submodule_search_locations if package else None
+    for folder in folders or []:
+        for library in Path(folder, "capi").glob("libonnxruntime.*"):
+            return str(library)
+    return ""
+
+
+def default_runtime() -> str:
+    """Empty leaves it to the core, which takes ORT_DYLIB_PATH or else the package's own copy."""
+    return "" if os.environ.get("ORT_DYLIB_PATH") else installed_runtime()
+
+
+def fast_cpu_library() -> str:
+    """The fast-cpu provider, for `onnxruntime.register_execution_provider_library`."""
+    return str(PACKAGE / "lib" / "libmortar_fast_cpu.so")
+
+
+def absolute(path: StrPath | None) -> str:
+    """A path that means the same after a change of folder, or in a worker. None becomes ""."""
+    text = "" if path is None else os.fspath(path)
+    if "\0" in text:
+        raise InvalidArgumentError(f"the path {text!r} holds a NUL character")
+    return text and str(Path(text).absolute())
+
+
+def is_remote(source: object) -> bool:
+    return isinstance(source, str) and source.startswith(("hf://", "https://", "http://"))
+
+
+def model_source(model: StrPath | bytes) -> str | bytes:
+    if isinstance(model, bytes | bytearray | memoryview):
+        return bytes(model)
+    if not isinstance(model, str | os.PathLike):
+        raise TypeError(f"a model is a path, an address or bytes, got {type(model).__name__}")
+    return str(model) if is_remote(model) else absolute(model)
+
+
+def fetch(source: str, *, sha256: str = "") -> Path:
+    """The cached file of a URL or of `hf://owner/repo[@revision]/file`, downloaded if need be."""
+    from . import _hub
+
+    return Path(_hub.fetch(source, sha256))
+
+
+def local_file(source: str) -> StrPath:
+    return fetch(source) if is_remote(source) else source

@@ -1,0 +1,33 @@
+from collections.abc import Mapping
+from typing import Any, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._info import Report
+from ._options import Settings
+from ._values import Tensor
+
+def model_names() -> list[str]: ...
+
+@final
+class Pages:
+    def __new__(cls, source: str | bytes, limits: Mapping[str, Any]) -> Pages: ...
+    def __len__(self) -> int: ...
+    def decode(self, index: int) -> NDArray[np.uint8]: ...
+
+@final
+class Pipeline:
+    def __new__(
+        cls, models: str, session_settings: Settings, options: dict[str, Any]
+    ) -> Pipeline: ...
+    @property
+    def inherited(self) -> bool: ...
+    def reports(self) -> dict[str, Report]: ...
+    def read(
+        self, pixels: Tensor, layout: str, allowed_characters: str
+    ) -> tuple[int, int, int, list[Any], str]: ...
+    def detect(self, pixels: Tensor, layout: str) -> list[Any]: ...
+    def recognise(
+        self, pixels: Tensor, layout: str, boxes: list[Any], allowed_characters: str
+    ) -> list[Any]: ...

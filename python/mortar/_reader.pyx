@@ -1,0 +1,223 @@
+"""The OCR library: documents in, plain tuples out. ocr.py gives them their shape."""
+
+cimport cython
+from cython.operator cimport dereference
+from libc.stdint cimport int64_t, uint8_t
+from libcpp cimport bool
+from libcpp.memory cimport unique_ptr
+from libcpp.optional cimport optional
+from libcpp.string cimport string
+from libcpp.vector cimport vector
+
+from ._cpp cimport AnyTensor, Report, SessionOptions, encode, fork_count, raised, to_str
+from ._settings cimport describe_report, fill_options
+from ._values cimport Tensor, to_array
+
+import os
+
+cdef extern from "ocr.hpp" namespace "mortar":
+    enum class PixelFormat:
+        pass
+
+    cppclass ImageView:
+        const uint8_t* data
+        int width, height
+        PixelFormat format
+
+    cppclass ImageOptions:
+        int64_t max_pixels
+        int pdf_dpi
+
+    cppclass Document:
+        int page_count()
+
+cdef extern from "ocr.hpp" namespace "mortar::ocr":
+    cppclass Point:
+        float x, y
+
+    cppclass Box:
+        Point& operator[](size_t)
+
+    cppclass Word:
+        string text
+        float score
+        Box box
+
+    cppclass Line(Word):
+        vector[Word] words
+
+    cppclass Page:
+        int width, height, angle
+        vector[Line] lines
+        string text() except +raised
+
+    cppclass Stages:
+        bool detect, classify, recognise
+
+    cppclass DetectorOptions:
+        optional[float] pixel_threshold, box_threshold, unclip_ratio
+        float scale
+        int max_side
+
+    cppclass RecogniserOptions:
+        float min_score, space_threshold
+        int batch_size
+
+    cppclass ReaderOptions:
+        Stages stages
+        SessionOptions session
+        DetectorOptions detector
+        RecogniserOptions recogniser
+        int threads
+        bool columns
+
+    cppclass ReadOptions:
+        string allowed_characters
+
+    cppclass StageReport:
+        int stage
+        Report report
+
+    cppclass Reader:
+        vector[StageReport] reports() except +raised
+
+    vector[string] known_models "mortar::ocr::Models::names" () except +raised
+
+cdef extern from "ocr.hpp" namespace "mortar::python":
+    void find_models(ReaderOptions&, string) except +raised
+    void fetch_models(ReaderOptions&, string) except +raised
+    unique_ptr[Reader] open_reader(ReaderOptions&) except +raised
+    unique_ptr[Document] open_document(string, const ImageOptions&) except +raised
+    unique_ptr[Document] decode_document(object, const ImageOptions&) except +raised
+    AnyTensor decode_page(const Document&, int) except +raised
+    Page read(const Reader&, ImageView, ReadOptions&) except +raised
+    vector[Line] detect(const Reader&, ImageView) except +raised
+    vector[Line] recognise(const Reader&, ImageView, vector[Box]&, ReadOptions&) except +raised
+
+# In the order of the C++ enumerations.
+cdef tuple FORMATS = ("grey", "rgb", "bgr", "rgba", "bgra")
+cdef tuple STAGES = ("detect", "classify", "recognise")
+
+
+def model_names():
+    return [to_str(name) for name in known_models()]
+
+
+@cython.final
+cdef class Pages:
+    """A file's pages, each decoded into an array when it is asked for."""
+
+    cdef unique_ptr[Document] native
+
+    def __cinit__(self, source, limits):
+        cdef ImageOptions options
+        options.max_pixels = limits.get("max_pixels", options.max_pixels)
+        options.pdf_dpi = limits.get("pdf_dpi", options.pdf_dpi)
+        if isinstance(source, bytes):
+            self.native = decode_document(source, options)
+        else:
+            self.native = open_document(os.fsencode(source), options)
+
+    def __len__(self):
+        return self.native.get().page_count()
+
+    def decode(self, int index):
+        return to_array(decode_page(dereference(self.native), index))
+
+
+cdef ImageView view_of(Tensor pixels, str layout) except *:
+    cdef ImageView image
+    cdef int position = FORMATS.index(layout)
+    image.data = <const uint8_t*>pixels.native.raw_data()
+    image.height, image.width = pixels.shape[:2]
+    image.format = <PixelFormat>position
+    return image
+
+
+cdef tuple describe(const string& text, float score, Box& box):
+    return to_str(text), score, tuple([(box[corner].x, box[corner].y) for corner in range(4)])
+
+
+cdef list describe_lines(vector[Line] lines):
+    return [
+        (
+            describe(line.text, line.score, line.box),
+            [describe(word.text, word.score, word.box) for word in line.words],
+        )
+        for line in lines
+    ]
+
+
+cdef int fill_tuning(ReaderOptions& native, dict options) except -1:
+    native.stages.detect = options.get("detect", True)
+    native.stages.classify = options.get("classify", True)
+    native.stages.recognise = options.get("recognise", True)
+    native.threads = options.get("threads", 0)
+    native.columns = options.get("columns", native.columns)
+    if "pixel_threshold" in options:
+        native.detector.pixel_threshold = <float>options["pixel_threshold"]
+    if "box_threshold" in options:
+        native.detector.box_threshold = <float>options["box_threshold"]
+    if "unclip_ratio" in options:
+        native.detector.unclip_ratio = <float>options["unclip_ratio"]
+    native.detector.scale = options.get("scale", native.detector.scale)
+    native.detector.max_side = options.get("max_side", native.detector.max_side)
+    cdef RecogniserOptions* recogniser = &native.recogniser
+    recogniser.min_score = options.get("min_score", recogniser.min_score)
+    recogniser.space_threshold = options.get("space_threshold", recogniser.space_threshold)
+    recogniser.batch_size = options.get("batch_size", recogniser.batch_size)
+    return 0
+
+
+@cython.final
+cdef class Pipeline:
+    """Takes each image as a Tensor of rows by columns by channels, and the name of its layout."""
+
+    cdef unique_ptr[Reader] native
+    cdef unsigned forks_at_load
+
+    def __cinit__(self, models, session_settings, dict options):
+        cdef ReaderOptions native
+        fill_options(native.session, session_settings)
+        fill_tuning(native, options)
+        if os.path.isabs(models):
+            find_models(native, os.fsencode(models))
+        else:
+            fetch_models(native, encode(models))
+        self.native = open_reader(native)
+        self.forks_at_load = fork_count()
+
+    def __dealloc__(self):
+        if self.forks_at_load != fork_count():
+            self.native.release()  # destroying it would wait for the parent's threads
+
+    @property
+    def inherited(self):
+        """Whether it was made before this process forked, and so has lost its threads."""
+        return self.forks_at_load != fork_count()
+
+    def reports(self):
+        return {
+            STAGES[<int>each.stage]: describe_report(each.report)
+            for each in self.native.get().reports()
+        }
+
+    def read(self, Tensor pixels not None, layout, allowed_characters):
+        cdef ReadOptions options
+        options.allowed_characters = encode(allowed_characters)
+        cdef Page page = read(dereference(self.native), view_of(pixels, layout), options)
+        return page.width, page.height, page.angle, describe_lines(page.lines), to_str(page.text())
+
+    def detect(self, Tensor pixels not None, layout):
+        return describe_lines(detect(dereference(self.native), view_of(pixels, layout)))
+
+    def recognise(self, Tensor pixels not None, layout, boxes, allowed_characters):
+        cdef ReadOptions options
+        cdef vector[Box] native_boxes
+        options.allowed_characters = encode(allowed_characters)
+        native_boxes.resize(len(boxes))
+        for index in range(native_boxes.size()):
+            for corner in range(4):
+                native_boxes[index][corner].x, native_boxes[index][corner].y = boxes[index][corner]
+        cdef ImageView image = view_of(pixels, layout)
+        return describe_lines(recognise(dereference(self.native), image, native_boxes, options))

@@ -1,0 +1,250 @@
+"""Sessions and bindings: everything on the path of a run."""
+
+cimport cython
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
+from cython.operator cimport dereference
+from libcpp.memory cimport unique_ptr
+from libcpp.string cimport string
+from libcpp.vector cimport vector
+
+from . cimport _cpp as cpp
+from ._settings cimport describe_metadata, describe_report, describe_values, fill_options, to_pairs
+from ._values cimport Tensor, borrow_plain, from_value, to_array, to_value, wrap
+
+import os
+import threading
+
+from . import _coerce, _paths
+from ._errors import InvalidArgumentError
+
+
+@cython.final
+cdef class Stop:
+    """Ends the runs that were given it, from any thread. They raise CancelledError."""
+
+    cdef cpp.stop_source source
+
+    def request(self):
+        self.source.request_stop()
+
+    @property
+    def requested(self):
+        return self.source.stop_requested()
+
+
+cdef inline int set_name(string& target, object name) except -1:
+    cdef Py_ssize_t length
+    if not isinstance(name, str):
+        raise TypeError(f"the name of an input or output is a str, got {name!r}")
+    cdef const char* text = PyUnicode_AsUTF8AndSize(name, &length)
+    target.assign(text, length)
+    return 0
+
+
+cdef int choose_outputs(cpp.RunOptions& options, object names) except -1:
+    if isinstance(names, str):
+        raise TypeError(f"the outputs are a list of names; write [{names!r}]")
+    for name in names:
+        options.outputs.resize(options.outputs.size() + 1)
+        set_name(options.outputs.back(), name)
+    return 0
+
+
+cdef int limit(cpp.RunOptions& options, object timeout, Stop stop) except -1:
+    if timeout is not None:
+        if not timeout >= 0:
+            raise InvalidArgumentError(f"the timeout is {timeout}; expected 0 or more seconds")
+        cpp.set_timeout(options, timeout)
+    if stop is not None:
+        options.stop = stop.source.get_token()
+    return 0
+
+
+cdef list to_list(const cpp.NamedValues& values):
+    return [from_value(cpp.entry(values, index).value) for index in range(values.size())]
+
+
+cdef dict to_dict(const cpp.NamedValues& values):
+    return {
+        cpp.to_str(cpp.entry(values, index).name): from_value(cpp.entry(values, index).value)
+        for index in range(values.size())
+    }
+
+
+cdef class Model:
+    """A loaded model, with the recipe that loads it again in another process."""
+
+    cdef unique_ptr[cpp.Session] native
+    cdef unsigned forks_at_load
+    cdef dict input_named
+    cdef readonly object _source, _settings
+    cdef readonly tuple inputs, outputs, overridable_initializers
+    cdef readonly object report
+
+    def _load(self, source, settings):
+        cdef cpp.SessionOptions options
+        cdef unique_ptr[cpp.Session] loaded
+        fill_options(options, settings)
+        if isinstance(source, bytes):
+            loaded = cpp.open_bytes(source, options)
+        else:
+            loaded = cpp.open_file(os.fsencode(_paths.local_file(source)), options)
+        if self.native and self.forks_at_load == cpp.fork_count():
+            return  # another thread was quicker, and may be running its session
+        self.native.swap(loaded)
+        self.forks_at_load = cpp.fork_count()
+        self._source, self._settings = source, settings
+        self.inputs = describe_values(self.native.get().inputs())
+        self.outputs = describe_values(self.native.get().outputs())
+        self.overridable_initializers = describe_values(
+            self.native.get().overridable_initializers()
+        )
+        self.input_named = {info.name: info for info in self.inputs + self.overridable_initializers}
+        self.report = describe_report(self.native.get().report())
+
+    cdef cpp.Session* session(self) except NULL:
+        if not self.native:
+            raise InvalidArgumentError("the session has no model: its __init__ did not run")
+        if self.forks_at_load != cpp.fork_count():
+            if self._settings.survives_fork(self.report):
+                self.forks_at_load = cpp.fork_count()
+            else:
+                self._load(self._source, self._settings)
+        return self.native.get()
+
+    cdef int add_input(self, vector[cpp.NamedValue]& inputs, name, source) except -1:
+        inputs.resize(inputs.size() + 1)
+        set_name(inputs.back().name, name)
+        if not borrow_plain(source, inputs.back().value):
+            info = self.input_named.get(name)
+            if info is not None:  # the core explains a wrong name
+                to_value(source, info, inputs.back().value)
+        return 0
+
+    cdef int run_feed(self, feed, cpp.RunOptions& options, cpp.NamedValues& outputs) except -1:
+        cdef cpp.Session* session = self.session()
+        cdef vector[cpp.NamedValue] inputs
+        cdef dict named = feed if type(feed) is dict else _coerce.as_feed(feed)
+        inputs.reserve(len(named))
+        for name, source in named.items():
+            self.add_input(inputs, name, source)
+        cpp.run(dereference(session), inputs, options, outputs)
+        return 0
+
+    cdef cpp.Device find_device(self, name) except *:
+        return self.session().devices()[_coerce.device_index(name, self.devices)]
+
+    @property
+    def metadata(self):
+        return describe_metadata(self.session().metadata())
+
+    @property
+    def devices(self):
+        """The memory that the providers in effect can use. The CPU's is last."""
+        return [cpp.to_str(cpp.device_name(device)) for device in self.session().devices()]
+
+    def end_profiling(self):
+        """Stops profiling and returns the file written, in Chrome's trace format."""
+        return os.fsdecode(self.session().end_profiling().native())
+
+
+cdef class Runner(Model):
+    def run(self, inputs, outputs=None, *, timeout=None, Stop stop=None):
+        """Runs the model on a dict of inputs, and returns a dict of all or the named outputs."""
+        cdef cpp.RunOptions options
+        cdef cpp.NamedValues results
+        if outputs is not None:
+            choose_outputs(options, outputs)
+        limit(options, timeout, stop)
+        self.run_feed(inputs, options, results)
+        return to_dict(results)
+
+    def __call__(self, *inputs):
+        """Takes the inputs in the model's order. Returns its only output, or a tuple of them."""
+        cdef cpp.Session* session = self.session()
+        cdef vector[cpp.NamedValue] named
+        cdef cpp.RunOptions options
+        cdef cpp.NamedValues results
+        cdef size_t index, count = len(inputs)
+        if count > session.inputs().size():
+            raise InvalidArgumentError(f"got {count} inputs; the model has {len(self.inputs)}")
+        named.resize(count)
+        for index in range(count):
+            named[index].name = session.inputs()[index].name
+            if not borrow_plain(inputs[index], named[index].value):
+                to_value(inputs[index], self.inputs[index], named[index].value)
+        cpp.run(dereference(session), named, options, results)
+        if results.size() == 1:
+            return from_value(cpp.entry(results, 0).value)
+        return tuple(to_list(results))
+
+    def upload(self, source, device):
+        """A copy of an array on one of `devices`."""
+        cdef Tensor tensor = Tensor(source)
+        cdef cpp.Device target = self.find_device(device)
+        return wrap(cpp.upload(dereference(self.session()), tensor.native, target))
+
+    def download(self, Tensor tensor not None):
+        """A copy of a tensor in ordinary memory."""
+        return to_array(cpp.download(dereference(self.session()), tensor.native))
+
+
+cdef class OfficialRunner(Model):
+    def run(self, output_names, input_feed, run_options=None):
+        """Returns a list of the named outputs, or of all if `output_names` is None."""
+        cdef cpp.RunOptions options
+        cdef cpp.NamedValues results
+        if output_names is not None:
+            choose_outputs(options, output_names)
+        if run_options is not None:
+            stop, tag, config = self._read_run_options(run_options)
+            limit(options, None, stop)
+            options.tag = cpp.encode(tag)
+            options.config = to_pairs(config)
+        self.run_feed(input_feed, options, results)
+        return to_list(results)
+
+
+@cython.final
+cdef class Binding:
+    """Inputs and outputs that stay bound across runs, so that data can stay on a device."""
+
+    cdef unique_ptr[cpp.Binding] native
+    cdef Model model
+    # The core's own lock would be waited for with the interpreter's held.
+    cdef object turn
+
+    def __cinit__(self, Model session not None):
+        self.native.reset(new cpp.Binding(dereference(session.session())))
+        self.model = session
+        self.turn = threading.RLock()
+
+    def bind_input(self, name, value):
+        """A host array may be copied to the device now, so bind it again after changing it."""
+        cdef vector[cpp.NamedValue] inputs
+        self.model.add_input(inputs, name, value)
+        with self.turn:
+            self.native.get().bind_input(inputs[0].name, inputs[0].value)
+
+    def bind_output(self, name, target="cpu"):
+        """Each run overwrites `target`, or makes a new tensor if `target` names a device."""
+        if not isinstance(target, (str, Tensor)):
+            target = Tensor(_coerce.as_buffer(name, target))
+        with self.turn:
+            if isinstance(target, str):
+                self.native.get().bind_output(cpp.encode(name), self.model.find_device(target))
+            else:
+                self.native.get().bind_output(cpp.encode(name), (<Tensor>target).native)
+
+    def clear(self):
+        """Unbinds every input and output."""
+        with self.turn:
+            self.native.get().clear_inputs()
+            self.native.get().clear_outputs()
+
+    def run(self, *, timeout=None, Stop stop=None):
+        """Returns the bound outputs, in the order that they were first bound."""
+        cdef cpp.RunOptions options
+        limit(options, timeout, stop)
+        with self.turn:
+            return to_dict(cpp.run_bound(dereference(self.native), options))

@@ -1,0 +1,3 @@
+VERSION: str
+
+def built_in_providers() -> list[str]: ...

@@ -1,0 +1,12 @@
+from . cimport _cpp as cpp
+
+
+cdef class Tensor:
+    cdef cpp.AnyTensor native
+
+
+cdef Tensor wrap(const cpp.AnyTensor& native)
+cdef bint borrow_plain(object array, cpp.Value& value) except -1
+cdef int to_value(object source, object info, cpp.Value& value) except -1
+cdef object from_value(const cpp.Value& value)
+cdef object to_array(const cpp.AnyTensor& native)

@@ -1,0 +1,175 @@
+"""Text recognition with PaddleOCR's models."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _images, _options, _paths, _reader
+from ._errors import InvalidArgumentError
+from ._info import Report
+
+__all__ = ["Line", "Page", "Reader", "Word", "model_names"]
+
+Box = tuple[tuple[float, float], ...]
+"""The text's own top-left, top-right, bottom-right and bottom-left corners, as (x, y) pixels."""
+
+DEFAULT_MODELS = "v6-small"
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    text: str
+    score: float
+    box: Box
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A run of text without a wide gap. A row of a table is several lines."""
+
+    text: str
+    score: float
+    box: Box
+    words: list[Word]
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    width: int
+    height: int
+    angle: int
+    """How far the text is turned clockwise in the image: 0, 90, 180 or 270."""
+    lines: list[Line]
+    """In reading order."""
+    text: str
+    """One row of the page on each line, with a tab between the cells of a row."""
+
+
+class Options(_options.PlacementOptions, total=False):
+    """The fields with the same names in `mortar::ocr::ReaderOptions` and `mortar::ImageOptions`."""
+
+    detect: bool
+    classify: bool
+    recognise: bool
+    columns: bool
+    pixel_threshold: float
+    box_threshold: float
+    unclip_ratio: float
+    scale: float
+    max_side: int
+    min_score: float
+    space_threshold: float
+    batch_size: int
+    max_pixels: int
+    pdf_dpi: int
+
+
+def model_names() -> list[str]:
+    """The sets of models that a Reader can download."""
+    return _reader.model_names()
+
+
+class Reader:
+    """Reads text from images. Any number of threads may use one at once.
+
+    `models` is one of `model_names()`, downloaded unless it is cached, or a folder. An image is a
+    path, a file's bytes, a PIL image, or a uint8 array in RGB order (BGR with `bgr=True`).
+    """
+
+    def __init__(self, models: _paths.StrPath = DEFAULT_MODELS, **options: Unpack[Options]) -> None:
+        self.__setstate__(_recipe(models, options))
+
+    def __getstate__(self) -> "_Recipe":
+        return self._recipe
+
+    def __setstate__(self, recipe: "_Recipe") -> None:
+        self._recipe = recipe
+        self._loaded = _reader.Pipeline(recipe.models, recipe.session, recipe.options)
+
+    @property
+    def reports(self) -> dict[str, Report]:
+        """Where each stage's model runs."""
+        return self._pipeline().reports()
+
+    def read(
+        self, image: _images.Image, *, bgr: bool = False, allowed_characters: str = ""
+    ) -> Page:
+        """A file with several pages is an error, so that none is lost unnoticed."""
+        return self._read(self._only_page(image, bgr), allowed_characters)
+
+    def read_pages(
+        self, document: _images.Image, *, bgr: bool = False, allowed_characters: str = ""
+    ) -> Iterator[Page]:
+        """Reads a PDF or TIFF file, or any other image, one page at a time."""
+        _, pages = self._decode(document, bgr)
+        return (self._read(pixels, allowed_characters) for pixels in pages)
+
+    def detect(self, image: _images.Image, *, bgr: bool = False) -> list[Line]:
+        """The detector alone: lines with a box and a score, in reading order."""
+        return _to_lines(self._pipeline().detect(*self._only_page(image, bgr)))
+
+    def recognise(
+        self,
+        image: _images.Image,
+        boxes: ArrayLike,
+        *,
+        bgr: bool = False,
+        allowed_characters: str = "",
+    ) -> list[Line]:
+        """The recogniser alone: one line for each box, in the same order, whatever its score."""
+        corners = np.asarray(boxes, dtype=np.float32)
+        if corners.size and corners.shape[1:] != (4, 2):
+            raise InvalidArgumentError(f"the boxes' shape is [count,4,2], got {[*corners.shape]}")
+        pixels = self._only_page(image, bgr)
+        return _to_lines(self._pipeline().recognise(*pixels, corners.tolist(), allowed_characters))
+
+    def _pipeline(self) -> _reader.Pipeline:
+        if self._loaded.inherited:
+            self.__setstate__(self._recipe)
+        return self._loaded
+
+    def _decode(self, image: _images.Image, bgr: bool) -> tuple[int, Iterator[_images.Pixels]]:
+        return _images.decode(image, bgr, self._recipe.options)
+
+    def _only_page(self, image: _images.Image, bgr: bool) -> _images.Pixels:
+        count, pages = self._decode(image, bgr)
+        if count > 1:
+            raise InvalidArgumentError(f"the file has {count} pages; use read_pages")
+        return next(pages)
+
+    def _read(self, pixels: _images.Pixels, allowed_characters: str) -> Page:
+        width, height, angle, lines, text = self._pipeline().read(*pixels, allowed_characters)
+        return Page(width, height, angle, _to_lines(lines), text)
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    models: str
+    """The name of a set, or an absolute path."""
+    session: _options.Settings
+    options: dict[str, Any]
+
+
+def _recipe(models: _paths.StrPath, options: Mapping[str, Any]) -> _Recipe:
+    _options.refuse_unknown(options, Options.__annotations__)
+    is_name = isinstance(models, str) and (
+        models in model_names() or not (os.sep in models or os.path.isdir(models))
+    )
+    # `threads` is the reader's: it runs tiles and lines side by side, each run on one thread.
+    placement = _options.PlacementOptions.__annotations__.keys() - {"threads"}
+    return _Recipe(
+        models=str(models) if is_name else _paths.absolute(models),
+        session=_options.resolve({name: options[name] for name in placement & options.keys()}),
+        options={name: value for name, value in options.items() if name not in placement},
+    )
+
+
+def _to_lines(lines: Sequence[Any]) -> list[Line]:
+    return [
+        Line(text, score, box, [Word(*word) for word in words])
+        for (text, score, box), words in lines
+    ]

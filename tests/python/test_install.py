@@ -1,0 +1,87 @@
+"""The wheel, and pip's build from git, each in a new virtual environment outside the checkout."""
+
+import os
+import re
+import subprocess
+import venv
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+USE_IT = """
+import sys, mortar, numpy as np
+session = mortar.Session(sys.argv[1])
+assert session(np.ones((1, 16, 24, 24), np.float32)).any()
+assert session.report.providers["fast-cpu"] == 2, session.report
+reader = mortar.ocr.Reader(sys.argv[2])
+assert reader.read(sys.argv[3]).lines[0].text == "Corner Bakery"
+assert "onnxruntime" not in sys.modules
+print(open("/proc/self/maps").read())
+"""
+# What the manylinux standard lets a wheel take from the system.
+SYSTEM_LIBRARY = re.compile(r"ld-linux.*|lib(c|m|z|dl|rt|util|pthread|resolv|gcc_s|stdc\+\+)\.so.*")
+
+
+@pytest.fixture
+def environment(tmp_path):
+    """Runs one of a new environment's programs, with nothing of the checkout in reach."""
+    venv.create(tmp_path / "环境 é", with_pip=True)
+    variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+
+    def run(program, *arguments):
+        command = [tmp_path / "环境 é" / "bin" / program, *arguments]
+        result = subprocess.run(
+            command, cwd=tmp_path, env=variables, capture_output=True, text=True
+        )
+        assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
+        return result.stdout
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def reuse_compiled_objects(monkeypatch):
+    """With the flags of the ordinary build, ccache has most of the objects already."""
+    monkeypatch.setenv("SKBUILD_CMAKE_DEFINE", "CMAKE_COMPILE_WARNING_AS_ERROR=ON")
+    monkeypatch.setenv("CMAKE_BUILD_PARALLEL_LEVEL", os.environ["MORTAR_JOBS"])
+
+
+@pytest.fixture
+def use_it(environment, model_folder, assets, receipt):
+    """Runs a model, OCR and the command. Returns the libraries that Python had loaded."""
+
+    def use():
+        model, ocr_models = model_folder / "convolution.onnx", assets / "ocr-v4"
+        assert "Corner Bakery" in environment("mortar", "ocr", receipt, "--models", ocr_models)
+        maps = environment("python", "-c", USE_IT, model, ocr_models, receipt)
+        return {Path(name) for name in re.findall(r" (/.*\.so[.\d]*)$", maps, re.MULTILINE)}
+
+    return use
+
+
+def runtime_folder(libraries):
+    (runtime,) = (path for path in libraries if path.name.startswith("libonnxruntime.so"))
+    return runtime.parent.parts[-2:]
+
+
+def test_the_wheel_carries_its_libraries(source_dir, environment, use_it, tmp_path):
+    subprocess.run([source_dir / "dev", "wheel"], check=True)
+    (wheel,) = (source_dir / "build" / "dist").glob("*manylinux*.whl")
+    environment("pip", "install", wheel)
+    libraries = use_it()
+    assert runtime_folder(libraries) == ("mortar", "lib")
+
+    for module in (path for path in libraries if path.parent.name == "mortar"):
+        needs = subprocess.check_output(["ldd", module], text=True)
+        for name, found in re.findall(r"(\S+) => (.*) \(0x", needs):
+            assert found.startswith(str(tmp_path)) or SYSTEM_LIBRARY.fullmatch(name), found
+
+    environment("pip", "install", "--no-deps", "onnxruntime==1.32.0")
+    assert runtime_folder(use_it()) == ("onnxruntime", "capi")
+
+
+def test_pip_installs_from_git(source_dir, environment, use_it):
+    environment("pip", "install", f"git+{source_dir.as_uri()}")
+    assert not [path for path in use_it() if path.is_relative_to(source_dir)]
