@@ -56,8 +56,11 @@ function(ort_add_custom_op name provider folder)
     VISIBILITY_INLINES_HIDDEN ON)
   target_compile_options(${name} PRIVATE
     "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-semantic-interposition>")
-  if(provider STREQUAL "CUDA")
+  if(provider STREQUAL "CUDA" AND "cuda_std_20" IN_LIST CMAKE_CUDA_COMPILE_FEATURES)
     target_compile_features(${name} PRIVATE cuda_std_20)
+  elseif(provider STREQUAL "CUDA")
+    # CMake before 3.25.2 does not know that nvcc has C++20.
+    target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>")
   endif()
   # Neither brings in the runtime's library: the program that loads this one supplies its own.
   foreach(dependency mortar::operators Ort::headers)
