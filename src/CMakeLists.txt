@@ -16,7 +16,7 @@ mortar_add_library(mortar mortar
   session/background.cpp session/binding.cpp session/call.cpp
   session/load.cpp session/native_options.cpp session/open.cpp session/prepared_call.cpp
   session/probe.cpp session/report.cpp session/run.cpp session/run_control.cpp session/session.cpp
-  session/signature_check.cpp session/verify.cpp
+  session/compile.cpp session/operators.cpp session/signature_check.cpp session/verify.cpp
   value/compare.cpp value/device.cpp value/dlpack.cpp value/element_type.cpp
   value/native_memory.cpp value/native_value.cpp value/npy.cpp value/npy_header.cpp value/pb.cpp
   value/print.cpp value/random.cpp value/shape.cpp value/tensor.cpp value/tensor_proto.cpp

@@ -3,6 +3,7 @@
 // Everything in the library mortar::mortar that a program needs to run models.
 
 #include <mortar/binding.hpp>
+#include <mortar/compile.hpp>
 #include <mortar/dlpack.hpp>
 #include <mortar/error.hpp>
 #include <mortar/graph.hpp>

@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,7 +16,6 @@
 
 struct OrtApi;
 struct OrtKernelInfo;
-struct OrtShapeInferContext;
 
 namespace mortar {
 namespace detail {
@@ -59,6 +59,8 @@ class MORTAR_API NodeAttributes {
   ~NodeAttributes() = default;
 
  private:
+  friend class ShapeInference;
+
   /// Fills `value` with an attribute of the kind that it holds. False if the node lacks it.
   virtual bool read(const std::string& name, detail::AttributeValue& value) const = 0;
   [[noreturn]] static void reject_missing(const std::string& name);
@@ -124,29 +126,30 @@ class MORTAR_API KernelInfo final : public NodeAttributes {
   const OrtKernelInfo* info_;
 };
 
-/// Given to `OperatorOptions::infer_shapes`. It cannot read tensor attributes.
+/// Given to `OperatorOptions::infer_shapes`. Asking for what the runtime cannot tell at this stage
+/// (a tensor attribute, or the shape of a scalar or of an input of unknown rank) ends the inference
+/// without an error, by an exception that must be let through.
 class MORTAR_API ShapeInference final : public NodeAttributes {
  public:
-  ShapeInference(const detail::OperatorApi& api, const OrtShapeInferContext* context)
-      : api_(api), context_(context) {}
+  ShapeInference(const NodeAttributes& node, std::vector<ValueInfo> inputs)
+      : node_(node), inputs_(std::move(inputs)) {}
 
-  std::size_t input_count() const;
-  /// If the input's rank is unknown, or it is a scalar, this ends the inference without an error,
-  /// by an exception that must be let through.
-  std::vector<Dimension> input(std::size_t index) const;
-  void set_output(std::size_t index, std::vector<Dimension> shape);
-
-  /// By output; absent where none was set.
-  const std::vector<std::optional<std::vector<Dimension>>>& outputs() const noexcept {
-    return outputs_;
+  std::size_t input_count() const noexcept { return inputs_.size(); }
+  const std::vector<Dimension>& input(std::size_t index) const;
+  /// It has no effect on an output that a node may leave off the end of its list.
+  void set_output(std::size_t index, std::vector<Dimension> shape) {
+    outputs_[index] = std::move(shape);
   }
+  const std::map<std::size_t, std::vector<Dimension>>& outputs() const noexcept { return outputs_; }
 
  private:
-  bool read(const std::string& name, detail::AttributeValue& value) const override;
+  bool read(const std::string& name, detail::AttributeValue& value) const override {
+    return node_.read(name, value);
+  }
 
-  const detail::OperatorApi& api_;
-  const OrtShapeInferContext* context_;
-  std::vector<std::optional<std::vector<Dimension>>> outputs_;
+  const NodeAttributes& node_;
+  std::vector<ValueInfo> inputs_;
+  std::map<std::size_t, std::vector<Dimension>> outputs_;
 };
 
 }  // namespace mortar

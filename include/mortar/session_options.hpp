@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <mortar/log.hpp>
+#include <mortar/operator_fwd.hpp>
 #include <mortar/runtime.hpp>
 #include <mortar/verification.hpp>
 
@@ -67,6 +68,8 @@ struct MORTAR_API SessionOptions {
   /// Whether the runtime's `default_providers` follow `providers`.
   bool use_default_providers = true;
 
+  /// Custom operators, from `make_operator`.
+  std::vector<Operator> operators;
   /// Libraries that export RegisterCustomOps.
   std::vector<std::filesystem::path> operator_libraries;
   /// Turns on onnxruntime-extensions in a runtime that was built with it.

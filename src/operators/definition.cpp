@@ -38,6 +38,11 @@ Operator define_operator(std::string_view name, std::span<const Slot> slots,
     fail(ErrorCode::invalid_argument, name, " has versions ", options.first_version, " to ",
          options.last_version, "; they must be a range within 1 to 1000");
   }
+  if (options.infer_shapes &&
+      std::ranges::count(definition.inputs, Arity::optional, &Slot::arity) > 0) {
+    fail(ErrorCode::unsupported, name, " cannot have both infer_shapes and optional inputs: ",
+         "some versions of ONNX Runtime crash in inference when an input is omitted");
+  }
   for (const std::size_t index : options.host_inputs) {
     if (index >= definition.inputs.size()) {
       fail(ErrorCode::invalid_argument, name, " lists input ", index,

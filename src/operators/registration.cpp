@@ -56,6 +56,7 @@ OrtStatus* ORT_API_CALL create_kernel(const OrtCustomOp* op, const OrtApi* /*tab
   try {
     const KernelInfo info(*entry.api, handle);
     where = concat("node \"", info.node_name(), "\" (", entry.definition->name(), "): ");
+    check_shapes(*entry.definition, info);
     *kernel = new KernelNode(*entry.api, *entry.definition, info);
     return nullptr;
   } catch (...) {
@@ -67,15 +68,13 @@ OrtStatus* ORT_API_CALL infer(const OrtCustomOp* op, OrtShapeInferContext* conte
   const Entry& entry = entry_of(op);
   try {
     infer_shapes(*entry.api, entry.overloads, context);
-    return nullptr;
-  } catch (...) {
-    return entry.api->current_failure();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): check_shapes reports it
   }
+  return nullptr;
 }
 
 bool can_infer(const Operator& overload) {
-  const OperatorDefinition& definition = overload.definition();
-  return static_cast<bool>(definition.options.infer_shapes);
+  return static_cast<bool>(overload.definition().options.infer_shapes);
 }
 
 OrtCustomOp callbacks(std::span<const Operator> overloads) {

@@ -12,13 +12,7 @@ using namespace detail;
 namespace {
 
 /// Not a std::exception, so that an operator's own handlers let it through.
-struct UnknownRank {};
-
-ValueType input_type(const OperatorApi& api, const OrtShapeInferContext* context,
-                     std::size_t index) {
-  return api.declared_type(api.get<OrtTensorTypeAndShapeInfo*>(
-      api.table.ShapeInferContext_GetInputTypeShape, context, index));
-}
+struct NotKnown {};
 
 /// Empty if the attribute is of another kind.
 std::optional<std::string> read_bytes(const OperatorApi& api, const OrtOpAttr* attribute,
@@ -72,85 +66,116 @@ void publish(const OperatorApi& api, const OrtShapeInferContext* context, std::s
   api.check(table.SetTensorElementType(info.get(), static_cast<ONNXTensorElementDataType>(type)));
   api.check(table.SetDimensions(info.get(), sizes.data(), sizes.size()));
   api.check(table.SetSymbolicDimensions(info.get(), names.data(), names.size()));
-  // It fails for an optional output that the node leaves out, and the context has no count of them.
-  api.take_message(table.ShapeInferContext_SetOutputTypeShape(context, index, info.get()));
+  api.check(table.ShapeInferContext_SetOutputTypeShape(context, index, info.get()));
+}
+
+class InferenceAttributes final : public NodeAttributes {
+ public:
+  InferenceAttributes(const OperatorApi& api, const OrtShapeInferContext* context)
+      : api_(api), context_(context) {}
+
+ private:
+  bool read(const std::string& name, AttributeValue& value) const override {
+    const OrtOpAttr* attribute = nullptr;
+    api_.take_message(
+        api_.table.ShapeInferContext_GetAttribute(context_, name.c_str(), &attribute));
+    if (attribute == nullptr) return false;
+    const auto bytes = [&](OrtOpAttrType kind) {
+      std::optional<std::string> found = read_bytes(api_, attribute, kind);
+      if (!found) reject_kind(name, value);
+      return *std::move(found);
+    };
+    const Overloaded reader{
+        [&](std::int64_t& out) { out = as_numbers<std::int64_t>(bytes(ORT_OP_ATTR_INT)).at(0); },
+        [&](float& out) { out = as_numbers<float>(bytes(ORT_OP_ATTR_FLOAT)).at(0); },
+        [&](std::string& out) {
+          out = bytes(ORT_OP_ATTR_STRING);
+          if (out.ends_with('\0')) out.pop_back();  // only some versions add a terminator
+        },
+        [&](std::vector<std::int64_t>& out) {
+          out = as_numbers<std::int64_t>(bytes(ORT_OP_ATTR_INTS));
+        },
+        [&](std::vector<float>& out) { out = as_numbers<float>(bytes(ORT_OP_ATTR_FLOATS)); },
+        [&](std::vector<std::string>& out) { out = as_strings(bytes(ORT_OP_ATTR_STRINGS)); },
+        [&](AnyTensor&) {
+          throw NotKnown();  // NOLINT(bugprone-std-exception-baseclass)
+        }};
+    std::visit(reader, value);
+    return true;
+  }
+
+  const OperatorApi& api_;
+  const OrtShapeInferContext* context_;
+};
+
+/// The runtime does not say how many outputs the node has, and crashes if one past them is set.
+bool is_always_listed(const std::vector<Slot>& outputs, std::size_t index) {
+  const auto from_here = std::span(outputs).subspan(std::min(index, outputs.size()));
+  return std::ranges::any_of(from_here,
+                             [](const Slot& slot) { return slot.arity != Arity::optional; });
+}
+
+/// Absent unless the overload takes these inputs. Otherwise the type of its untyped one, if any.
+std::optional<ElementType> match(const OperatorDefinition& overload,
+                                 const std::vector<ValueInfo>& inputs) {
+  ElementType untyped = ElementType::undefined;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const ElementType wanted = slot_at(overload.inputs, i).type;
+    if (wanted == ElementType::undefined) {
+      untyped = inputs[i].type.element;
+    } else if (wanted != inputs[i].type.element) {
+      return std::nullopt;
+    }
+  }
+  return untyped;
 }
 
 }  // namespace
 
-std::size_t ShapeInference::input_count() const {
-  return api_.get<std::size_t>(api_.table.ShapeInferContext_GetInputCount, context_);
-}
-
-std::vector<Dimension> ShapeInference::input(std::size_t index) const {
-  if (index >= input_count()) {
+const std::vector<Dimension>& ShapeInference::input(std::size_t index) const {
+  if (index >= inputs_.size()) {
     fail(ErrorCode::invalid_argument, "there is no input ", index, ": the node has ",
-         input_count());
+         inputs_.size());
   }
-  ValueType type = input_type(api_, context_, index);
-  if (!type.shape) throw UnknownRank();  // NOLINT(bugprone-std-exception-baseclass)
-  return *std::move(type.shape);
-}
-
-void ShapeInference::set_output(std::size_t index, std::vector<Dimension> shape) {
-  if (index >= outputs_.size()) outputs_.resize(index + 1);
-  outputs_[index] = std::move(shape);
-}
-
-bool ShapeInference::read(const std::string& name, AttributeValue& value) const {
-  const OrtOpAttr* attribute = nullptr;
-  api_.take_message(api_.table.ShapeInferContext_GetAttribute(context_, name.c_str(), &attribute));
-  if (attribute == nullptr) return false;
-  const auto bytes = [&](OrtOpAttrType kind) {
-    std::optional<std::string> found = read_bytes(api_, attribute, kind);
-    if (!found) reject_kind(name, value);
-    return *std::move(found);
-  };
-  const Overloaded reader{
-      [&](std::int64_t& out) { out = as_numbers<std::int64_t>(bytes(ORT_OP_ATTR_INT)).at(0); },
-      [&](float& out) { out = as_numbers<float>(bytes(ORT_OP_ATTR_FLOAT)).at(0); },
-      [&](std::string& out) {
-        out = bytes(ORT_OP_ATTR_STRING);
-        if (out.ends_with('\0')) out.pop_back();  // only some versions add a terminator
-      },
-      [&](std::vector<std::int64_t>& out) {
-        out = as_numbers<std::int64_t>(bytes(ORT_OP_ATTR_INTS));
-      },
-      [&](std::vector<float>& out) { out = as_numbers<float>(bytes(ORT_OP_ATTR_FLOATS)); },
-      [&](std::vector<std::string>& out) { out = as_strings(bytes(ORT_OP_ATTR_STRINGS)); },
-      [&](AnyTensor&) {
-        fail(ErrorCode::unsupported, "shape inference cannot read the tensor \"", name, '"');
-      }};
-  std::visit(reader, value);
-  return true;
+  if (!inputs_[index].type.shape) throw NotKnown();  // NOLINT(bugprone-std-exception-baseclass)
+  return *inputs_[index].type.shape;
 }
 
 void detail::infer_shapes(const OperatorApi& api, std::span<const Operator> overloads,
                           const OrtShapeInferContext* context) {
-  ShapeInference inference(api, context);
+  std::vector<ValueInfo> inputs(
+      api.get<std::size_t>(api.table.ShapeInferContext_GetInputCount, context));
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    inputs[i].type = api.declared_type(api.get<OrtTensorTypeAndShapeInfo*>(
+        api.table.ShapeInferContext_GetInputTypeShape, context, i));
+  }
   for (const Operator& overload : overloads) {
     const OperatorDefinition& definition = overload.definition();
-    ElementType untyped = ElementType::undefined;
-    bool fits = true;
-    for (std::size_t i = 0; i < inference.input_count(); ++i) {
-      const ElementType wanted = slot_at(definition.inputs, i).type;
-      const ElementType given = input_type(api, context, i).element;
-      if (wanted == ElementType::undefined) untyped = given;
-      fits = fits && (wanted == ElementType::undefined || wanted == given);
-    }
-    if (!fits || !definition.options.infer_shapes) continue;
-    try {
-      definition.options.infer_shapes(inference);
-    } catch (const UnknownRank&) {
-      return;
-    }
-    for (std::size_t i = 0; i < inference.outputs().size(); ++i) {
-      if (!inference.outputs()[i]) continue;
-      const ElementType type = slot_at(definition.outputs, i).type;
-      publish(api, context, i, type == ElementType::undefined ? untyped : type,
-              *inference.outputs()[i], definition.name());
+    const std::optional<ElementType> untyped = match(definition, inputs);
+    if (!untyped || !definition.options.infer_shapes) continue;
+    const InferenceAttributes attributes(api, context);
+    ShapeInference inference(attributes, inputs);
+    definition.options.infer_shapes(inference);
+    for (const auto& [index, shape] : inference.outputs()) {
+      if (!is_always_listed(definition.outputs, index)) continue;
+      const ElementType type = definition.outputs[index].type;
+      publish(api, context, index, type == ElementType::undefined ? *untyped : type, shape,
+              definition.name());
     }
     return;
+  }
+}
+
+void detail::check_shapes(const OperatorDefinition& definition, const KernelInfo& node) {
+  if (!definition.options.infer_shapes) return;
+  try {
+    ShapeInference inference(node, node.inputs());
+    definition.options.infer_shapes(inference);
+  } catch (const NotKnown&) {
+    return;
+  } catch (const Error& error) {
+    // Inference can read lists of strings on runtimes where a kernel cannot.
+    if (error.code() != ErrorCode::unsupported) throw;
   }
 }
 

@@ -11,4 +11,7 @@ namespace mortar::detail {
 void infer_shapes(const OperatorApi& api, std::span<const Operator> overloads,
                   const OrtShapeInferContext* context);
 
+/// The runtime ignores a failure of inference, so it is run again here, where one fails the load.
+void check_shapes(const OperatorDefinition& definition, const KernelInfo& node);
+
 }  // namespace mortar::detail

@@ -76,7 +76,9 @@ OrtStatus* append_by_name(const Environment& env, OrtSessionOptions* session, co
 /// Registers the library that the provider comes in, if it comes in one.
 void load_library(Environment& env, const Provider& provider) {
   if (!provider.library.empty()) {
-    const std::vector<std::string> held = env.register_plugin(provider.library);
+    const ProviderKind* kind = find_kind(provider.name);
+    const std::vector<std::string> held =
+        env.register_plugin(provider.library, kind != nullptr ? kind->runtime_name : "");
     if (std::ranges::none_of(held,
                              [&](auto& name) { return same_provider(name, provider.name); })) {
       fail(ErrorCode::provider_failed, "the plug-in ", provider.library, " offers ",

@@ -162,7 +162,8 @@ KeyValues Environment::read_pairs(const OrtKeyValuePairs* pairs) const {
   return result;
 }
 
-std::vector<std::string> Environment::register_plugin(const std::filesystem::path& library) {
+std::vector<std::string> Environment::register_plugin(const std::filesystem::path& library,
+                                                      std::string_view wanted) {
   require(Feature::provider_devices);
   require_file(library, "provider plug-in");
   const std::filesystem::path path = std::filesystem::canonical(library);
@@ -170,12 +171,15 @@ std::vector<std::string> Environment::register_plugin(const std::filesystem::pat
   if (const auto known = plugins_.find(path); known != plugins_.end()) return known->second;
 
   const std::vector<const OrtEpDevice*> before = list_provider_devices();
-  const std::string name = concat(path.stem(), '_', plugins_.size());
+  std::string name(wanted);
+  if (name.empty() || plugin_names_.contains(name))
+    name = concat(path.stem(), '_', plugins_.size());
   if (OrtStatus* status =
           api.RegisterExecutionProviderLibrary(handle_, name.c_str(), path.c_str())) {
     fail(ErrorCode::provider_failed, "cannot load the provider plug-in ", path, ": ",
          to_error(status, ErrorCode::provider_failed).what());
   }
+  plugin_names_.insert(name);
   watch_exit_and_fork();  // the plug-in has static objects too
   std::vector<std::string>& providers = plugins_[path];
   for (const OrtEpDevice* device : list_provider_devices()) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -113,7 +114,10 @@ class Environment {
   KeyValues read_pairs(const OrtKeyValuePairs* pairs) const;
 
   /// Returns the names of the providers that the library holds.
-  std::vector<std::string> register_plugin(const std::filesystem::path& library);
+  /// Some plug-ins name their provider after what they are registered as, which is `wanted` if that
+  /// is given and free.
+  std::vector<std::string> register_plugin(const std::filesystem::path& library,
+                                           std::string_view wanted = {});
   std::vector<const OrtEpDevice*> provider_devices();
   std::vector<std::string> built_in_providers() const;
 
@@ -131,6 +135,7 @@ class Environment {
   OrtAllocator* default_allocator_ = nullptr;
 
   std::mutex plugins_mutex_;
+  std::set<std::string> plugin_names_;
   std::map<std::filesystem::path, std::vector<std::string>> plugins_;
 };
 

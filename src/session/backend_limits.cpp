@@ -24,6 +24,7 @@ void require_options(const SessionState& session) {
   need(options.threads > 1, "threads", Feature::thread_count);
   need(options.optimization != Optimization::all, "optimization", Feature::optimization_level);
   need(!options.profile_prefix.empty(), "profile_prefix", Feature::profiling);
+  need(!options.operators.empty(), "operators", Feature::custom_operators);
   need(!options.operator_libraries.empty(), "operator_libraries", Feature::custom_operators);
   need(options.built_in_extensions, "built_in_extensions", Feature::custom_operators);
   need(!options.save_optimized.empty(), "save_optimized", Feature::tuning);

@@ -6,6 +6,7 @@
 
 #include "model/mapped_file.hpp"
 #include "runtime/logging.hpp"
+#include "session/operators.hpp"
 #include "session/verify.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -154,7 +155,7 @@ class Loader {
       if (error.code() != ErrorCode::unsupported) throw;
     }
     fail(ErrorCode::invalid_model, options_.runtime->name(), " cannot load ", options_.name, ": ",
-         runtime_says);
+         runtime_says, advise_on_operators(runtime_says, options_));
   }
 
   /// The first provider that fails on its own, or else the first.

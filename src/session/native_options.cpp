@@ -4,6 +4,7 @@
 
 #include "runtime/logging.hpp"
 #include "session/backend_limits.hpp"
+#include "session/operators.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "value/native_value.hpp"
@@ -210,7 +211,8 @@ void adjust_for_providers(SessionOptions& options) {
 
 }  // namespace
 
-Owned<OrtSessionOptions> detail::make_native_options(SessionState& session) {
+Owned<OrtSessionOptions> detail::make_native_options(SessionState& session,
+                                                     const ModelSource& model) {
   Environment& env = session.env;
   const OrtApi& api = env.api;
   if (env.is_other_backend()) require_options(session);
@@ -220,6 +222,7 @@ Owned<OrtSessionOptions> detail::make_native_options(SessionState& session) {
   set_logging(session, native.get());
   set_graph_options(session, native.get());
   add_weights(session, native.get());
+  add_own_operators(session, model, native.get());
   add_operators(session, native.get());
   for (const auto& [key, value] : config_of(session)) {
     env.check(api.AddSessionConfigEntry(native.get(), key.c_str(), value.c_str()));

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "session/state.hpp"
+#include "session/open.hpp"
 
 namespace mortar::detail {
 
 /// The runtime's form of `session.options`, with its providers appended. It fills in the session's
 /// providers and what follows from them. Throws ProviderFailure for one that does not register.
-Owned<OrtSessionOptions> make_native_options(SessionState& session);
+Owned<OrtSessionOptions> make_native_options(SessionState& session, const ModelSource& model);
 
 /// The container behind `options.shared_weights`, or null.
 OrtPrepackedWeightsContainer* shared_weights_of(const SessionState& session);

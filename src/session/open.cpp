@@ -190,7 +190,7 @@ std::shared_ptr<SessionState> open_session(const ModelSource& model,
   session->options.verify.reset();
   if (env.is_other_backend()) describe_from_file(*session, model);
   try {
-    load(*session, model, make_native_options(*session).get());
+    load(*session, model, make_native_options(*session, model).get());
   } catch (const LoadFailure& failure) {
     // Another part of the program started this runtime first, and without a shared pool.
     const bool no_pool = std::string_view(failure.what()).find("CreateEnvWithGlobalThreadPools") !=

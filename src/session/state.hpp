@@ -48,6 +48,8 @@ struct SessionState : std::enable_shared_from_this<SessionState> {
   /// else that the runtime only borrows.
   SessionOptions options;
   std::vector<Owned<OrtValue>> initializer_values;
+  /// The runtime's form of `options.operators`.
+  std::shared_ptr<const void> operators;
   std::vector<ActiveProvider> providers;
   /// Those of the providers' that the session really has, and then the CPU.
   std::vector<Device> devices;

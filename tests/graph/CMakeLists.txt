@@ -1,0 +1,1 @@
+mortar_add_test(graph SOURCES compile_test.cpp graph_test.cpp LIBRARIES mortar)

@@ -1,0 +1,71 @@
+#include <gmock/gmock.h>
+
+#include <mortar/compile.hpp>
+#include <mortar/graph.hpp>
+#include <mortar/model_info.hpp>
+#include <mortar/session.hpp>
+
+#include "support/errors.hpp"
+#include "support/files.hpp"
+
+namespace mortar::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+SessionOptions on_qnn() {
+  const auto folder = asset("qnn-plugin") / "onnxruntime_qnn";
+  Provider provider = Qnn{.backend = folder / "libQnnHtp.so"};
+  provider.library = folder / "libonnxruntime_providers_qnn.so";
+  return {.providers = {provider}};
+}
+
+Graph product() {
+  Graph graph;
+  const auto x = graph.input("x", ElementType::float32, {1, 2});
+  const auto y = graph.node("MatMul", {x, graph.constant(Tensor<float>({2, 1}, {3, 4}))});
+  graph.output("y", y, ElementType::float32, {1, 1});
+  return graph;
+}
+
+float result_of(const fs::path& model) {
+  return Session(model, on_qnn()).run({Tensor<float>({1, 2}, {1, 2})})[0].as<float>()(0, 0);
+}
+
+TEST(Compile, IntoOneFile) {
+  const TemporaryFolder folder;
+  const auto output = folder.write("compiled.onnx", "an older one");
+  EXPECT_THAT(compile_model(product().serialize(), output, {.session = on_qnn()}),
+              testing::ElementsAre(output));
+  EXPECT_FALSE(inspect_model(output).operators.contains("MatMul"));
+  EXPECT_EQ(result_of(output), 11);
+}
+
+TEST(Compile, WithASideFileThatCanBeMovedWithIt) {
+  const TemporaryFolder folder;
+  product().save(folder.path() / "model.onnx");
+  fs::create_directory(folder.path() / "out");
+  const auto files =
+      compile_model(folder.path() / "model.onnx", folder.path() / "out/compiled.onnx",
+                    {.session = on_qnn(), .embed = false});
+  EXPECT_EQ(files.size(), 2);
+  fs::rename(folder.path() / "out", folder.path() / "moved");
+  EXPECT_EQ(result_of(folder.path() / "moved/compiled.onnx"), 11);
+}
+
+TEST(Compile, FailuresKeepTheOlderOutput) {
+  const TemporaryFolder folder;
+  const auto output = folder.write("compiled.onnx", "older");
+  const auto fails = [&](ErrorCode code, std::string_view reason, const SessionOptions& session) {
+    return throws(code, {reason},
+                  [&] { compile_model(product().serialize(), output, {.session = session}); });
+  };
+  EXPECT_TRUE(fails(ErrorCode::invalid_argument, "needs a provider", {}));
+  EXPECT_TRUE(fails(ErrorCode::provider_failed, "for cuda", {.providers = {Cuda{}}}));
+  EXPECT_TRUE(fails(ErrorCode::unsupported, "1.22", {.runtime = Runtime::load(asset("ort-1-20"))}));
+  EXPECT_EQ(fs::file_size(output), 5);
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
+}
+
+}  // namespace
+}  // namespace mortar::test
