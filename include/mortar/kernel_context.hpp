@@ -18,15 +18,6 @@ namespace mortar {
 namespace detail {
 struct KernelNode;
 struct KernelStorage;
-struct KernelArguments;
-
-/// A tensor as the runtime has it. `sizes` lasts until the next one is read.
-struct RawTensor {
-  ElementType type = ElementType::undefined;
-  std::span<const std::int64_t> sizes;
-  void* data = nullptr;
-  Device device;
-};
 }  // namespace detail
 
 /// The runtime's services. Only `log` may be called from inside `parallel_for`.
@@ -71,19 +62,25 @@ class MORTAR_API KernelContext {
 
   KernelContext(const detail::KernelNode& node, OrtKernelContext* context)
       : node_(node), context_(context) {}
-  ~KernelContext();
+  ~KernelContext() {
+    if (storage_ != nullptr) free_storage();
+  }
 
   std::size_t input_count() const noexcept;
   std::size_t output_count() const noexcept;
   bool has_input(std::size_t index) const noexcept;
   bool has_output(std::size_t index) const noexcept;
+  /// Its sizes last until the next input is read.
   detail::RawTensor input(std::size_t index);
+  detail::RawTensor unusual_input(std::size_t index);
   detail::RawTensor allocate(std::size_t index, ElementType type, const Shape& shape);
+  detail::RawTensor allocate_unusual(std::size_t index, ElementType type, const Shape& shape);
   void mark_allocated(std::size_t index);
   /// Hands over string outputs, and checks that every output was allocated.
   void finish();
 
   detail::KernelStorage& storage();
+  void free_storage() noexcept;
   void run_tasks(std::size_t count, void (*call)(const void*, std::size_t), const void* task) const;
   void* allocate_scratch(std::size_t count, std::size_t size);
 
@@ -101,8 +98,7 @@ class KernelOutput {
  public:
   /// Numbers are not zeroed.
   TensorView<T> allocate(const Shape& shape) const {
-    const detail::RawTensor tensor = context_->allocate(index_, element_type_of<T>, shape);
-    return {shape, static_cast<T*>(tensor.data), tensor.device};
+    return TensorView<T>(context_->allocate(index_, element_type_of<T>, shape));
   }
 
  private:

@@ -17,7 +17,9 @@ class MORTAR_API Shape {
  public:
   Shape() = default;
   /// Throws for a negative size, or if the element count would overflow.
-  Shape(std::span<const std::int64_t> sizes);
+  Shape(std::span<const std::int64_t> sizes) : rank_(sizes.size()) {
+    if (!store_if_small(sizes)) store(sizes);
+  }
   Shape(std::initializer_list<std::int64_t> sizes) : Shape(std::span(sizes)) {}
   Shape(const std::vector<std::int64_t>& sizes) : Shape(std::span(sizes)) {}
   Shape(const Shape&) = default;
@@ -44,6 +46,21 @@ class MORTAR_API Shape {
   }
 
  private:
+  /// The usual case, inline: few axes, and numbers too small to overflow.
+  bool store_if_small(std::span<const std::int64_t> sizes) noexcept {
+    if (sizes.size() > few_.size()) return false;
+    std::uint64_t count = 1;
+    for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+      const auto size = static_cast<std::uint64_t>(sizes[axis]);
+      few_[axis] = sizes[axis];
+      count *= size;
+      if (size == 0 || (size | count) >> 27 != 0) return false;
+    }
+    count_ = static_cast<std::size_t>(count);
+    return true;
+  }
+  void store(std::span<const std::int64_t> sizes);
+
   std::size_t rank_ = 0;
   std::size_t count_ = 1;
   std::array<std::int64_t, 6> few_{};

@@ -13,8 +13,22 @@
 #include <mortar/shape.hpp>
 
 namespace mortar {
+namespace detail {
+struct KernelArguments;
+
+/// A tensor as a runtime describes it. A view of one is built in place, with no check.
+struct RawTensor {
+  ElementType type = ElementType::undefined;
+  const std::int64_t* sizes = nullptr;
+  std::size_t rank = 0;
+  void* data = nullptr;
+  Device device;
+};
+}  // namespace detail
 
 class AnyTensor;
+template <Element T>
+class KernelOutput;
 template <Element T>
 class TensorView;
 
@@ -54,6 +68,11 @@ class MORTAR_API TensorBase {
 
  protected:
   TensorBase(ElementType type, const Shape& shape, const void* data, Device device);
+  explicit TensorBase(const detail::RawTensor& raw)
+      : type_(raw.type),
+        shape_(std::span(raw.sizes, raw.rank)),
+        data_(raw.data),
+        device_(raw.device) {}
   TensorBase(const TensorBase&) = default;
   TensorBase& operator=(const TensorBase&) = default;
   ~TensorBase() = default;
@@ -67,7 +86,9 @@ class MORTAR_API TensorBase {
 
   template <class T>
   std::span<T> elements() const {
-    return {static_cast<T*>(data_), host_length(element_type_of<T>)};
+    constexpr bool packed = requires { T::lanes; };
+    const bool plain = !packed && type_ == element_type_of<T> && device_ == Device::cpu();
+    return {static_cast<T*>(data_), plain ? size() : host_length(element_type_of<T>)};
   }
 
   template <class T, class... Index>
@@ -91,6 +112,10 @@ class AnyView : public TensorBase {
   /// Strings are an array of std::string.
   AnyView(ElementType type, const Shape& shape, const void* data, Device device = {})
       : TensorBase(type, shape, data, device) {}
+
+ private:
+  friend struct detail::KernelArguments;
+  explicit AnyView(const detail::RawTensor& raw) : TensorBase(raw) {}
 };
 
 /// Borrowed, writable elements of any type.
@@ -132,6 +157,12 @@ class TensorView : public TensorBase {
 
   /// One index for each axis, checked.
   T& operator()(std::integral auto... index) const { return element<T>(index...); }
+
+ private:
+  friend struct detail::KernelArguments;
+  template <Element>
+  friend class KernelOutput;
+  explicit TensorView(const detail::RawTensor& raw) : TensorBase(raw) {}
 };
 
 /// "float32[1,3,224,224]"

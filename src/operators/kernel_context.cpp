@@ -51,6 +51,9 @@ KernelNode::KernelNode(const OperatorApi& runtime, const OperatorDefinition& def
   for (std::size_t i = 0; i < std::min(outputs.size(), outputs_in_mask); ++i) {
     if (outputs[i] != ElementType::undefined) wanted_outputs |= std::uint64_t{1} << i;
   }
+  const auto is_number = [](ElementType type) { return bit_width(type) > 0; };
+  is_plain = on_host && api.version >= 24 && outputs.size() <= outputs_in_mask &&
+             std::ranges::all_of(inputs, is_number) && std::ranges::all_of(outputs, is_number);
 }
 
 OrtStatus* KernelNode::compute(OrtKernelContext* context) const noexcept {
@@ -67,7 +70,7 @@ OrtStatus* KernelNode::compute(OrtKernelContext* context) const noexcept {
   }
 }
 
-KernelContext::~KernelContext() { delete storage_; }
+void KernelContext::free_storage() noexcept { delete storage_; }
 
 KernelStorage& KernelContext::storage() {
   if (storage_ == nullptr) storage_ = new KernelStorage;
@@ -86,25 +89,31 @@ bool KernelContext::has_output(std::size_t index) const noexcept {
 }
 
 RawTensor KernelContext::input(std::size_t index) {
+  if (!node_.is_plain) [[unlikely]] {
+    return unusual_input(index);
+  }
+  const OperatorApi& api = node_.api;
+  const OrtValue* value = nullptr;
+  ONNXTensorElementDataType type{};
+  const std::int64_t* sizes = nullptr;
+  std::size_t rank = 0;
+  void* data = nullptr;
+  api.check(api.table.KernelContext_GetInput(context_, index, &value));
+  api.check(api.table.GetTensorElementTypeAndShapeDataReference(value, &type, &sizes, &rank));
+  api.check(api.table.GetTensorMutableData(const_cast<OrtValue*>(value), &data));
+  return {static_cast<ElementType>(type), sizes, rank, data};
+}
+
+[[gnu::noinline]] RawTensor KernelContext::unusual_input(std::size_t index) {
   const OperatorApi& api = node_.api;
   const auto* value = api.get<const OrtValue*>(api.table.KernelContext_GetInput, context_, index);
   if (value == nullptr) [[unlikely]] {
     fail(ErrorCode::invalid_model, "input ", index, " is omitted, but is not optional");
   }
-  RawTensor tensor{.type = node_.inputs[index]};
-  if (api.version >= 24) [[likely]] {
-    ONNXTensorElementDataType type{};
-    const std::int64_t* sizes = nullptr;
-    const auto rank = api.get<std::size_t>(api.table.GetTensorElementTypeAndShapeDataReference,
-                                           value, &type, &sizes);
-    tensor.sizes = {sizes, rank};
-  } else {
-    thread_local std::vector<std::int64_t> sizes;
-    api.type_and_sizes(value, sizes);
-    tensor.sizes = sizes;
-  }
+  thread_local std::vector<std::int64_t> sizes;
+  RawTensor tensor{api.type_and_sizes(value, sizes), sizes.data(), sizes.size()};
   if (tensor.type == ElementType::string) [[unlikely]] {
-    storage().strings.push_back({api.strings_of(value, Shape(tensor.sizes).element_count())});
+    storage().strings.push_back({api.strings_of(value, Shape(sizes).element_count())});
     tensor.data = storage_->strings.back().items.data();
     return tensor;
   }
@@ -129,8 +138,24 @@ void KernelContext::mark_allocated(std::size_t index) {
 }
 
 RawTensor KernelContext::allocate(std::size_t index, ElementType type, const Shape& shape) {
+  if (!node_.is_plain || node_.outputs[index] != type || ((allocated_ >> index) & 1) != 0)
+      [[unlikely]] {
+    return allocate_unusual(index, type, shape);
+  }
+  allocated_ |= std::uint64_t{1} << index;
+  const OperatorApi& api = node_.api;
+  OrtValue* value = nullptr;
+  void* data = nullptr;
+  api.check(
+      api.table.KernelContext_GetOutput(context_, index, shape.begin(), shape.rank(), &value));
+  api.check(api.table.GetTensorMutableData(value, &data));
+  return {type, shape.begin(), shape.rank(), data};
+}
+
+[[gnu::noinline]] RawTensor KernelContext::allocate_unusual(std::size_t index, ElementType type,
+                                                            const Shape& shape) {
   mark_allocated(index);
-  RawTensor tensor{.type = node_.outputs[index]};
+  RawTensor tensor{node_.outputs[index], shape.begin(), shape.rank()};
   if (type != tensor.type && type != ElementType::undefined) [[unlikely]] {
     fail(ErrorCode::invalid_model, "the kernel gives ", type, " for output ", index,
          ", but the model wants ", tensor.type);

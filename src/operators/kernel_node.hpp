@@ -21,6 +21,8 @@ struct KernelNode {
   std::vector<ElementType> outputs;
   /// What `KernelContext::allocated_` must come to.
   std::uint64_t wanted_outputs = 0;
+  /// Numbers on the host, few outputs, nothing omitted and a recent runtime: the short way serves.
+  bool is_plain = false;
 };
 
 }  // namespace mortar::detail

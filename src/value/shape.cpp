@@ -9,7 +9,7 @@ namespace mortar {
 using detail::fail;
 using detail::join;
 
-Shape::Shape(std::span<const std::int64_t> sizes) : rank_(sizes.size()) {
+void Shape::store(std::span<const std::int64_t> sizes) {
   // Leaves room to count the bits of the widest element without overflow.
   constexpr std::uint64_t most_elements =
       std::min<std::uint64_t>(std::uint64_t{1} << 56, std::numeric_limits<std::size_t>::max() / 32);

@@ -108,7 +108,9 @@ def test_other_configurations(cmake, source_dir, tmp_path, shared, linked):
     everything = "ON" if (shared, linked) == ("OFF", "OFF") else "OFF"
     parts = {f"MORTAR_BUILD_{part}": everything for part in ["HUB", "OCR", "CLI", "FAST_CPU"]}
     parts |= {f"MORTAR_BUILD_{part}": "OFF" for part in ["EXAMPLES", "TESTS", "BENCHMARKS"]}
-    build = tmp_path / "mortar"
+    # Beside the release build and with its flags, so that ccache serves most files.
+    build = source_dir / "build" / f"shared-{shared}-linked-{linked}".lower()
+    parts["CMAKE_COMPILE_WARNING_AS_ERROR"] = "ON"
     cmake.build(source_dir, build, BUILD_SHARED_LIBS=shared, MORTAR_LINK_RUNTIME=linked, **parts)
     prefix = cmake.install_and_move(build, tmp_path)
     assert (prefix / "lib/libmortar.a").exists() == (shared == "OFF")

@@ -69,19 +69,10 @@ struct KernelArguments {
       for (; index < end; ++index) items.push_back(get<typename T::value_type>(context, index));
       return items;
     } else if constexpr (is_input) {
-      return view(context.input(index), static_cast<T*>(nullptr));
+      return T(context.input(index));
     } else {
       return T(context, index);
     }
-  }
-
- private:
-  static AnyView view(const RawTensor& tensor, AnyView* /*tag*/) {
-    return {tensor.type, tensor.sizes, tensor.data, tensor.device};
-  }
-  template <class T>
-  static TensorView<T> view(const RawTensor& tensor, TensorView<T>* /*tag*/) {
-    return {tensor.sizes, static_cast<T*>(tensor.data), tensor.device};
   }
 };
 
