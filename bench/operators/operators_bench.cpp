@@ -20,11 +20,11 @@ constexpr float scale = 0.5F;
   for (std::size_t i = 0; i < count; ++i) sum[i] = x[i] + scale * y[i];
 }
 
-void with_mortar(TensorView<const float> x, TensorView<const float> y,
-                 KernelOutput<float> sum) {  // NOLINT(performance-unnecessary-value-param)
+const auto with_mortar = [](const TensorView<const float>& x, const TensorView<const float>& y,
+                            KernelOutput<float> sum) {
   if (x.shape() != y.shape()) throw std::invalid_argument("the shapes differ");
   scaled_add(x.data().data(), y.data().data(), sum.allocate(x.shape()).data().data(), x.size());
-}
+};
 
 struct RawInput {
   std::span<const std::int64_t> shape;

@@ -17,7 +17,8 @@ template <class T>
 struct ScaledAdd {
   explicit ScaledAdd(const KernelInfo& node) : scale(node.attribute("scale", T{1})) {}
 
-  void operator()(TensorView<const T> x, TensorView<const T> y, KernelOutput<T> sum) const {
+  void operator()(const TensorView<const T>& x, const TensorView<const T>& y,
+                  KernelOutput<T> sum) const {
     if (x.shape() != y.shape()) {
       throw std::invalid_argument("cannot add " + describe(x) + " and " + describe(y));
     }
@@ -47,7 +48,7 @@ class Grade {
     if (!std::ranges::is_sorted(edges_)) throw std::invalid_argument("edges must be sorted");
   }
 
-  void operator()(TensorView<const float> x, KernelOutput<std::string> label,
+  void operator()(const TensorView<const float>& x, KernelOutput<std::string> label,
                   KernelOutput<std::int64_t> code, KernelOutput<float> score) const {
     const std::span values = x.data();
     const std::span labels = label.allocate(x.shape()).data();
@@ -78,7 +79,7 @@ class Grade {
 };
 
 /// Removes the spaces, tabs and line breaks around each string.
-void trim(TensorView<const std::string> text, KernelOutput<std::string> trimmed) {
+void trim(const TensorView<const std::string>& text, KernelOutput<std::string> trimmed) {
   std::ranges::transform(text.data(), trimmed.allocate(text.shape()).data().begin(),
                          [](std::string line) {
                            constexpr const char* blanks = " \t\r\n";
