@@ -2,6 +2,7 @@
 
 // The core's slow calls with the interpreter's lock released, and what Cython cannot spell.
 
+#include "feed.hpp"
 #include "interpreter.hpp"
 
 #include <algorithm>
@@ -54,11 +55,8 @@ inline std::unique_ptr<Session> open_bytes(PyObject* bytes, SessionOptions& opti
   });
 }
 
-/// Takes the contents of `inputs`.
-inline void run(const Session& session, std::vector<NamedValue>& inputs, RunOptions& options,
-                Outputs& outputs) {
-  const NamedValues named(std::move(inputs));
-  outputs = unlocked_result(options.stop, [&] { return session.run(named, options); });
+inline void run(const Session& session, const Feed& feed, RunOptions& options, Outputs& outputs) {
+  outputs = unlocked_result(options.stop, [&] { return session.run(feed.inputs(), options); });
 }
 
 inline Outputs run_bound(Binding& binding, RunOptions& options) {

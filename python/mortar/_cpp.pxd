@@ -190,13 +190,19 @@ cdef extern from "<mortar/binding.hpp>" namespace "mortar":
         void clear_outputs() except +raised
 
 cdef extern from "session.hpp" namespace "mortar::python":
+    cppclass Feed:
+        void reserve(size_t) except +raised
+        void keep(object) except +raised
+        void add_view(string_view, ElementType, const int64_t*, size_t, void*) except +raised
+        void add_value(string_view, const Value&) except +raised
+
     const NamedValue& entry(const NamedValues&, size_t)
     Shape make_shape(const int64_t*, size_t) except +raised
     void set_timeout(RunOptions&, double)
     void set_runtime(SessionOptions&, string) except +raised
     unique_ptr[Session] open_file(string, SessionOptions&) except +raised
     unique_ptr[Session] open_bytes(object, SessionOptions&) except +raised
-    void run(const Session&, vector[NamedValue]&, RunOptions&, NamedValues&) except +raised
+    void run(const Session&, const Feed&, RunOptions&, NamedValues&) except +raised
     NamedValues run_bound(Binding&, RunOptions&) except +raised
     AnyTensor upload(const Session&, const AnyTensor&, Device) except +raised
     AnyTensor download(const Session&, const AnyTensor&) except +raised

@@ -5,11 +5,11 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from cython.operator cimport dereference
 from libcpp.memory cimport unique_ptr
 from libcpp.string cimport string
-from libcpp.vector cimport vector
+from libcpp.string_view cimport string_view
 
 from . cimport _cpp as cpp
 from ._settings cimport describe_metadata, describe_report, describe_values, fill_options, to_pairs
-from ._values cimport Tensor, borrow_plain, from_value, to_array, to_value, wrap
+from ._values cimport Tensor, feed_plain, from_value, to_array, to_value, wrap
 
 import os
 import threading
@@ -32,12 +32,20 @@ cdef class Stop:
         return self.source.stop_requested()
 
 
-cdef inline int set_name(string& target, object name) except -1:
+cdef inline string_view view_name(object name) except *:
+    """Valid while `name` lives."""
     cdef Py_ssize_t length
-    if not isinstance(name, str):
-        raise TypeError(f"the name of an input or output is a str, got {name!r}")
+    if not isinstance(name, str) or len(<str>name) == 0:
+        raise TypeError(f"the name of an input or output is a str, not empty; got {name!r}")
     cdef const char* text = PyUnicode_AsUTF8AndSize(name, &length)
-    target.assign(text, length)
+    return string_view(text, length)
+
+
+cdef int feed_converted(cpp.Feed& feed, string_view name, object source, object info) except -1:
+    cdef cpp.Value value
+    if info is not None:  # the core explains a wrong name
+        to_value(source, info, value)
+    feed.add_value(name, value)
     return 0
 
 
@@ -45,8 +53,8 @@ cdef int choose_outputs(cpp.RunOptions& options, object names) except -1:
     if isinstance(names, str):
         raise TypeError(f"the outputs are a list of names; write [{names!r}]")
     for name in names:
-        options.outputs.resize(options.outputs.size() + 1)
-        set_name(options.outputs.back(), name)
+        text = view_name(name)
+        options.outputs.push_back(string(text.data(), text.size()))
     return 0
 
 
@@ -112,23 +120,17 @@ cdef class Model:
                 self._load(self._source, self._settings)
         return self.native.get()
 
-    cdef int add_input(self, vector[cpp.NamedValue]& inputs, name, source) except -1:
-        inputs.resize(inputs.size() + 1)
-        set_name(inputs.back().name, name)
-        if not borrow_plain(source, inputs.back().value):
-            info = self.input_named.get(name)
-            if info is not None:  # the core explains a wrong name
-                to_value(source, info, inputs.back().value)
-        return 0
-
-    cdef int run_feed(self, feed, cpp.RunOptions& options, cpp.NamedValues& outputs) except -1:
+    cdef int run_named(self, inputs, cpp.RunOptions& options, cpp.NamedValues& outputs) except -1:
         cdef cpp.Session* session = self.session()
-        cdef vector[cpp.NamedValue] inputs
-        cdef dict named = feed if type(feed) is dict else _coerce.as_feed(feed)
-        inputs.reserve(len(named))
+        cdef cpp.Feed feed
+        cdef dict named = inputs if type(inputs) is dict else _coerce.as_feed(inputs)
+        feed.reserve(len(named))
         for name, source in named.items():
-            self.add_input(inputs, name, source)
-        cpp.run(dereference(session), inputs, options, outputs)
+            feed.keep(name)
+            text = view_name(name)
+            if not feed_plain(feed, text, source):
+                feed_converted(feed, text, source, self.input_named.get(name))
+        cpp.run(dereference(session), feed, options, outputs)
         return 0
 
     cdef cpp.Device find_device(self, name) except *:
@@ -156,24 +158,24 @@ cdef class Runner(Model):
         if outputs is not None:
             choose_outputs(options, outputs)
         limit(options, timeout, stop)
-        self.run_feed(inputs, options, results)
+        self.run_named(inputs, options, results)
         return to_dict(results)
 
     def __call__(self, *inputs):
         """Takes the inputs in the model's order. Returns its only output, or a tuple of them."""
         cdef cpp.Session* session = self.session()
-        cdef vector[cpp.NamedValue] named
+        cdef cpp.Feed feed
+        cdef string_view by_position
         cdef cpp.RunOptions options
         cdef cpp.NamedValues results
         cdef size_t index, count = len(inputs)
         if count > session.inputs().size():
             raise InvalidArgumentError(f"got {count} inputs; the model has {len(self.inputs)}")
-        named.resize(count)
+        feed.reserve(count)
         for index in range(count):
-            named[index].name = session.inputs()[index].name
-            if not borrow_plain(inputs[index], named[index].value):
-                to_value(inputs[index], self.inputs[index], named[index].value)
-        cpp.run(dereference(session), named, options, results)
+            if not feed_plain(feed, by_position, inputs[index]):
+                feed_converted(feed, by_position, inputs[index], self.inputs[index])
+        cpp.run(dereference(session), feed, options, results)
         if results.size() == 1:
             return from_value(cpp.entry(results, 0).value)
         return tuple(to_list(results))
@@ -201,7 +203,7 @@ cdef class OfficialRunner(Model):
             limit(options, None, stop)
             options.tag = cpp.encode(tag)
             options.config = to_pairs(config)
-        self.run_feed(input_feed, options, results)
+        self.run_named(input_feed, options, results)
         return to_list(results)
 
 
@@ -221,10 +223,10 @@ cdef class Binding:
 
     def bind_input(self, name, value):
         """A host array may be copied to the device now, so bind it again after changing it."""
-        cdef vector[cpp.NamedValue] inputs
-        self.model.add_input(inputs, name, value)
+        cdef cpp.Value converted
+        to_value(value, self.model.input_named.get(name), converted)
         with self.turn:
-            self.native.get().bind_input(inputs[0].name, inputs[0].value)
+            self.native.get().bind_input(cpp.encode(name), converted)
 
     def bind_output(self, name, target="cpu"):
         """Each run overwrites `target`, or makes a new tensor if `target` names a device."""

@@ -1,3 +1,5 @@
+from libcpp.string_view cimport string_view
+
 from . cimport _cpp as cpp
 
 
@@ -6,7 +8,7 @@ cdef class Tensor:
 
 
 cdef Tensor wrap(const cpp.AnyTensor& native)
-cdef bint borrow_plain(object array, cpp.Value& value) except -1
+cdef bint feed_plain(cpp.Feed& feed, string_view name, object array) except -1
 cdef int to_value(object source, object info, cpp.Value& value) except -1
 cdef object from_value(const cpp.Value& value)
 cdef object to_array(const cpp.AnyTensor& native)

@@ -10,6 +10,7 @@ from cpython.pycapsule cimport (
 )
 from libc.stdint cimport int64_t
 from libcpp.string cimport string
+from libcpp.string_view cimport string_view
 from libcpp.vector cimport vector
 
 from . cimport _cpp as cpp
@@ -111,14 +112,27 @@ cdef int borrow(cnp.ndarray array, int element, cpp.Value& value) except -1:
     return 0
 
 
-cdef bint borrow_plain(object array, cpp.Value& value) except -1:
-    """The quick path: false unless it is an array of numbers that needs no conversion."""
-    if not cnp.PyArray_CheckExact(array) or not cnp.PyArray_ISCARRAY_RO(array):
+cdef int plain_element(object array) noexcept:
+    """The element type of an array of numbers that needs no conversion, and otherwise zero."""
+    if not cnp.PyArray_CheckExact(array) or not cnp.PyArray_ISCARRAY_RO(<cnp.ndarray>array):
+        return 0
+    cdef int number = cnp.PyArray_TYPE(<cnp.ndarray>array)
+    return element_of_type_number[number] if number < TABLE_SIZE else 0
+
+
+cdef bint feed_plain(cpp.Feed& feed, string_view name, object array) except -1:
+    """The quick path. False if the array is not plain, and so was not added."""
+    cdef int element = plain_element(array)
+    if element == 0:
         return False
-    cdef int number = cnp.PyArray_TYPE(array)
-    if number >= TABLE_SIZE or element_of_type_number[number] == 0:
-        return False
-    borrow(<cnp.ndarray>array, element_of_type_number[number], value)
+    feed.keep(array)
+    feed.add_view(
+        name,
+        <cpp.ElementType>element,
+        <int64_t*>cnp.PyArray_DIMS(<cnp.ndarray>array),
+        cnp.PyArray_NDIM(<cnp.ndarray>array),
+        cnp.PyArray_DATA(<cnp.ndarray>array),
+    )
     return True
 
 
@@ -141,9 +155,11 @@ cdef cpp.AnyTensor take_capsule(object capsule) except *:
 cdef int convert(object source, cpp.Value& value) except -1:
     """Takes what `_coerce.coerce` returns."""
     cdef vector[cpp.Value] parts
-    if source is None or borrow_plain(source, value):
+    if source is None:
         return 0
-    if isinstance(source, Tensor):
+    if plain_element(source) != 0:
+        borrow(source, plain_element(source), value)
+    elif isinstance(source, Tensor):
         (&value)[0] = cpp.Value((<Tensor>source).native)
     elif isinstance(source, (list, tuple)):
         parts.resize(len(source))

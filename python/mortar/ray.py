@@ -101,8 +101,6 @@ def _scheduling(rows: int, workers: int | None, cpus: float, gpus: float) -> dic
         "compute": ActorPoolStrategy() if workers is None else ActorPoolStrategy(size=workers),
         "num_cpus": cpus,
         "num_gpus": gpus,
-        "max_restarts": -1,
-        "max_task_retries": -1,
     }
 
 
