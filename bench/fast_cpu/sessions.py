@@ -27,6 +27,12 @@ def stock_options(threads: int = 1) -> onnxruntime.SessionOptions:
     return options
 
 
+def unoptimised_options() -> onnxruntime.SessionOptions:
+    options = stock_options()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return options
+
+
 def fast_options(threads: int = 1, isa: str = "") -> onnxruntime.SessionOptions:
     options = stock_options(threads)
     options.add_provider_for_devices([device()], {"isa": isa} if isa else {})

@@ -15,6 +15,7 @@ add_library(mortar_fast_cpu_engine STATIC
   graph/layout.cpp
   graph/partition.cpp
   graph/shape_math.cpp
+  kernels/cubics.cpp
   kernels/dispatch.cpp
   plan/execute.cpp
   plan/memory.cpp

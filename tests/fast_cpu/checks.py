@@ -1,7 +1,6 @@
 """Compare the provider with the stock one, in the official Python package."""
 
 import numpy as np
-import onnxruntime
 
 from bench.fast_cpu import sessions
 
@@ -26,9 +25,7 @@ def fast_session(model, isa="", threads=1):
 
 def stock_session(model):
     """Unoptimised, so that each operator means exactly what its own kernel does."""
-    options = sessions.stock_options()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return sessions.load(as_loadable(model), options)
+    return sessions.load(as_loadable(model), sessions.unoptimised_options())
 
 
 def operators(session, taken):

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fast_cpu/kernels/cubics.hpp"
 #include "fast_cpu/kernels/simd.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -45,6 +46,24 @@ HWY_INLINE Vector normal_tail(Vector x) {
                                   0.00782352213F, -0.000689349729F, 2.38629476e-05F));
 }
 
+#if HWY_TARGET == HWY_AVX3
+/// For x >= 0. The last piece goes on for ever.
+HWY_INLINE Vector piecewise(const Cubics& cubics, Vector x) {
+  x = hn::Min(splat(31 / Cubics::pieces_per_unit), x);
+  // The sum leaves the piece's number in its low bits.
+  const __m512i piece =
+      _mm512_castps_si512(hn::MulAdd(x, splat(Cubics::pieces_per_unit), splat(12582912.0F)).raw);
+  Vector value = zero();
+  MORTAR_UNROLL
+  for (int power = 3; power >= 0; --power) {
+    const float* table = cubics.coefficients[power];
+    const Vector term{_mm512_permutex2var_ps(load(table).raw, piece, load(table + lanes).raw)};
+    value = power == 3 ? term : hn::MulAdd(value, x, term);
+  }
+  return value;
+}
+#endif
+
 /// Near zero, an odd function's series keeps the relative precision that `value` loses.
 HWY_INLINE Vector odd_near_zero(Vector x, Vector value, float first, float third, float fifth) {
   const Vector series = hn::Mul(x, polynomial(hn::Mul(x, x), first, third, fifth));
@@ -66,8 +85,12 @@ HWY_INLINE Vector evaluate(Vector x, [[maybe_unused]] float alpha, [[maybe_unuse
   } else if constexpr (function == Function::silu) {
     return hn::Div(x, logistic_divisor(x, alpha));
   } else if constexpr (function == Function::gelu) {
+#if HWY_TARGET == HWY_AVX3
+    return hn::Sub(hn::Max(zero(), x), piecewise(gelu_deficit, hn::Abs(x)));
+#else
     const Vector distance = hn::Min(splat(normal_limit), hn::Abs(x));
     return hn::NegMulAdd(distance, normal_tail(distance), hn::Max(zero(), x));
+#endif
   } else if constexpr (function == Function::gelu_tanh) {
     const Vector inner = hn::Mul(x, polynomial(hn::Mul(x, x), 1.0F, 0.044715F));
     return hn::Div(x, logistic_divisor(inner, 2 * 0.797884561F));

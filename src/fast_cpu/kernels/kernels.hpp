@@ -44,6 +44,7 @@ struct Product {
   Panels panels;
   Range columns;                ///< to compute, starting on a panel
   const float* bias = nullptr;  ///< optional
+  const float* gate = nullptr;  ///< optional: multiplies each column, right after the bias
   Source residual;
   bool residual_first = false;
   Epilogue epilogue;
@@ -115,7 +116,8 @@ struct Kernels {
                const float* scales, float* packed);
   void (*multiply)(const Product& product);
 
-  void (*depthwise)(const WindowRow& row);
+  /// Takes neighbouring rows together, while the inputs that they share are in the nearest cache.
+  void (*depthwise)(const WindowRow* rows, Index count);
   void (*max_pool)(const WindowRow& row);
   void (*average_pool)(const WindowRow& row);
 

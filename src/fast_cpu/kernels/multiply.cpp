@@ -119,6 +119,16 @@ HWY_INLINE void add_tile(Source addend, Index last_lanes, Vector (&sums)[rows * 
 }
 
 template <int rows, int vectors>
+HWY_INLINE void gate_tile(const float* gate, Index last_lanes, Vector (&sums)[rows * vectors]) {
+  MORTAR_UNROLL
+  for (int v = 0; v < vectors; ++v) {
+    const Vector factor = load(gate + v * lanes, v + 1 < vectors ? lanes : last_lanes);
+    MORTAR_UNROLL
+    for (int r = 0; r < rows; ++r) sums[r * vectors + v] = hn::Mul(sums[r * vectors + v], factor);
+  }
+}
+
+template <int rows, int vectors>
 HWY_INLINE void store_tile(const Vector (&sums)[rows * vectors], Index last_lanes, Target output) {
   MORTAR_UNROLL
   for (int r = 0; r < rows; ++r) {
@@ -150,6 +160,9 @@ HWY_INLINE void multiply_tile(const Product& product, const Block& block, Index 
     add_tile<rows, vectors>({product.bias + block.column, 0}, last_lanes, sums);
   }
 
+  if (block.is_last && product.gate != nullptr) {
+    gate_tile<rows, vectors>(product.gate + block.column, last_lanes, sums);
+  }
   const bool in_registers = runs_in_registers(product.epilogue);
   const bool has_residual = block.is_last && product.residual.data != nullptr;
   Source residual;

@@ -89,7 +89,7 @@ Panels plan_panels(Index depth, Index run, Index columns);
 void pack(const Panels& panels, const float* weights, Index depth_stride, Index column_stride,
           const float* scales, float* packed);
 void multiply(const Product& product);
-void depthwise(const WindowRow& row);
+void depthwise(const WindowRow* rows, Index count);
 void max_pool(const WindowRow& row);
 void average_pool(const WindowRow& row);
 void winograd_input(const WinogradTiles& tiles, const float* const* rows);

@@ -7,13 +7,21 @@ namespace mortar::fast_cpu::MORTAR_ISA {
 
 namespace {
 
+/// Makes the compiler step an address along. It would work out every multiple in advance, and then
+/// have no registers left to hold them.
+template <typename Value>
+HWY_INLINE void keep_in_register(Value& value) {
+  asm("" : "+r"(value));
+}
+
 /// One vector of channels for `pixels` neighbouring outputs. Each input is loaded once and feeds
 /// every output that it touches. A `guarded` tile may hang over the row or have too few channels.
 template <int size, int stride, int pixels, bool guarded>
-HWY_INLINE void depthwise_tile(const WindowRow& row, Index x, Index channel, Index count) {
-  const Index channels = row.slide.channels;
-  const Index first = x * stride - row.slide.pad;
-  const Range inside{-first, row.slide.input_width - first};
+HWY_INLINE void depthwise_tile(const WindowRow& row, const Slide& slide, const Epilogue& epilogue,
+                               Index x, Index channel, Index count) {
+  const Index channels = slide.channels;
+  const Index first = x * stride - slide.pad;
+  const Range inside{-first, slide.input_width - first};
   Vector sums[pixels];
   const Vector bias = guarded ? load(row.bias + channel, count) : load(row.bias + channel);
   MORTAR_UNROLL
@@ -26,11 +34,13 @@ HWY_INLINE void depthwise_tile(const WindowRow& row, Index x, Index channel, Ind
     for (Vector& tap : taps) {
       tap = guarded ? load(weights, count) : load(weights);
       weights += channels;
+      keep_in_register(weights);
     }
     const float* input = row.inputs[y];
     Index offset = first * channels + channel;
     MORTAR_UNROLL
     for (int column = 0; column < (pixels - 1) * stride + size; ++column, offset += channels) {
+      keep_in_register(offset);
       if (guarded && !inside.contains(column)) continue;
       const Vector value = guarded ? load(input + offset, count) : load(input + offset);
       MORTAR_UNROLL
@@ -41,25 +51,28 @@ HWY_INLINE void depthwise_tile(const WindowRow& row, Index x, Index channel, Ind
     }
   }
 
-  if (runs_in_registers(row.epilogue)) finish(row.epilogue, sums);
-  float* output = row.output + x * channels + channel;
-  const Index wanted = row.slide.output_width - x;
+  finish(epilogue, sums);
+  float* output = row.output;
+  Index place = x * channels + channel;
+  const Index wanted = slide.output_width - x;
   MORTAR_UNROLL
-  for (int pixel = 0; pixel < pixels; ++pixel) {
+  for (int pixel = 0; pixel < pixels; ++pixel, place += channels) {
+    keep_in_register(place);
     if (!guarded) {
-      store(sums[pixel], output + pixel * channels);
+      store(sums[pixel], output + place);
     } else if (pixel < wanted) {
-      store(sums[pixel], output + pixel * channels, count);
+      store(sums[pixel], output + place, count);
     }
   }
 }
 
 template <int size, int stride>
-HWY_NOINLINE void depthwise_tiles(const WindowRow& shared) {
-  // A copy cannot alias the output, so its fields stay in registers.
-  const WindowRow row = shared;
+HWY_NOINLINE void depthwise_tiles(const WindowRow* rows, Index row_count) {
   constexpr int pixels = 8;
-  const Slide& slide = row.slide;
+  // Copies cannot alias the output, so their fields stay in registers.
+  const Slide slide = rows->slide;
+  const Epilogue epilogue = runs_in_registers(rows->epilogue) ? rows->epilogue : Epilogue();
+  const WindowRow* const end = rows + row_count;
   for (Index x = 0; x < slide.output_width; x += pixels) {
     const Index first = x * stride - slide.pad;
     const bool is_inside = first >= 0 && x + pixels <= slide.output_width &&
@@ -68,10 +81,14 @@ HWY_NOINLINE void depthwise_tiles(const WindowRow& shared) {
       if (is_inside && slide.channels >= lanes) {
         // The last vector overlaps the one before rather than run short.
         const Index start = std::min(channel, slide.channels - lanes);
-        depthwise_tile<size, stride, pixels, false>(row, x, start, lanes);
+        for (const WindowRow* row = rows; row != end; ++row) {
+          depthwise_tile<size, stride, pixels, false>(*row, slide, epilogue, x, start, lanes);
+        }
       } else {
         const Index count = lanes_at(channel, slide.channels);
-        depthwise_tile<size, stride, pixels, true>(row, x, channel, count);
+        for (const WindowRow* row = rows; row != end; ++row) {
+          depthwise_tile<size, stride, pixels, true>(*row, slide, epilogue, x, channel, count);
+        }
       }
     }
   }
@@ -130,9 +147,14 @@ HWY_INLINE void reduce_window(const WindowRow& row, Index x, Range taps, Index c
 template <Reduction reduction>
 HWY_NOINLINE void reduce_windows(const WindowRow& shared) {
   const WindowRow row = shared;
-  const Index channels = row.slide.channels;
-  for (Index x = 0; x < row.slide.output_width; ++x) {
-    const Range taps = taps_inside(row.slide, x);
+  const Slide& slide = row.slide;
+  for (Index x = 0, pixels = 1; x < slide.output_width; x += pixels) {
+    const Range taps = taps_inside(slide, x);
+    // Whole windows one pixel apart pool as if they were one pixel with many channels.
+    const bool joins =
+        reduction != Reduction::weighted && slide.stride == 1 && taps.size() == slide.size;
+    pixels = joins ? slide.input_width + slide.pad - slide.size + 1 - x : 1;
+    const Index channels = pixels * slide.channels;
     Index channel = 0;
     for (; channel + 4 * lanes <= channels; channel += 4 * lanes) {
       reduce_window<reduction, 4>(row, x, taps, channel, lanes);
@@ -143,7 +165,11 @@ HWY_NOINLINE void reduce_windows(const WindowRow& shared) {
   }
 }
 
-using RowKernel = void (*)(const WindowRow&);
+void depthwise_windows(const WindowRow* rows, Index count) {
+  for (Index row = 0; row < count; ++row) reduce_windows<Reduction::weighted>(rows[row]);
+}
+
+using RowKernel = void (*)(const WindowRow*, Index);
 
 RowKernel depthwise_kernel(const Slide& slide) {
   if (slide.dilation == 1 && slide.stride == 1) {
@@ -155,16 +181,17 @@ RowKernel depthwise_kernel(const Slide& slide) {
     if (slide.size == 3) return depthwise_tiles<3, 2>;
     if (slide.size == 5) return depthwise_tiles<5, 2>;
   }
-  return reduce_windows<Reduction::weighted>;
+  return depthwise_windows;
 }
 
 }  // namespace
 
-void depthwise(const WindowRow& row) {
-  depthwise_kernel(row.slide)(row);
-  if (!runs_in_registers(row.epilogue)) {
-    const Index size = row.slide.output_width * row.slide.channels;
-    activate(row.epilogue, {row.output}, {row.output}, 1, size);
+void depthwise(const WindowRow* rows, Index count) {
+  depthwise_kernel(rows->slide)(rows, count);
+  if (runs_in_registers(rows->epilogue)) return;
+  const Index size = rows->slide.output_width * rows->slide.channels;
+  for (Index row = 0; row < count; ++row) {
+    activate(rows->epilogue, {rows[row].output}, {rows[row].output}, 1, size);
   }
 }
 

@@ -45,18 +45,26 @@ void bind_node(Plan& plan, const Program& program, NodeId id, const std::vector<
   }
 }
 
-/// Lets a producer add its residual. Only now is it known that the sum does not broadcast.
-void fuse_residual(Plan& plan, const Node& sum, NodeId id, const std::vector<Index>& uses) {
+bool absorbs(Step& producer, const Node& binary, const Dims& operand) {
+  const Dims& dims = producer.dims;
+  if (binary.is(Arithmetic::add)) return operand == dims && producer.absorb_sum(binary.epilogue);
+  return binary.is(Arithmetic::multiply) && binary.epilogue.does_nothing() && dims.size() == 4 &&
+         operand == Dims{dims[0], 1, 1, dims[3]} && producer.absorb_gate();
+}
+
+/// Lets a producer add its residual or multiply by its gate. Only now is it known how they
+/// broadcast.
+void fuse_into_producer(Plan& plan, const Node& binary, NodeId id, const std::vector<Index>& uses) {
   Tensor& result = plan.tensors[id];
   // The later operand first, so that no result has to wait longer than it would have.
-  const auto [early, late] = std::minmax(sum.inputs[0], sum.inputs[1]);
-  for (const auto& [source, residual] : {std::pair(late, early), std::pair(early, late)}) {
+  const auto [early, late] = std::minmax(binary.inputs[0], binary.inputs[1]);
+  for (const auto& [source, other] : {std::pair(late, early), std::pair(early, late)}) {
     Tensor& producer = plan.tensors[source];
-    if (producer.step != nullptr && uses[source] == 1 && producer.dims == result.dims &&
-        plan.tensors[residual].dims == result.dims && producer.step->absorb_sum(sum.epilogue)) {
+    if (producer.step != nullptr && uses[source] == 1 &&
+        absorbs(*producer.step, binary, plan.tensors[other].dims)) {
       result.step = std::move(producer.step);
       result.inputs = std::move(producer.inputs);
-      result.inputs.push_back(residual);
+      result.inputs.push_back(other);
       return;
     }
   }
@@ -98,7 +106,7 @@ Plan make_plan(const Program& program, const std::vector<Dims>& inputs, const St
       throw ShapeError(node.name + ": " + error.what());
     }
     if (node.is_integer()) continue;
-    if (node.is(Arithmetic::add)) fuse_residual(plan, node, id, uses);
+    if (node.op == Op::binary) fuse_into_producer(plan, node, id, uses);
     tensor.row_size = row_size(tensor.dims);
     tensor.capacity = std::max<Index>(row_count(tensor.dims), 1);
   }

@@ -54,7 +54,7 @@ struct Plan {
 /// The sizes, in floats, that decide which steps share a stage.
 struct StageLimits {
   Index smallest_streamed = 64 * 1024;  ///< a smaller result stays in the cache as it is
-  Index working_set = 224 * 1024;       ///< of a stage's rings, weights and scratch
+  Index working_set = 640 * 1024;       ///< of a stage's rings, weights and scratch
   Index fewest_bands = 8;               ///< to share between threads
 };
 

@@ -55,7 +55,7 @@ class ProductStep : public WeightedStep {
             .panels = panels,
             .columns = {first, std::min(first + columns_per_part_, panels.columns)},
             .bias = bias_ + group * panels.columns,
-            .residual = {has_residual_ ? call.inputs[1].row(row) + offset : nullptr, channels_},
+            .residual = {has_residual_ ? call.inputs.back().row(row) + offset : nullptr, channels_},
             .residual_first = residual_first_,
             .epilogue = epilogue_,
             .output = {call.output.row(row) + offset, channels_}};
@@ -70,21 +70,46 @@ class Pointwise final : public ProductStep {
  public:
   using ProductStep::ProductStep;
 
-  std::optional<Range> input_rows(Index /*input*/, Range wanted) const override { return wanted; }
+  bool absorb_gate() override {
+    if (has_gate_ || has_residual_ || !epilogue_.does_nothing()) return false;
+    has_gate_ = true;
+    return true;
+  }
+
+  std::optional<Range> input_rows(Index input, Range wanted) const override {
+    return is_gate(input) ? std::nullopt : std::optional(wanted);
+  }
 
   void run(const Call& call) const override {
-    const Index depth = packed_.panels.depth;
-    for_each_stretch(call, every_input, [&](Range stretch) {
-      const Index pixels = stretch.size() * pixels_per_row_;
-      const Index step = pixels_per_product(pixels);
-      for (Index first = 0; first < pixels; first += step) {
-        Product product =
-            product_for(call, stretch.begin, {first, std::min(first + step, pixels)}, 0);
-        product.left = {call.inputs[0].row(stretch.begin) + first * depth, depth};
-        kernels_.multiply(product);
+    const auto is_aligned = [&](Index input) { return !is_gate(input); };
+    for_each_stretch(call, is_aligned, [&](Range stretch) {
+      if (!has_gate_) return multiply(call, stretch, nullptr);
+      const Index height = dims[1];
+      for (Index image = stretch.begin / height; image * height < stretch.end; ++image) {
+        const Range within{std::max(stretch.begin, image * height),
+                           std::min(stretch.end, (image + 1) * height)};
+        multiply(call, within, call.inputs[1].row(image));
       }
     });
   }
+
+ private:
+  bool is_gate(Index input) const { return has_gate_ && input == 1; }
+
+  void multiply(const Call& call, Range stretch, const float* gate) const {
+    const Index depth = packed_.panels.depth;
+    const Index pixels = stretch.size() * pixels_per_row_;
+    const Index step = pixels_per_product(pixels);
+    for (Index first = 0; first < pixels; first += step) {
+      Product product =
+          product_for(call, stretch.begin, {first, std::min(first + step, pixels)}, 0);
+      product.left = {call.inputs[0].row(stretch.begin) + first * depth, depth};
+      product.gate = gate;
+      kernels_.multiply(product);
+    }
+  }
+
+  bool has_gate_ = false;
 };
 
 /// Lists, for a product, where each output pixel's runs of input start.

@@ -70,7 +70,7 @@ class WeightedStep : public Step {
   const Kernels& kernels_;
   const float* bias_;
   Epilogue epilogue_;
-  bool has_residual_ = false;  ///< as input 1
+  bool has_residual_ = false;  ///< as the last input
   bool residual_first_ = false;
 };
 

@@ -52,6 +52,9 @@ class Step {
   /// Asks the step to add one more input of its own shape, and then to apply `epilogue`.
   virtual bool absorb_sum(const Epilogue& /*epilogue*/) { return false; }
 
+  /// Asks the step to multiply by one more input, which has a value for each image and channel.
+  virtual bool absorb_gate() { return false; }
+
   Index band_count() const { return rows / period * divide_up(period, band); }
   Range band_rows(Index index) const;
   /// The first boundary between bands that is not before `row`.

@@ -1,5 +1,7 @@
 // Depthwise convolution and pooling.
 
+#include <array>
+
 #include "fast_cpu/steps/geometry.hpp"
 
 namespace mortar::fast_cpu {
@@ -17,6 +19,8 @@ class SlidingWindow final : public Step {
         across_(geometry.across) {
     cost += 4.0 * element_count(dims) * down_.size * across_.size;
     scratch = table_floats() + across_.output;
+    // Rows that share most of their inputs go together, if that leaves enough bands to share out.
+    if (node_.op == Op::conv && down_.size > 3 && rows >= 48) set_band(std::max<Index>(band, 4));
   }
 
   std::optional<Range> input_rows(Index /*input*/, Range wanted) const override {
@@ -24,37 +28,45 @@ class SlidingWindow final : public Step {
   }
 
   void run(const Call& call) const override {
-    auto* inputs = reinterpret_cast<const float**>(call.scratch);
-    WindowRow window{.slide = {dims[3], across_.input, across_.output, across_.size, across_.stride,
-                               across_.dilation, across_.pad},
-                     .inputs = inputs,
-                     .bias = node_.weights.bias.data(),
-                     .epilogue = node_.epilogue};
-    for (Index row = call.rows.begin; row < call.rows.end; ++row) {
-      const Index image = row / down_.output;
-      Index first_tap = 0;
-      window.input_count = 0;
-      for (Index tap = 0; tap < down_.size; ++tap) {
-        const Index source = down_.source(row - image * down_.output, tap);
-        if (!down_.exists(source)) continue;
-        if (window.input_count == 0) first_tap = tap;
-        inputs[window.input_count++] = call.inputs[0].row(image * down_.input + source);
+    std::array<WindowRow, most_rows> windows;
+    for (Index first = call.rows.begin; first < call.rows.end; first += most_rows) {
+      const Index count = std::min(most_rows, call.rows.end - first);
+      for (Index at = 0; at < count; ++at) {
+        auto* table = reinterpret_cast<const float**>(call.scratch) + at * down_.size;
+        WindowRow& window = windows[at] = describe(call, first + at, table);
+        if (node_.op == Op::max_pool) kernels_.max_pool(window);
+        if (node_.op == Op::average_pool) {
+          window.weights = write_factors(window.input_count, call.scratch + table_floats());
+          kernels_.average_pool(window);
+        }
       }
-      window.output = call.output.row(row);
-      if (node_.op == Op::conv) {
-        window.weights = weights_ + first_tap * across_.size * dims[3];
-        kernels_.depthwise(window);
-      } else if (node_.op == Op::max_pool) {
-        kernels_.max_pool(window);
-      } else {
-        window.weights = write_factors(window.input_count, call.scratch + table_floats());
-        kernels_.average_pool(window);
-      }
+      if (node_.op == Op::conv) kernels_.depthwise(windows.data(), count);
     }
   }
 
  private:
-  Index table_floats() const { return down_.size * floats_per_pointer; }
+  static constexpr Index most_rows = 8;
+
+  Index table_floats() const { return most_rows * down_.size * floats_per_pointer; }
+
+  WindowRow describe(const Call& call, Index row, const float** inputs) const {
+    WindowRow window{.slide = {dims[3], across_.input, across_.output, across_.size, across_.stride,
+                               across_.dilation, across_.pad},
+                     .inputs = inputs,
+                     .bias = node_.weights.bias.data(),
+                     .epilogue = node_.epilogue,
+                     .output = call.output.row(row)};
+    const Index image = row / down_.output;
+    for (Index tap = 0; tap < down_.size; ++tap) {
+      const Index source = down_.source(row - image * down_.output, tap);
+      if (!down_.exists(source)) continue;
+      if (window.input_count == 0 && weights_ != nullptr) {
+        window.weights = weights_ + tap * across_.size * dims[3];
+      }
+      inputs[window.input_count++] = call.inputs[0].row(image * down_.input + source);
+    }
+    return window;
+  }
 
   const float* write_factors(Index input_rows, float* factors) const {
     for (Index x = 0; x < across_.output; ++x) {

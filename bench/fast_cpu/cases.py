@@ -1,0 +1,110 @@
+"""The models that the benchmark runs, and their inputs."""
+
+import json
+import math
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+from bench.fast_cpu import networks, sessions
+
+Feeds = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    shape: tuple[int, ...]
+    find: Callable[[], Path]
+
+    def feeds(self) -> Feeds:
+        random = np.random.default_rng(0)
+        if self.find is not minilm:
+            return {"x": random.uniform(-1, 1, self.shape).astype(np.float32)}
+        return {
+            "input_ids": random.integers(1000, 20000, self.shape),
+            "attention_mask": np.ones(self.shape, np.int64),
+            "token_type_ids": np.zeros(self.shape, np.int64),
+        }
+
+
+def asset(name: str) -> Callable[[], Path]:
+    return lambda: Path(os.environ["MORTAR_DEPS"]) / "assets" / name
+
+
+def built(network: Callable[[], onnx.ModelProto]) -> Callable[[], Path]:
+    def write() -> Path:
+        path = sessions.BUILD / "bench" / f"{network.__name__}.onnx"
+        path.parent.mkdir(exist_ok=True)
+        onnx.save(network(), path)
+        return path
+
+    return write
+
+
+def minilm() -> Path:
+    source = "hf://Xenova/all-MiniLM-L6-v2/onnx/model.onnx"
+    fetch = [str(sessions.BUILD / "bin" / "mortar"), "fetch", source]
+    return Path(subprocess.check_output(fetch, text=True).strip())
+
+
+PAGE, LINE, PHOTO = (1, 3, 960, 736), (1, 3, 48, 640), (1, 3, 224, 224)
+CASES = [
+    Case("PP-OCRv4 detector", PAGE, asset("ocr-v4/ch_PP-OCRv4_det_infer.onnx")),
+    Case("PP-OCRv4 recogniser", LINE, asset("ocr-v4/ch_PP-OCRv4_rec_infer.onnx")),
+    Case(
+        "PP-OCRv4 classifier",
+        (6, 3, 48, 192),
+        asset("ocr-v4/ch_ppocr_mobile_v2.0_cls_infer.onnx"),
+    ),
+    Case("PP-OCRv6 small detector", PAGE, asset("ocr-v6/PP-OCRv6_det_small.onnx")),
+    Case("PP-OCRv6 small recogniser", LINE, asset("ocr-v6/PP-OCRv6_rec_small.onnx")),
+    Case("MobileNetV3 large", PHOTO, built(networks.mobilenet_v3)),
+    Case("YOLOv8 nano", (1, 3, 640, 640), built(networks.yolo_v8_nano)),
+    Case("ResNet-18", PHOTO, built(networks.resnet_18)),
+    Case("MiniLM-L6", (1, 128), minilm),
+    Case("Tiny convolutions", (1, 1, 28, 28), built(networks.tiny_convolutions)),
+    Case("Tiny perceptron", (1, 16), built(networks.tiny_perceptron)),
+]
+
+
+def count_operations(model: Path, feeds: Feeds) -> float:
+    """Two for each multiply-add in the convolutions and matrix products, as the model has them."""
+    options = sessions.unoptimised_options()
+    options.enable_profiling = True
+    with tempfile.TemporaryDirectory() as folder:
+        options.profile_file_prefix = str(Path(folder) / "profile")
+        session = sessions.load(model, options)
+        session.run(None, feeds)
+        events = json.loads(Path(session.end_profiling()).read_text(encoding="utf-8"))
+
+    # The profile leaves out the shapes of weights that the runtime has packed.
+    graph = onnx.load(model).graph
+    constants = {tensor.name: list(tensor.dims) for tensor in graph.initializer}
+    for node in graph.node:
+        if node.op_type == "Constant":
+            constants[node.output[0]] = list(node.attribute[0].t.dims)
+    filters = {
+        f"{node.name}_kernel_time": constants[node.input[1]]
+        for node in graph.node
+        if node.op_type in ("Conv", "ConvTranspose")
+    }
+
+    total = 0
+    for event in events:
+        details = event.get("args", {})
+        op = details.get("op_name")
+        if op in ("Conv", "ConvTranspose", "MatMul", "Gemm"):
+            first = details["input_type_shape"][0]["float"]
+            result = details["output_type_shape"][0]["float"]
+            depth = math.prod(filters[event["name"]][1:]) if op.startswith("Conv") else first[-1]
+            total += 2 * depth * math.prod(first if op == "ConvTranspose" else result)
+    return total
