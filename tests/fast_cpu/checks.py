@@ -5,6 +5,8 @@ import numpy as np
 from bench.fast_cpu import sessions
 
 TOLERANCE = 1e-4
+# The stock sigmoid is this far off, however small its result.
+LEAST_TOLERANCE = 3e-7
 
 
 def instruction_sets():
@@ -43,7 +45,8 @@ def assert_close(actual, expected):
     for got, wanted in zip(actual, expected, strict=True):
         assert (got.shape, got.dtype) == (wanted.shape, wanted.dtype)
         largest = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
-        np.testing.assert_allclose(got, wanted, rtol=0, atol=TOLERANCE * largest)
+        allowed = max(TOLERANCE * largest, LEAST_TOLERANCE)
+        np.testing.assert_allclose(got, wanted, rtol=0, atol=allowed)
 
 
 def noise(*shape, seed=0):

@@ -226,6 +226,9 @@ class RandomGraph(Builder):
             return self.same_shape(x, "Softmax", axis=self.pick([1, 2, 3, -1]))
         if self.chance(0.5):
             return self.same_shape(x, "Add", self.mean(x.name, *self.pick([[1], [2], [1, 2], [3]])))
+        if self.opset >= 17 and x.width > 1 and self.chance(0.4):
+            affine = [self.weights(x.width) for _ in range(self.pick([1, 2]))]
+            return self.same_shape(x, "LayerNormalization", *affine, epsilon=0.1)
         centred = self.op("Sub", x.name, self.mean(x.name, -1))
         variance = self.op("Add", self.mean(self.op("Pow", centred, 2.0), -1), 0.1)
         y = replace(x, name=self.op("Div", centred, self.op("Sqrt", variance)))

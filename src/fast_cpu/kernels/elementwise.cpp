@@ -36,8 +36,8 @@ HWY_INLINE Vector calculate(Vector left, Vector right) {
     case Arithmetic::subtract: return hn::Sub(left, right);
     case Arithmetic::multiply: return hn::Mul(left, right);
     case Arithmetic::divide: return hn::Div(left, right);
-    case Arithmetic::minimum: return hn::IfThenElse(hn::IsNaN(left), left, hn::Min(left, right));
-    case Arithmetic::maximum: return hn::IfThenElse(hn::IsNaN(left), left, hn::Max(left, right));
+    case Arithmetic::minimum: return hn::IfThenElse(hn::IsNaN(left), left, at_most(right, left));
+    case Arithmetic::maximum: return hn::IfThenElse(hn::IsNaN(left), left, at_least(right, left));
     case Arithmetic::prelu: return hn::IfThenElse(hn::Lt(left, zero()), hn::Mul(left, right), left);
   }
   return left;
@@ -96,7 +96,7 @@ HWY_INLINE Vector row_maximum(const float* values, Index size) {
 }
 
 HWY_INLINE Vector exp_below(Vector value, Vector maximum) {
-  return exp2_in_range(hn::Max(splat(-127), hn::Mul(hn::Sub(value, maximum), splat(log2_e))));
+  return exp2_in_range(at_least(hn::Mul(hn::Sub(value, maximum), splat(log2_e)), splat(-127)));
 }
 
 template <int vectors>

@@ -88,7 +88,7 @@ HWY_INLINE Vector evaluate(Vector x, [[maybe_unused]] float alpha, [[maybe_unuse
 #if HWY_TARGET == HWY_AVX3
     return hn::Sub(hn::Max(zero(), x), piecewise(gelu_deficit, hn::Abs(x)));
 #else
-    const Vector distance = hn::Min(splat(normal_limit), hn::Abs(x));
+    const Vector distance = at_most(hn::Abs(x), splat(normal_limit));
     return hn::NegMulAdd(distance, normal_tail(distance), hn::Max(zero(), x));
 #endif
   } else if constexpr (function == Function::gelu_tanh) {
@@ -98,7 +98,7 @@ HWY_INLINE Vector evaluate(Vector x, [[maybe_unused]] float alpha, [[maybe_unuse
     const Vector value = hn::Sub(hn::Div(splat(2), logistic_divisor(x, 2)), splat(1));
     return odd_near_zero(x, value, 1.0F, -1.0F / 3, 2.0F / 15);
   } else if constexpr (function == Function::erf) {
-    const Vector distance = hn::Min(splat(normal_limit), hn::Mul(hn::Abs(x), splat(1.41421356F)));
+    const Vector distance = at_most(hn::Mul(hn::Abs(x), splat(1.41421356F)), splat(normal_limit));
     const Vector value = hn::CopySign(hn::NegMulAdd(splat(2), normal_tail(distance), splat(1)), x);
     return odd_near_zero(x, value, 1.12837917F, -0.376126389F, 0.112837917F);
   } else if constexpr (function == Function::exp) {

@@ -32,9 +32,19 @@ HWY_INLINE Vector load(const float* from) { return hn::LoadU(floats, from); }
 HWY_INLINE void store(Vector value, float* to) { hn::StoreU(value, floats, to); }
 HWY_INLINE float sum_of(Vector value) { return hn::GetLane(hn::SumOfLanes(floats, value)); }
 
-/// In this order, x86 passes a NaN through.
+// These pass a NaN in `value` through. On x86, so do Max and Min with their operands in this order.
+HWY_INLINE Vector at_least(Vector value, Vector low) {
+  return HWY_ARCH_X86 && lanes > 1 ? hn::Max(low, value)
+                                   : hn::IfThenElse(hn::Lt(value, low), low, value);
+}
+
+HWY_INLINE Vector at_most(Vector value, Vector high) {
+  return HWY_ARCH_X86 && lanes > 1 ? hn::Min(high, value)
+                                   : hn::IfThenElse(hn::Gt(value, high), high, value);
+}
+
 HWY_INLINE Vector clamp(Vector value, Vector low, Vector high) {
-  return hn::Min(high, hn::Max(low, value));
+  return at_most(at_least(value, low), high);
 }
 
 /// Loads 1 to `lanes` floats and touches no others. The remaining lanes are zero.
