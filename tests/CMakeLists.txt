@@ -1,9 +1,10 @@
 find_package(GTest REQUIRED)
 add_custom_target(tests)
 
-# mortar_add_test(<name> SOURCES <file>... [LIBRARIES <target>...]): the program <name>_test.
+# mortar_add_test(<name> [OLD_RUNTIMES] SOURCES <file>... [LIBRARIES <target>...]): the program
+# <name>_test. With OLD_RUNTIMES it also runs on ONNX Runtime 1.20 and 1.17.
 function(mortar_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg OLD_RUNTIMES "" "SOURCES;LIBRARIES")
   set(target ${name}_test)
   add_executable(${target} EXCLUDE_FROM_ALL ${arg_SOURCES})
   target_link_libraries(${target} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
@@ -16,6 +17,13 @@ function(mortar_add_test name)
   add_dependencies(tests ${target})
   add_test(NAME ${name} COMMAND ${target})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT ORT_DISABLE_TELEMETRY=1 TIMEOUT 900)
+  if(arg_OLD_RUNTIMES)
+    foreach(runtime ort-1-20 ort-1-17)
+      add_test(NAME ${name}-${runtime} COMMAND ${target})
+      set_tests_properties(${name}-${runtime} PROPERTIES TIMEOUT 900
+        ENVIRONMENT "ORT_DISABLE_TELEMETRY=1;ORT_DYLIB_PATH=${ORT_CACHE_DIR}/assets/${runtime}")
+    endforeach()
+  endif()
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*/CMakeLists.txt")

@@ -45,6 +45,8 @@ struct ProviderKind {
   /// Changes the session's options as the provider requires, taking out the keys that it uses.
   void (*adjust)(SessionOptions& session, KeyValues& options) = nullptr;
   void (*append)(Environment& env, OrtSessionOptions* session, const KeyValues& options) = nullptr;
+  /// Rewrites the options for its plug-in form, which will run on `hardware` ("cpu", "gpu", "npu").
+  void (*adapt_to_plugin)(KeyValues& options, std::string_view hardware) = nullptr;
   /// The memory that it may have.
   std::vector<Device> (*devices)(int device_id) = nullptr;
 };

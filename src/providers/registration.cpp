@@ -49,9 +49,12 @@ const OrtEpDevice* choose_device(const OrtApi& api, Devices devices, KeyValues& 
 }
 
 std::vector<Device> append_device(Environment& env, OrtSessionOptions* session,
-                                  const Devices& devices, KeyValues options) {
+                                  const Devices& devices, KeyValues options,
+                                  const ProviderKind* kind) {
   const OrtApi& api = env.api;
   const OrtEpDevice* device = choose_device(api, devices, options);
+  if (kind != nullptr && kind->adapt_to_plugin != nullptr)
+    kind->adapt_to_plugin(options, hardware_of(api, device));
   const KeyValueArrays arrays(options);
   env.check(api.SessionOptionsAppendExecutionProvider_V2(
       session, env.handle(), &device, 1, arrays.keys.data(), arrays.values.data(), arrays.size()));
@@ -120,7 +123,7 @@ std::vector<Device> append(Environment& env, OrtSessionOptions* session, const P
   const bool built_in = entry != listed.end() || provider.name == "auto";
   if (!built_in || !provider.library.empty()) {
     if (const Devices devices = devices_of(env, provider.name); !devices.empty()) {
-      return append_device(env, session, devices, provider.options);
+      return append_device(env, session, devices, provider.options, kind);
     }
   }
 

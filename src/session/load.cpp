@@ -149,10 +149,20 @@ class Loader {
   }
 
   [[noreturn]] void fail_for_model(const std::string& runtime_says) const {
+    std::vector<std::string> external_files;
     try {
-      inspect();  // it names a cause better than the runtime does
+      external_files = inspect().external_files;  // it names a cause better than the runtime does
     } catch (const Error& error) {
       if (error.code() != ErrorCode::unsupported) throw;
+    }
+    for (const std::string& file : external_files) {
+      if (options_.external_files.contains(file) || !options_.external_initializers.empty())
+        continue;
+      if (model_.path.empty()) {
+        fail(ErrorCode::invalid_model, options_.name, " keeps its weights in ", file,
+             "; set external_data_folder or external_files");
+      }
+      require_file(model_.path.parent_path() / from_utf8(file), "the model's external data");
     }
     fail(ErrorCode::invalid_model, options_.runtime->name(), " cannot load ", options_.name, ": ",
          runtime_says, advise_on_operators(runtime_says, options_));

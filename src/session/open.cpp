@@ -1,6 +1,8 @@
 #include "session/open.hpp"
 
 #include <algorithm>
+#include <cerrno>
+#include <fstream>
 
 #include "model/interface.hpp"
 #include "model/mapped_file.hpp"
@@ -22,7 +24,10 @@ class SavedModel {
   SavedModel(const SessionState& session, OrtSessionOptions* native)
       : path_(session.options.save_optimized) {
     if (path_.empty()) return;
-    write_file(temporary_ = temporary_beside(path_), {});  // fails now if it would fail later
+    temporary_ = temporary_beside(path_);
+    if (!std::ofstream(temporary_)) {  // the runtime would report this as a fault of the model
+      fail(ErrorCode::io, "cannot write ", path_, ": ", std::generic_category().message(errno));
+    }
     session.env.check(session.env.api.SetOptimizedModelFilePath(native, temporary_.c_str()));
   }
   SavedModel(const SavedModel&) = delete;

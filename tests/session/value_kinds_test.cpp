@@ -95,8 +95,10 @@ TEST(SmallFloats, RoundAsTheRuntimeDoes) {
   expect_to_round_as_the_runtime_does<Float16>();
   expect_to_round_as_the_runtime_does<BFloat16>();
   expect_to_round_as_the_runtime_does<Float8E4M3FN>();
-  expect_to_round_as_the_runtime_does<Float8E4M3FNUZ>();
   expect_to_round_as_the_runtime_does<Float8E5M2>();
+  if (Runtime::load().api_version() < 20)
+    GTEST_SKIP() << "it rounds tiny negative FNUZ numbers to NaN";
+  expect_to_round_as_the_runtime_does<Float8E4M3FNUZ>();
   expect_to_round_as_the_runtime_does<Float8E5M2FNUZ>();
 }
 

@@ -1,0 +1,18 @@
+add_library(faulty_provider MODULE EXCLUDE_FROM_ALL faulty_provider.cpp)
+target_link_libraries(faulty_provider PRIVATE Ort::headers)
+set_target_properties(faulty_provider PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+
+# Stand-ins for two CUDA libraries, one of which needs the other and has no path to it.
+foreach(name cudart cublas)
+  add_library(fake_${name} SHARED EXCLUDE_FROM_ALL fake_cuda_library.cpp)
+  set_target_properties(fake_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 99 SKIP_BUILD_RPATH ON
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/fake-cuda/${name}/lib")
+endforeach()
+target_link_libraries(fake_cublas PRIVATE -Wl,--no-as-needed fake_cudart)
+
+mortar_add_test(providers
+  SOURCES fallback_test.cpp openvino_test.cpp options_test.cpp verification_test.cpp
+          webgpu_test.cpp
+  LIBRARIES mortar)
+target_compile_definitions(providers_test PRIVATE "MORTAR_TEST_BUILT=\"${PROJECT_BINARY_DIR}/tests\"")
+add_dependencies(providers_test faulty_provider fake_cublas)

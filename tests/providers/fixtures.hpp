@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/files.hpp"
+#include "support/models.hpp"
+
+namespace mortar::test {
+
+inline Provider faulty(const std::string& fault) {
+  return {"Faulty", {{"fault", fault}}, MORTAR_TEST_BUILT "/libfaulty_provider.so"};
+}
+
+/// It has WebGPU, and lists CUDA and TensorRT without their libraries.
+inline Runtime gpu_runtime(const RuntimeOptions& options = {}) {
+  setenv("VK_ICD_FILENAMES", "/usr/lib/chromium/vk_swiftshader_icd.json", 0);
+  return Runtime::load(asset("ort-node"), options);
+}
+
+/// "Faulty=1", "cpu=2"
+inline std::vector<std::string> placement(const Session& session) {
+  std::vector<std::string> uses;
+  for (const auto& [name, nodes] : session.report().providers) {
+    uses.push_back(nodes ? name + "=" + std::to_string(*nodes) : name);
+  }
+  return uses;
+}
+
+/// y = Neg(Relu(x)): one node that the faulty provider takes, and one that it leaves.
+inline Graph relu_then_neg_model() {
+  Graph graph;
+  graph.output(
+      "y",
+      graph.node("Neg", {graph.node("Relu", {graph.input("x", ElementType::float32, {"n", 4})})}));
+  return graph;
+}
+
+}  // namespace mortar::test
