@@ -128,7 +128,8 @@ class MORTAR_API Graph {
   /// An input with a default: one of `Session::overridable_initializers()`.
   GraphValue input(std::string_view name, const TensorBase& default_value);
 
-  /// Copies the tensor into the model. A name lets `SessionOptions::initializers` replace it.
+  /// Copies the tensor into the model. A name lets `SessionOptions::shared_initializers` refer to
+  /// it.
   GraphValue constant(const TensorBase& tensor) { return constant({}, tensor); }
   GraphValue constant(std::string_view name, const TensorBase& tensor);
 

@@ -25,7 +25,7 @@ namespace mortar {
 /// `all`.
 enum class Optimization { none, basic, extended, layout, all };
 
-/// Sessions that are given copies of one of these pack their common `initializers` once.
+/// Sessions that are given copies of one of these pack their `shared_initializers` once.
 class MORTAR_API SharedWeights {
  public:
   SharedWeights();
@@ -97,8 +97,9 @@ struct MORTAR_API SessionOptions {
   /// Uses the arena of `Runtime::share_cpu_arena`.
   bool use_shared_allocators = false;
 
-  /// Tensors that replace the model's initializers of the same name, without a copy.
-  NamedValues initializers;
+  /// Copies of the model's initializers, by name, that sessions use in place of one each. They must
+  /// equal the model's, whose own values may be folded into the optimised graph.
+  NamedValues shared_initializers;
   /// Tensors that replace initializers that the model keeps in external files.
   NamedValues external_initializers;
   std::optional<SharedWeights> shared_weights;

@@ -78,7 +78,7 @@ ProviderKind detail::openvino_kind() {
           .how_to_get =
               "give the path of Intel's plug-in (in the onnxruntime-ep-openvino package) "
               "as its library, or load the runtime of onnxruntime-openvino",
-          .needs = "OpenVINO's libraries and a device that they support",
+          .needs = "OpenVINO's libraries and, for the plug-in, an Intel processor, GPU or NPU",
           .append = append_openvino,
           .adapt_to_plugin = move_to_load_config};
 }

@@ -35,7 +35,7 @@ void require_options(const SessionState& session) {
   need(options.strict && !session.env.supports(Feature::node_placement), "strict", Feature::tuning);
   need(options.deterministic, "deterministic", Feature::tuning);
   need(options.use_shared_allocators, "use_shared_allocators", Feature::tuning);
-  need(!options.initializers.empty(), "initializers", Feature::tuning);
+  need(!options.shared_initializers.empty(), "shared_initializers", Feature::tuning);
   need(!options.external_initializers.empty(), "external_initializers", Feature::tuning);
   need(options.shared_weights.has_value(), "shared_weights", Feature::tuning);
   need(options.borrow_model_bytes, "borrow_model_bytes", Feature::tuning);

@@ -47,8 +47,8 @@ std::vector<Provider> providers_to_try(const SessionOptions& options) {
 
 /// Empty if fast-cpu would honour these options.
 std::string_view conflict_with_fast_cpu(const SessionOptions& options) {
-  if (!options.initializers.empty())
-    return "it cannot see the weights that `initializers` replaces";
+  if (!options.shared_initializers.empty())
+    return "it would make its own copy of the shared initializers";
   if (options.config.contains("ep.context_enable")) return "it makes no compiled model to save";
   return {};
 }

@@ -169,7 +169,7 @@ void add_weights(SessionState& session, OrtSessionOptions* native) {
   const auto keep = [&](const Value& value) -> const OrtValue* {
     return session.initializer_values.emplace_back(to_native(env, value.tensor())).get();
   };
-  for (const auto& [name, value] : session.options.initializers) {
+  for (const auto& [name, value] : session.options.shared_initializers) {
     env.check(api.AddInitializer(native, name.c_str(), keep(value)));
   }
   for (const auto& [name, value] : session.options.external_initializers) {

@@ -16,3 +16,11 @@ mortar_add_test(providers
   LIBRARIES mortar)
 target_compile_definitions(providers_test PRIVATE "MORTAR_TEST_BUILT=\"${PROJECT_BINARY_DIR}/tests\"")
 add_dependencies(providers_test faulty_provider fake_cublas)
+
+# Intel's plug-in offers no device on other makers' processors. Sanitizers do not run under QEMU.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  add_test(NAME openvino-emulated
+    COMMAND qemu-x86_64 -cpu Haswell $<TARGET_FILE:providers_test> --gtest_filter=OpenVino*)
+  set_tests_properties(openvino-emulated PROPERTIES
+    ENVIRONMENT ORT_DISABLE_TELEMETRY=1 FAIL_REGULAR_EXPRESSION SKIPPED)
+endif()

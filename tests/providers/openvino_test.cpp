@@ -10,7 +10,15 @@ const std::filesystem::path plugin =
     asset("openvino-plugin") / "libonnxruntime_providers_openvino_plugin.so";
 const std::filesystem::path classifier = asset("ocr-v4") / "ch_ppocr_mobile_v2.0_cls_infer.onnx";
 
-TEST(OpenVinoPlugin, RunsARealModelWithItsOptions) {
+struct OpenVinoPlugin : testing::Test {
+  void SetUp() override {
+    if (Runtime::load().devices().front().vendor != "Intel") {
+      GTEST_SKIP() << "the plug-in needs an Intel processor; the test openvino-emulated has one";
+    }
+  }
+};
+
+TEST_F(OpenVinoPlugin, RunsARealModelWithItsOptions) {
   const TemporaryFolder folder;
   const std::filesystem::path cache = folder.path() / "a \"cache\"";
   const Session session(
@@ -31,7 +39,7 @@ TEST(OpenVinoPlugin, RunsARealModelWithItsOptions) {
       testing::Contains(testing::Field(&ProviderDevice::provider, "OpenVINOExecutionProvider")));
 }
 
-TEST(OpenVinoPlugin, RefusesADeviceThatIsNotThere) {
+TEST_F(OpenVinoPlugin, RefusesADeviceThatIsNotThere) {
   EXPECT_TRUE(throws(ErrorCode::provider_failed, {"no npu 7", "cpu"}, [] {
     Session(classifier,
             {.providers = {OpenVino{

@@ -4,3 +4,8 @@ mortar_add_test(session OLD_RUNTIMES
   LIBRARIES mortar Ort::headers)
 target_compile_definitions(session_test PRIVATE
   "MORTAR_TEST_ADAPTER=\"${CMAKE_CURRENT_SOURCE_DIR}/scale.onnx_adapter\"")
+
+# AddressSanitizer has its own operator new.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  mortar_add_test(allocation SOURCES allocation_test.cpp LIBRARIES mortar Ort::headers)
+endif()

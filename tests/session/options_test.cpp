@@ -13,7 +13,6 @@
 namespace mortar::test {
 namespace {
 
-using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -78,14 +77,17 @@ TEST(Options, FixDynamicAxes) {
   EXPECT_EQ(to_string(session.inputs()[0].type), "float32[2,8,height,width]");
 }
 
-TEST(Options, InitializersReplaceWeightsAndCanBeShared) {
-  const SessionOptions options{.initializers = {{"weights", Tensor<float>({16, 8, 3, 3})}},
+TEST(Options, SessionsUseSharedInitializersInPlace) {
+  Tensor<float> weights({2}, {3, 4});
+  Graph graph;
+  const GraphValue x = graph.input("x", ElementType::float32, {2});
+  graph.output("y", graph.node("Mul", {x, graph.constant("weights", weights)}));
+  const SessionOptions options{.shared_initializers = {{"weights", weights}},
                                .shared_weights = SharedWeights()};
-  EXPECT_THAT(values_of<float>(run_on_noise(load(convolution_model()))[0]), testing::Not(Each(0)));
-  for (const Session& session :
-       {load(convolution_model(), options), load(convolution_model(), options)}) {
-    EXPECT_THAT(values_of<float>(run_on_noise(session)[0]), Each(0));
-    EXPECT_FALSE(session.report().why_not_fast_cpu.empty());
+  const std::array sessions{load(graph, options), load(graph, options)};
+  weights(1) = 5;
+  for (const Session& session : sessions) {
+    EXPECT_THAT(values_of<float>(session.run({Tensor<float>({2}, {1, 1})})[0]), ElementsAre(3, 5));
   }
 }
 

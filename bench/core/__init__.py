@@ -1,0 +1,1 @@
+"""What Mortar adds to the runtime that it binds."""

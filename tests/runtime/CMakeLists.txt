@@ -1,0 +1,10 @@
+# The library's own objects, so that hidden functions can be tested too.
+get_target_property(private_libraries mortar LINK_LIBRARIES)
+mortar_add_test(runtime SOURCES internals_test.cpp loading_test.cpp $<TARGET_OBJECTS:mortar>
+  LIBRARIES ${private_libraries} mortar_support)
+
+add_executable(process_scenarios EXCLUDE_FROM_ALL process_scenarios.cpp)
+target_link_libraries(process_scenarios PRIVATE mortar Ort::headers ${CMAKE_DL_LIBS})
+target_include_directories(process_scenarios PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_compile_options(process_scenarios PRIVATE -O0)
+add_dependencies(tests process_scenarios)
