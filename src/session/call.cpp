@@ -214,11 +214,11 @@ Outputs Call::take_outputs() {
     Owned<OrtValue> value(std::exchange(output_values_[i], nullptr), {env.api.ReleaseValue});
     const auto& [name, type] = *output_slots_[i]->declared;
     if (const Slot* input = input_passed_through_to(*output_slots_[i])) {
-      values.push_back({name, input->wrapped.clone()});
+      values.emplace_back(name, input->wrapped.clone());
     } else if (type.kind == ValueKind::tensor && !type.optional) {
-      values.push_back({name, adopt_tensor(env, std::move(value), Device::cpu(), owner)});
+      values.emplace_back(name, adopt_tensor(env, std::move(value), Device::cpu(), owner));
     } else {
-      values.push_back({name, from_native(env, std::move(value), owner)});
+      values.emplace_back(name, from_native(env, std::move(value), owner));
     }
   }
   return values;

@@ -20,6 +20,15 @@ class Call {
   void add_output(std::size_t index);
   void add_output(std::size_t index, const TensorBase& buffer);
 
+  /// Whether every argument added is used in place, so that `run` can be repeated with no reset.
+  bool is_repeatable() const noexcept { return copies_.empty() && !runtime_allocates_; }
+  bool has_input(std::size_t index, const TensorBase& tensor) const noexcept {
+    return inputs_[index].wraps(tensor);
+  }
+  bool has_output(std::size_t index, const TensorBase& buffer) const noexcept {
+    return outputs_[index].wraps(buffer);
+  }
+
   /// Null `options` are the defaults.
   void run(const RunOptions* options);
   /// After a run to which no buffers were given.

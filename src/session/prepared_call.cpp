@@ -51,6 +51,7 @@ struct PreparedCall::State {
   }
 
   Outputs run(std::span<const Input> arguments, const RunOptions* options) {
+    start_afresh();
     const CallScope scope(call);
     add_inputs(arguments);
     for (const std::size_t index : outputs) call.add_output(index);
@@ -60,18 +61,40 @@ struct PreparedCall::State {
 
   void run(std::span<const Input> arguments, std::span<const OutputBuffer> buffers,
            const RunOptions* options) {
-    const CallScope scope(call);
+    if (repeats_last_run(arguments, buffers)) return call.run(options);
+    start_afresh();
     add_inputs(arguments);
     require_positional(*session, buffers, outputs.size(), "output");
     for (std::size_t i = 0; i < outputs.size(); ++i)
       call.add_output(outputs[i], *buffers[i].tensor);
+    holds_last_run = call.is_repeatable();
+    if (holds_last_run) return call.run(options);
+    const CallScope scope(call);
     call.run(options);
+  }
+
+  void start_afresh() {
+    holds_last_run = false;
+    call.reset();
+  }
+
+  bool repeats_last_run(std::span<const Input> arguments,
+                        std::span<const OutputBuffer> buffers) const {
+    const auto same_input = [&](std::size_t index, const Input& input) {
+      return input.name.empty() && input.tensor != nullptr && call.has_input(index, *input.tensor);
+    };
+    const auto same_output = [&](std::size_t index, const OutputBuffer& buffer) {
+      return buffer.name.empty() && call.has_output(index, *buffer.tensor);
+    };
+    return holds_last_run && std::ranges::equal(inputs, arguments, same_input) &&
+           std::ranges::equal(outputs, buffers, same_output);
   }
 
   std::shared_ptr<SessionState> session;
   std::vector<std::size_t> inputs;
   std::vector<std::size_t> outputs;
   Call call;
+  bool holds_last_run = false;
 };
 
 PreparedCall Session::prepare(const std::vector<std::string>& inputs,

@@ -26,8 +26,7 @@ TEST(Loading, NamesThePathAndTheCauseAndRecovers) {
                      [&] { Runtime::load(folder.path() / "absent.so"); }));
   EXPECT_TRUE(throws(not_found, {"empty.so", "too short"},
                      [&] { Runtime::load(folder.write("empty.so", "")); }));
-  EXPECT_TRUE(throws(not_found,
-                     {"libm.so.6", "lacks OrtGetApiBase", "the system"},
+  EXPECT_TRUE(throws(not_found, {"libm.so.6", "lacks OrtGetApiBase", "the system"},
                      [] { Runtime::load("libm.so.6"); }));
   EXPECT_TRUE(throws(not_found, {"ort-1-16", "version 1.16.3", "needs 1.17"},
                      [] { Runtime::load(asset("ort-1-16")); }));

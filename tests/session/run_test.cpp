@@ -61,6 +61,12 @@ TEST_F(Running, PreparedCallsFollowTheirOwnOrderAndOutliveTheSession) {
   Tensor<float> sum({2});
   call.run({b, a}, {product, sum});
   EXPECT_THAT(sum.data(), ElementsAre(11, 22));
+  a(0) = 3;
+  call.run({b, a}, {product, sum});
+  EXPECT_THAT(sum.data(), ElementsAre(13, 22));
+  a(0) = 1;
+  call.run({b, a}, {sum, product});
+  EXPECT_THAT(sum.data(), ElementsAre(10, 40));
   EXPECT_THAT(values_of<float>(PreparedCall(call).run({b, b})[0]), ElementsAre(100, 400));
 
   EXPECT_TRUE(throws(invalid, {"prepared for 2 inputs, got 1"}, [&] { call.run({a}); }));
