@@ -24,10 +24,33 @@ MOBILENET_V3_LARGE = [
 ]
 
 
-def mobilenet_v3() -> onnx.ModelProto:
+MOBILENET_V3_SMALL = [
+    (3, 16, 16, 8, "Relu", 2),
+    (3, 72, 24, 0, "Relu", 2),
+    (3, 88, 24, 0, "Relu", 1),
+    (5, 96, 40, 24, "HardSwish", 2),
+    (5, 240, 40, 64, "HardSwish", 1),
+    (5, 240, 40, 64, "HardSwish", 1),
+    (5, 120, 48, 32, "HardSwish", 1),
+    (5, 144, 48, 40, "HardSwish", 1),
+    (5, 288, 96, 72, "HardSwish", 2),
+    (5, 576, 96, 144, "HardSwish", 1),
+    (5, 576, 96, 144, "HardSwish", 1),
+]
+
+
+def mobilenet_v3_large() -> onnx.ModelProto:
+    return mobilenet_v3(MOBILENET_V3_LARGE, 1280)
+
+
+def mobilenet_v3_small() -> onnx.ModelProto:
+    return mobilenet_v3(MOBILENET_V3_SMALL, 1024)
+
+
+def mobilenet_v3(blocks: list[tuple[int, int, int, int, str, int]], hidden: int) -> onnx.ModelProto:
     net = Builder()
     x, channels = net.op("HardSwish", net.conv("x", 3, 16, 3, 2)), 16
-    for size, wide, outputs, squeezed, activation, stride in MOBILENET_V3_LARGE:
+    for size, wide, outputs, squeezed, activation, stride in blocks:
         y = x if wide == channels else net.op(activation, net.conv(x, channels, wide))
         y = net.op(activation, net.conv(y, wide, wide, size, stride, group=wide))
         if squeezed:
@@ -37,9 +60,9 @@ def mobilenet_v3() -> onnx.ModelProto:
         y = net.conv(y, wide, outputs)
         x = net.op("Add", y, x) if stride == 1 and outputs == channels else y
         channels = outputs
-    x = net.op("HardSwish", net.conv(x, channels, 960))
+    x = net.op("HardSwish", net.conv(x, channels, 6 * channels))
     x = net.op("Flatten", net.op("GlobalAveragePool", x))
-    x = net.dense(net.op("HardSwish", net.dense(x, 960, 1280)), 1280, 1000)
+    x = net.dense(net.op("HardSwish", net.dense(x, 6 * channels, hidden)), hidden, 1000)
     return net.model({"x": [1, 3, 224, 224]}, [x])
 
 

@@ -48,7 +48,8 @@ class RandomGraph(Builder):
         outputs = dict.fromkeys(image.name for image in [self.images[1], *inner, self.images[-1]])
         if len(outputs) > 1 and self.chance(0.8):
             del outputs[self.images[1].name]
-        return self.model({"x": ["n", self.input.channels, "h", "w"]}, list(outputs))
+        sides = self.input.sides if self.chance(0.3) else ["h", "w"]
+        return self.model({"x": ["n", self.input.channels, *sides]}, list(outputs))
 
     def same_shape(self, x, op, *inputs, **attributes):
         return replace(x, name=self.op(op, x.name, *inputs, **attributes))
@@ -79,7 +80,7 @@ class RandomGraph(Builder):
 
     def sizes(self):
         if self.chance(0.7):
-            return [self.pick([1, 3, 3, 3, 5, 7])] * 2
+            return [self.pick([1, 3, 3, 3, 3, 5, 7, 9])] * 2
         return [self.dice.randint(1, 5) for _ in range(2)]
 
     def convolution(self, x):

@@ -58,7 +58,7 @@ def test_a_detector_agrees_on_real_text(assets, source_dir, name):
 
 
 @pytest.mark.parametrize(
-    "network", [networks.mobilenet_v3, networks.resnet_18, networks.yolo_v8_nano]
+    "network", [networks.mobilenet_v3_small, networks.resnet_18, networks.yolo_v8_nano]
 )
 def test_takes_the_whole_of_a_vision_model(network):
     model = network()

@@ -103,7 +103,7 @@ struct Node {
   float factor = 1;                         ///< attention
   std::vector<Dims> orders;  ///< matmul, attention: which axis of ONNX's each stored axis is
 
-  Dims dims;                      ///< of a float constant
+  Dims dims;  ///< of a float constant; of a convolution, those that the model states
   std::span<const float> floats;  ///< of a float constant
   std::shared_ptr<const std::vector<float>> owned_floats;
   /// Integer nodes hold shapes, and have rank 0 or 1. These are a constant's values; of any other

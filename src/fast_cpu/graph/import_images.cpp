@@ -98,6 +98,7 @@ Importer::Result Importer::conv() {
   const Result input = image_operand();
   if (!input) return std::nullopt;
   Node node = following(Op::conv, *input);
+  node.dims = source_.values[current_->outputs[0]].dims;
   node.weights = {.data = constant_floats(1).data(),
                   .outputs = filter->dims[0],
                   .inputs = filter->dims[1],

@@ -18,19 +18,33 @@ HWY_INLINE Vector polynomial(Vector x, float constant, Higher... higher) {
   }
 }
 
-/// 2^x for x in [-127, 128], within 2e-7 relative. The ends give zero and infinity.
+/// 2^x for x in [-0.5, 0.5], within 2e-7 relative.
+HWY_INLINE Vector exp2_of_fraction(Vector x) {
+  return polynomial(x, 1.0F, 0.693146978F, 0.24022242F, 0.0555073376F, 0.00967151798F,
+                    0.00132647423F);
+}
+
+#if HWY_TARGET == HWY_AVX3
+HWY_INLINE Vector exp2(Vector x) {
+  constexpr __mmask16 all = 0xFFFF;
+  const Vector fraction{_mm512_maskz_reduce_ps(all, x.raw, _MM_FROUND_TO_NEAREST_INT)};
+  return {_mm512_maskz_scalef_ps(all, exp2_of_fraction(fraction).raw, hn::Sub(x, fraction).raw)};
+}
+
+HWY_INLINE Vector exp2_in_range(Vector x) { return exp2(x); }
+#else
+/// For x in [-127, 128]. The ends give zero and infinity.
 HWY_INLINE Vector exp2_in_range(Vector x) {
   // This sum rounds x to an integer, and leaves it in the low bits with the exponent's bias.
   const Vector rounder = splat(12582912.0F + 127.0F);
   const Vector rounded = hn::Add(x, rounder);
-  const Vector fraction = hn::Sub(x, hn::Sub(rounded, rounder));
-  const hn::RebindToSigned<Floats> integers;
-  const Vector power = hn::BitCast(floats, hn::ShiftLeft<23>(hn::BitCast(integers, rounded)));
-  return hn::Mul(power, polynomial(fraction, 1.0F, 0.693146978F, 0.24022242F, 0.0555073376F,
-                                   0.00967151798F, 0.00132647423F));
+  const hn::RebindToUnsigned<Floats> bits;
+  const Vector power = hn::BitCast(floats, hn::ShiftLeft<23>(hn::BitCast(bits, rounded)));
+  return hn::Mul(power, exp2_of_fraction(hn::Sub(x, hn::Sub(rounded, rounder))));
 }
 
 HWY_INLINE Vector exp2(Vector x) { return exp2_in_range(clamp(x, splat(-127), splat(128))); }
+#endif
 
 /// 1 + exp(-slope * x), the denominator of a sigmoid.
 HWY_INLINE Vector logistic_divisor(Vector x, float slope) {

@@ -38,6 +38,8 @@ struct Product {
   /// at `runs[tap * rows + r]`.
   const float* const* runs = nullptr;
   Index taps = 1;
+  Index run_offset = 0;            ///< added to every run, for a group of channels
+  const float* padding = nullptr;  ///< the run that holds zeros, which may be skipped
 
   const float* weights = nullptr;
   const float* weights_end = nullptr;  ///< optional: how far the next product's may be prefetched

@@ -14,6 +14,14 @@ HWY_INLINE void copy_run(const float* from, float* to, Index size) {
 }
 
 void transpose_singly(Source input, Target output, Range rows, Range columns) {
+  if (rows.size() < columns.size()) {
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      for (Index column = columns.begin; column < columns.end; ++column) {
+        output.row(column)[row] = input.row(row)[column];
+      }
+    }
+    return;
+  }
   for (Index column = columns.begin; column < columns.end; ++column) {
     for (Index row = rows.begin; row < rows.end; ++row) {
       output.row(column)[row] = input.row(row)[column];
@@ -22,24 +30,58 @@ void transpose_singly(Source input, Target output, Range rows, Range columns) {
 }
 
 #if HWY_TARGET != HWY_SCALAR
-HWY_INLINE void transpose_4x4(Source input, Target output) {
-  const hn::Full128<float> four;
-  const auto row0 = hn::LoadU(four, input.row(0));
-  const auto row1 = hn::LoadU(four, input.row(1));
-  const auto row2 = hn::LoadU(four, input.row(2));
-  const auto row3 = hn::LoadU(four, input.row(3));
-  const auto left02 = hn::InterleaveLower(four, row0, row2);
-  const auto left13 = hn::InterleaveLower(four, row1, row3);
-  const auto right02 = hn::InterleaveUpper(four, row0, row2);
-  const auto right13 = hn::InterleaveUpper(four, row1, row3);
-  hn::StoreU(hn::InterleaveLower(four, left02, left13), four, output.row(0));
-  hn::StoreU(hn::InterleaveUpper(four, left02, left13), four, output.row(1));
-  hn::StoreU(hn::InterleaveLower(four, right02, right13), four, output.row(2));
-  hn::StoreU(hn::InterleaveUpper(four, right02, right13), four, output.row(3));
+/// Four floats from `row`, then four from every fourth row below it.
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> load_fours(Tag tag, Source input, Index row) {
+  if constexpr (hn::MaxLanes(Tag()) == 4) {
+    return hn::LoadU(tag, input.row(row));
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, load_fours(half, input, row + hn::MaxLanes(half)),
+                       load_fours(half, input, row));
+  }
+}
+
+/// Four columns of `height` rows. Interleaving works within each group of four lanes.
+template <int height>
+HWY_INLINE void transpose_block(Source input, Target output) {
+  const hn::FixedTag<float, height> tag;
+  const auto row0 = load_fours(tag, input, 0);
+  const auto row1 = load_fours(tag, input, 1);
+  const auto row2 = load_fours(tag, input, 2);
+  const auto row3 = load_fours(tag, input, 3);
+  const auto left02 = hn::InterleaveLower(tag, row0, row2);
+  const auto left13 = hn::InterleaveLower(tag, row1, row3);
+  const auto right02 = hn::InterleaveUpper(tag, row0, row2);
+  const auto right13 = hn::InterleaveUpper(tag, row1, row3);
+  hn::StoreU(hn::InterleaveLower(tag, left02, left13), tag, output.row(0));
+  hn::StoreU(hn::InterleaveUpper(tag, left02, left13), tag, output.row(1));
+  hn::StoreU(hn::InterleaveLower(tag, right02, right13), tag, output.row(2));
+  hn::StoreU(hn::InterleaveUpper(tag, right02, right13), tag, output.row(3));
 }
 #else
-void transpose_4x4(Source input, Target output) { transpose_singly(input, output, {0, 4}, {0, 4}); }
+template <int height>
+void transpose_block(Source input, Target output) {
+  transpose_singly(input, output, {0, height}, {0, 4});
+}
 #endif
+
+/// Takes at least `height` rows and four columns. The last blocks overlap those before them.
+template <int height>
+void transpose_blocks(Source input, Target output, Index rows, Index columns) {
+  // A strip of columns uses the whole of each cache line on both sides before it moves on.
+  constexpr Index strip = 64;
+  for (Index first = 0; first < columns; first += strip) {
+    for (Index next_row = 0; next_row < rows; next_row += height) {
+      const Index row = std::min(next_row, rows - height);
+      for (Index next = first; next < std::min(first + strip, columns); next += 4) {
+        const Index column = std::min(next, columns - 4);
+        transpose_block<height>({input.row(row) + column, input.pitch},
+                                {output.row(column) + row, output.pitch});
+      }
+    }
+  }
+}
 
 /// The three planes of a colour image, which nearly every vision model starts with.
 void interleave_three(Source input, float* output, Index columns) {
@@ -77,21 +119,14 @@ void copy(Source input, Target output, Index rows, Index columns) {
 
 void transpose(Source input, Target output, Index rows, Index columns) {
   if (rows == 3 && output.pitch == 3) return interleave_three(input, output.data, columns);
-  // A strip uses the whole of each cache line on both sides before it moves on.
-  constexpr Index strip = 16;
-  const Index whole_rows = rows / 4 * 4;
-  const Index whole_columns = columns / 4 * 4;
-  for (Index first = 0; first < whole_rows; first += strip) {
-    const Index last = std::min(first + strip, whole_rows);
-    for (Index column = 0; column < whole_columns; column += 4) {
-      for (Index row = first; row < last; row += 4) {
-        transpose_4x4({input.row(row) + column, input.pitch},
-                      {output.row(column) + row, output.pitch});
-      }
-    }
+  constexpr int tall = std::max<int>(lanes, 4);
+  if (rows < 4 || columns < 4) {
+    transpose_singly(input, output, {0, rows}, {0, columns});
+  } else if (rows < tall) {
+    transpose_blocks<4>(input, output, rows, columns);
+  } else {
+    transpose_blocks<tall>(input, output, rows, columns);
   }
-  transpose_singly(input, output, {0, whole_rows}, {whole_columns, columns});
-  if (whole_rows < rows) transpose_singly(input, output, {whole_rows, rows}, {0, columns});
 }
 
 void gather_pixels(const float* input, const Index* sources, float* output, Index pixels,

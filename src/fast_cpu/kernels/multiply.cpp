@@ -32,16 +32,21 @@ struct Block {
   Index fetch_step = 0;
 };
 
+/// False if they are all padding.
 template <int rows>
-HWY_INLINE void find_runs(const Product& product, Index tap, Index row,
+HWY_INLINE bool find_runs(const Product& product, Index tap, Index row,
                           const float* (&runs)[rows]) {
-  if (product.runs != nullptr) {
-    MORTAR_UNROLL
-    for (int r = 0; r < rows; ++r) runs[r] = product.runs[tap * product.rows + row + r];
-  } else {
+  if (product.runs == nullptr) {
     MORTAR_UNROLL
     for (int r = 0; r < rows; ++r) runs[r] = product.left.row(row + r);
+    return true;
   }
+  const float* const* table = product.runs + tap * product.rows + row;
+  Index padded = 0;
+  while (padded < rows && table[padded] == product.padding) ++padded;
+  MORTAR_UNROLL
+  for (int r = 0; r < rows; ++r) runs[r] = table[r];
+  return padded < rows;
 }
 
 /// Neighbouring floats, repeated across the vector.
@@ -63,9 +68,12 @@ HWY_INLINE void accumulate(const Product& product, const Block& block, Index row
   const float* weights = block.weights;
   for (Index tap = block.taps.begin; tap < block.taps.end; ++tap) {
     const float* runs[rows];
-    find_runs(product, tap, row, runs);
-    const Index end = block.run.end;
-    for (Index k = block.run.begin; k < end; k += depths) {
+    if (!find_runs(product, tap, row, runs)) {
+      weights += block.run.size() / depths * vectors * lanes;
+      continue;
+    }
+    const Index end = product.run_offset + block.run.end;
+    for (Index k = product.run_offset + block.run.begin; k < end; k += depths) {
       Vector right[vectors];
       MORTAR_UNROLL
       for (int v = 0; v < vectors; ++v) right[v] = load(weights + v * lanes);

@@ -133,8 +133,7 @@ class RunFinder {
   Index scratch() const { return table_floats() + (joined_ > 1 ? taps() * most_pixels * run_ : 0); }
 
   /// `pixels` count on from the start of output row `row`.
-  const float* const* find(const View& input, Index row, Range pixels, Index channel,
-                           float* scratch) const {
+  const float* const* find(const View& input, Index row, Range pixels, float* scratch) const {
     const Sweep& down = geometry_.down;
     const Index width = geometry_.across.output;
     auto* table = reinterpret_cast<const float**>(scratch);
@@ -148,7 +147,7 @@ class RunFinder {
         const Index source = down.source(y, tap_y);
         for (Index tap_x = 0; tap_x < std::ssize(inside_); ++tap_x, entries += pixels.size()) {
           if (down.exists(source)) {
-            fill(entries, input.row(image * down.input + source) + channel, xs, tap_x, patches);
+            fill(entries, input.row(image * down.input + source), xs, tap_x, patches);
           } else {
             std::fill_n(entries, xs.size(), zeros_);
           }
@@ -218,11 +217,13 @@ class Direct final : public ProductStep {
       const Index step = pixels_per_product(count);
       for (Index first = 0; first < count; first += step) {
         const Range pixels{first, std::min(first + step, count)};
+        const auto* runs = finder_.find(call.inputs[0], stretch.begin, pixels, call.scratch);
         for (Index group = 0; group < groups_; ++group) {
           Product product = product_for(call, stretch.begin, pixels, group);
+          product.runs = runs;
           product.taps = finder_.taps();
-          product.runs = finder_.find(call.inputs[0], stretch.begin, pixels,
-                                      group * group_channels_, call.scratch);
+          product.run_offset = group * group_channels_;
+          product.padding = packed_.zeros.data();
           kernels_.multiply(product);
         }
       }
@@ -274,8 +275,9 @@ class Transposed final : public WeightedStep {
         const Range pixels{first, std::min(first + step, cells)};
         kernels_.multiply(
             {.rows = pixels.size(),
-             .runs = finder_.find(call.inputs[0], cell_row(row), pixels, 0, call.scratch),
+             .runs = finder_.find(call.inputs[0], cell_row(row), pixels, call.scratch),
              .taps = finder_.taps(),
+             .padding = packed_.zeros.data(),
              .weights = packed_.matrix((row % dims[1] + down_.pad_before) % down_.stride),
              .panels = panels,
              .columns = {0, panels.columns},

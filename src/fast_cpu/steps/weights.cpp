@@ -67,7 +67,7 @@ PackedWeights pack_direct(const Node& node, const Kernels& kernels) {
   const Panels panels = kernels.plan_panels(depth, run, columns);
   PackedWeights packed = allocate(Method::direct, panels, weights.groups);
   packed.joins_taps = joins;
-  packed.zeros.resize(run);
+  packed.zeros.resize(run * weights.groups);
   const Buffer filters(depth * panels.width);
   for (Index group = 0; group < weights.groups; ++group) {
     for (Index column = 0; column < columns; column += panels.width) {
@@ -146,17 +146,28 @@ PackedWeights pack_winograd(const Node& node, Index tile, const Kernels& kernels
   return packed;
 }
 
-/// The side of the output tile, or zero where Winograd loses. With few channels the transforms
-/// outweigh the saving. With many, images are small and the larger weights cost memory and time.
+/// The side of the output tile, or zero where Winograd loses.
 Index winograd_tile(const Node& node) {
   const Weights& weights = node.weights;
   for (const Window& window : node.windows) {
     if (window.size != 3 || window.stride != 1 || window.dilation != 1) return 0;
   }
+  // With few channels the transforms outweigh the saving.
   if (weights.groups != 1 || weights.inputs < 16 || weights.outputs < 16) return 0;
   const Index pairs = weights.inputs * weights.outputs;
-  if (pairs <= 128 * 128) return 4;
-  return pairs <= 256 * 256 ? 2 : 0;
+  // Where the model leaves the size open, the usual one for a layer this wide.
+  const Index usual_side = pairs <= 128 * 128 ? 28 : pairs <= 256 * 256 ? 14 : 7;
+  const auto side = [&](Index axis) {
+    const bool is_stated = node.dims.size() == 4 && node.dims[axis] > 0;
+    return is_stated ? std::min<Index>(node.dims[axis], 1024) : usual_side;
+  };
+  for (const Index tile : {4, 2}) {
+    const Index tiles = divide_up(side(2), tile) * divide_up(side(3), tile);
+    // The weights grow fourfold for the larger tile, and many tiles must share them to repay that.
+    const bool repays = tiles >= 24 && pairs <= (tile == 4 ? 192 * 192 : 512 * 512);
+    if (repays && std::min(side(2), side(3)) >= tile + tile / 2) return tile;
+  }
+  return 0;
 }
 
 /// Each input pixel starts a cell of stride x stride outputs. One row of a cell is an ordinary

@@ -19,7 +19,7 @@ struct PackedWeights {
   Index tile = 0;  ///< winograd: the side of an output tile
   /// direct: with few channels, all the taps in one row of the window make a single run.
   bool joins_taps = false;
-  std::vector<float> zeros;  ///< a run of padding
+  std::vector<float> zeros;  ///< a run of padding, for all the groups
 
   const float* matrix(Index index) const { return data.data() + index * matrix_pitch; }
 };

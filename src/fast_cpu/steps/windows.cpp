@@ -18,13 +18,19 @@ class SlidingWindow final : public Step {
         down_(geometry.down),
         across_(geometry.across) {
     cost += 4.0 * element_count(dims) * down_.size * across_.size;
+    // An image one pixel wide is a sequence, and lies in memory just as one long row would.
+    if (across_.input == 1 && across_.output == 1 && across_.size == 1 && across_.pad == 0 &&
+        down_.output > 1) {
+      std::swap(down_, across_);
+      number_work(dims[0], dims[1] * dims[3]);
+    }
     scratch = table_floats() + across_.output;
     // Rows that share most of their inputs go together, if that leaves enough bands to share out.
     if (node_.op == Op::conv && down_.size > 3 && rows >= 48) set_band(std::max<Index>(band, 4));
   }
 
   std::optional<Range> input_rows(Index /*input*/, Range wanted) const override {
-    return down_.rows_under(wanted);
+    return streams ? std::optional(down_.rows_under(wanted)) : std::nullopt;
   }
 
   void run(const Call& call) const override {
@@ -50,12 +56,16 @@ class SlidingWindow final : public Step {
   Index table_floats() const { return most_rows * down_.size * floats_per_pointer; }
 
   WindowRow describe(const Call& call, Index row, const float** inputs) const {
+    const auto as_rows = [&](const View& view, Index width) {
+      return streams ? view : View{view.data, width * dims[3], rows};
+    };
+    const View input = as_rows(call.inputs[0], across_.input);
     WindowRow window{.slide = {dims[3], across_.input, across_.output, across_.size, across_.stride,
                                across_.dilation, across_.pad},
                      .inputs = inputs,
                      .bias = node_.weights.bias.data(),
                      .epilogue = node_.epilogue,
-                     .output = call.output.row(row)};
+                     .output = as_rows(call.output, across_.output).row(row)};
     const Index image = row / down_.output;
     for (Index tap = 0; tap < down_.size; ++tap) {
       const Index source = down_.source(row - image * down_.output, tap);
@@ -63,7 +73,7 @@ class SlidingWindow final : public Step {
       if (window.input_count == 0 && weights_ != nullptr) {
         window.weights = weights_ + tap * across_.size * dims[3];
       }
-      inputs[window.input_count++] = call.inputs[0].row(image * down_.input + source);
+      inputs[window.input_count++] = input.row(image * down_.input + source);
     }
     return window;
   }

@@ -15,38 +15,37 @@ class Winograd final : public WeightedStep {
         geometry_(geometry),
         tile_(packed_.tile),
         planes_((tile_ + 2) * (tile_ + 2)),
+        tiles_down_(divide_up(dims[1], tile_)),
         tiles_across_(divide_up(dims[2], tile_)),
         input_pitch_(round_up(geometry.channels, kernels_.lanes)),
         output_pitch_(round_up(dims[3], kernels_.lanes)) {
-    const Index tiles_down = divide_up(dims[1], tile_);
-    const Index bands = std::max<Index>(tiles_down * tiles_across_ / least_tiles, 1);
-    period = dims[1];
-    band = divide_up(tiles_down, std::min(bands, tiles_down)) * tile_;
-    const Index band_tiles = band / tile_ * tiles_across_;
+    const Index image_tiles = tiles_down_ * tiles_across_;
+    if (image_tiles >= least_tiles) {
+      period = dims[1];
+      band = divide_up(tiles_down_, std::min(image_tiles / least_tiles, tiles_down_)) * tile_;
+    } else {
+      band = std::clamp<Index>(dims[0], 1, divide_up(least_tiles, image_tiles)) * dims[1];
+    }
+    const Index band_tiles = tiles_for({0, band}).size();
     batch_ = round_up(divide_up(band_tiles, divide_up(band_tiles, most_tiles)), 2);
     if (batch_ < band_tiles) batch_ = round_up(batch_, 8);
     scratch = planes_ * (plane_size(input_pitch_) + plane_size(output_pitch_));
-    cost += 3.0 * dims[0] * tiles_down * tiles_across_ * weight_floats;
+    cost += 3.0 * dims[0] * image_tiles * weight_floats;
   }
 
   std::optional<Range> input_rows(Index input, Range wanted) const override {
     if (input != 0) return wanted;
-    const Index begin = wanted.begin - wanted.begin % period % tile_;
-    const Index within = wanted.end % period;
+    const Index height = dims[1];
+    const Index begin = wanted.begin - wanted.begin % height % tile_;
+    const Index within = wanted.end % height;
     return geometry_.down.rows_under(
-        {begin, wanted.end - within + std::min(round_up(within, tile_), period)});
+        {begin, wanted.end - within + std::min(round_up(within, tile_), height)});
   }
 
   void run(const Call& call) const override {
-    // Tiles keep their place in the image, so a result does not depend on the rows asked for.
-    const Index first_image = call.rows.begin / period;
-    for (Index image = first_image; image * period < call.rows.end; ++image) {
-      const Index top = std::max<Index>(call.rows.begin - image * period, 0);
-      const Index bottom = std::min(call.rows.end - image * period, period);
-      const Range tiles{top / tile_ * tiles_across_, divide_up(bottom, tile_) * tiles_across_};
-      for (Index first = tiles.begin; first < tiles.end; first += batch_) {
-        convolve(call, image, {first, std::min(first + batch_, tiles.end)});
-      }
+    const Range tiles = tiles_for(call.rows);
+    for (Index first = tiles.begin; first < tiles.end; first += batch_) {
+      convolve(call, {first, std::min(first + batch_, tiles.end)});
     }
   }
 
@@ -60,10 +59,18 @@ class Winograd final : public WeightedStep {
     return round_up(batch_ * pitch, 2 * floats_per_line) + floats_per_line;
   }
 
-  void convolve(const Call& call, Index image, Range tiles) const {
+  /// Tiles keep their place in the image, so a result does not depend on the rows asked for.
+  Range tiles_for(Range wanted) const {
+    const auto tile_row = [&](Index row) {
+      return row / dims[1] * tiles_down_ + row % dims[1] / tile_;
+    };
+    return {tile_row(wanted.begin) * tiles_across_, (tile_row(wanted.end - 1) + 1) * tiles_across_};
+  }
+
+  void convolve(const Call& call, Range tiles) const {
     const Target inputs{call.scratch, plane_size(input_pitch_)};
     const Target outputs{inputs.row(planes_), plane_size(output_pitch_)};
-    for_each_tile_row(tiles, [&](Index y, Index x, Range placed) {
+    for_each_tile_row(tiles, [&](Index image, Index y, Index x, Range placed) {
       transform_input(call, image, y,
                       {tile_,
                        placed.size(),
@@ -81,7 +88,7 @@ class Winograd final : public WeightedStep {
                          .columns = {0, dims[3]},
                          .output = {outputs.row(plane), output_pitch_}});
     }
-    for_each_tile_row(tiles, [&](Index y, Index x, Range placed) {
+    for_each_tile_row(tiles, [&](Index image, Index y, Index x, Range placed) {
       transform_output(call, image, y,
                        {tile_,
                         placed.size(),
@@ -92,14 +99,16 @@ class Winograd final : public WeightedStep {
     });
   }
 
-  /// Visits the corner of each row's first tile, and the places of that row's tiles in the batch.
+  /// Visits each row of tiles: its image, its corner, and the places of its tiles in the batch.
   template <typename Visit>
   void for_each_tile_row(Range tiles, const Visit& visit) const {
     for (Index tile = tiles.begin; tile < tiles.end;) {
       const Index column = tile % tiles_across_;
       const Index count = std::min(tiles_across_ - column, tiles.end - tile);
       const Index place = tile - tiles.begin;
-      visit(tile / tiles_across_ * tile_, column * tile_, Range{place, place + count});
+      const Index row = tile / tiles_across_;
+      visit(row / tiles_down_, row % tiles_down_ * tile_, column * tile_,
+            Range{place, place + count});
       tile += count;
     }
   }
@@ -116,8 +125,8 @@ class Winograd final : public WeightedStep {
 
   void transform_output(const Call& call, Index image, Index y, const WinogradTiles& tiles) const {
     WinogradOutput output{.residual_first = residual_first_, .bias = bias_, .epilogue = epilogue_};
-    for (Index line = 0; line < tile_ && y + line < period; ++line) {
-      const Index row = image * period + y + line;
+    for (Index line = 0; line < tile_ && y + line < dims[1]; ++line) {
+      const Index row = image * dims[1] + y + line;
       if (!call.rows.contains(row)) continue;
       output.rows[line] = call.output.row(row);
       if (has_residual_) output.residuals[line] = call.inputs[1].row(row);
@@ -128,6 +137,7 @@ class Winograd final : public WeightedStep {
   Geometry geometry_;
   Index tile_;
   Index planes_;
+  Index tiles_down_;
   Index tiles_across_;
   Index input_pitch_;
   Index output_pitch_;
