@@ -1,4 +1,4 @@
-# Functions for projects that ship ONNX Runtime or operators for it. docs/building.md has the details.
+# Functions for projects that ship ONNX Runtime or operators for it. See docs/building.md.
 include_guard(GLOBAL)
 
 # Copies <files>, a list that may hold generator expressions, each time <target> is linked.

@@ -38,8 +38,8 @@ class MORTAR_API NodeAttributes {
   }
 
   template <class T>
-  T attribute(const std::string& name, T otherwise) const {
-    return find_attribute<T>(name).value_or(std::move(otherwise));
+  T attribute(const std::string& name, const T& otherwise) const {
+    return find_attribute<T>(name).value_or(otherwise);
   }
   std::string attribute(const std::string& name, const char* otherwise) const {
     return attribute<std::string>(name, otherwise);
@@ -94,6 +94,7 @@ class MORTAR_API NodeAttributes {
       return narrowed;
     } else {
       T items;
+      items.reserve(value.size());
       for (const auto& item : value) items.push_back(convert<typename T::value_type>(name, item));
       return items;
     }

@@ -49,7 +49,8 @@ MORTAR_API Operator define_operator(std::string_view name, std::span<const Slot>
 
 /// `make` returns a std::shared_ptr to a Kernel.
 template <class Kernel, class Make>
-Operator define_typed_operator(std::string_view name, const OperatorOptions& options, Make make) {
+Operator define_typed_operator(std::string_view name, const OperatorOptions& options,
+                               const Make& make) {
   if constexpr (check_kernel<Kernel>()) {
     return define_operator(name, SignatureOf<Kernel>::slots, options, [make](const auto& info) {
       return ErasedKernel{make(info), [](const void* kernel, KernelContext& context) {

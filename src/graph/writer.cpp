@@ -99,9 +99,9 @@ class GraphWriter {
   }
 
   std::string name_of(ValueId value, std::string_view user) const {
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      const auto found = scope->names.find(value);
-      if (found != scope->names.end()) return found->second;
+    for (std::size_t depth = scopes_.size(); depth > 0; --depth) {
+      const auto& names = scopes_[depth - 1].names;
+      if (const auto found = names.find(value); found != names.end()) return found->second;
     }
     fail(ErrorCode::invalid_argument, user,
          " uses a value that belongs neither to its graph nor to one around it");

@@ -86,6 +86,7 @@ std::vector<fs::path> compile(const ModelSource& model, const fs::path& output,
   session.options = options.session;
   session.name = model.path.empty() ? "the model" : to_utf8(model.path.filename());
   std::vector<std::string> names;
+  names.reserve(session.options.providers.size());
   for (Provider& provider : session.options.providers) {
     names.push_back(provider.name = canonical_name(provider.name));
   }

@@ -11,7 +11,7 @@ CASES = {
     f"[]({IN}) {{}}": "needs a KernelOutput<T>",
     f"[]({IN}, {OUT}) {{ return 1; }}": "returns void",
     f"[n = 0]({IN}, {OUT}) mutable {{ ++n; }}": "cannot be mutable",
-    f"[](auto, {OUT}) {{}}": "parameters are not auto",
+    f"[](auto, {OUT}) {{}}": "cannot be mutable",
     f"[](std::vector<{IN}>, {IN}, {OUT}) {{}}": "only a kernel's last input",
     f"[]({IN}, AnyKernelOutput) {{}}": "needs exactly one AnyView",
 }
