@@ -27,7 +27,7 @@ def medians(measures: Sequence[Callable[[], float]], rounds: int) -> list[float]
     samples: list[list[float]] = [[] for _ in measures]
     for _ in range(rounds):
         for measure, taken in zip(measures, samples, strict=True):
-            time.sleep(0.05)  # lets the last one's threads stop spinning
+            time.sleep(0.1)  # lets the last one's threads stop spinning
             taken.append(measure())
     return [statistics.median(taken) for taken in samples]
 
@@ -53,32 +53,40 @@ def microseconds(statement: str, names: dict[str, Any], calls: int) -> float:
 def compare_calls() -> None:
     names = {
         "theirs": open_on(onnxruntime, ADD_ONE, threads=0),
+        "theirs_unpinned": open_on(onnxruntime, ADD_ONE, threads=len(os.sched_getaffinity(0))),
         "drop_in": open_on(mortar, ADD_ONE, threads=0),
         "session": mortar.Session(ADD_ONE),
     }
+    # By default it pins its threads to cores, which is sometimes slower. Its better time counts.
+    official = ["theirs.run(None, {'x': x})", "theirs_unpinned.run(None, {'x': x})"]
     statements = {
-        "onnxruntime": "theirs.run(None, {'x': x})",
         "`InferenceSession.run`": "drop_in.run(None, {'x': x})",
         "`Session.run`": "session.run({'x': x})",
         "`session(x)`": "session(x)",
     }
-    print_row("One Add node, input", *statements, heading=True)
+    print_row("One Add node, input", "onnxruntime", *statements, heading=True)
     for side in (1, 10, 100, 300, 1000, 3000):
         names["x"] = np.ones((side, side), np.float32)
         calls = max(4, 50_000_000 // (side * side + 20_000))
-        measures = [functools.partial(microseconds, s, names, calls) for s in statements.values()]
-        theirs, *ours = medians(measures, rounds=7)
+        timed = [*official, *statements.values()]
+        measures = [functools.partial(microseconds, each, names, calls) for each in timed]
+        pinned, unpinned, *ours = medians(measures, rounds=7)
+        theirs = min(pinned, unpinned)
         cells = [f"{each:,.1f} µs ({theirs / each:.2f}×)" for each in ours]
         print_row(f"{side} × {side}", f"{theirs:,.1f} µs", *cells)
 
 
 def runs_a_second(session: Any, python_threads: int) -> float:
-    feed, runs = {"x": np.ones((1, 3, 48, 320), np.float32)}, 12
-    session.run(None, feed)
-    start = time.perf_counter()
+    feed = {"x": np.ones((1, 3, 48, 320), np.float32)}
     with ThreadPoolExecutor(python_threads) as pool:
-        list(pool.map(lambda _: session.run(None, feed), range(runs * python_threads)))
-    return runs * python_threads / (time.perf_counter() - start)
+
+        def rate(runs: int) -> float:
+            start = time.perf_counter()
+            list(pool.map(lambda _: session.run(None, feed), range(runs)))
+            return runs / (time.perf_counter() - start)
+
+        rate(4 * python_threads)
+        return rate(30 * python_threads)
 
 
 def compare_threads() -> None:

@@ -101,6 +101,7 @@ cdef class Model:
             return  # another thread was quicker, and may be running its session
         self.native.swap(loaded)
         self.forks_at_load = cpp.fork_count()
+        settings.save_optimized = ""  # or every worker that loads it again would write that file
         self._source, self._settings = source, settings
         self.inputs = describe_values(self.native.get().inputs())
         self.outputs = describe_values(self.native.get().outputs())

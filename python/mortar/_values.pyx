@@ -74,6 +74,8 @@ cdef class Tensor:
         """The elements as stored. Those of 4 and 2 bits are packed, the first in the low bits."""
         if not self.native.device().host_accessible():
             raise UnsupportedError(f"{self!r} is not in host memory; use Session.download")
+        if self.native.type() == cpp.ElementType.string:
+            raise UnsupportedError("a tensor of strings is not stored as one run of bytes")
         return (<char*>self.native.raw_data())[:self.native.byte_size()]
 
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):

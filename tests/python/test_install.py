@@ -44,6 +44,7 @@ def environment(tmp_path):
 @pytest.fixture(autouse=True)
 def reuse_compiled_objects(monkeypatch):
     """With the flags of the ordinary build, ccache has most of the objects already."""
+    monkeypatch.setenv("CXX", os.environ.get("CXX", "c++"))  # Python would choose "g++"
     monkeypatch.setenv("SKBUILD_CMAKE_DEFINE", "CMAKE_COMPILE_WARNING_AS_ERROR=ON")
     monkeypatch.setenv("CMAKE_BUILD_PARALLEL_LEVEL", os.environ["MORTAR_JOBS"])
 

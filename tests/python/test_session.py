@@ -123,6 +123,9 @@ def test_options_reach_the_runtime(tmp_path):
     with open(session.end_profiling()) as trace:
         assert "model_run" in [event["name"] for event in json.load(trace)]
     assert mortar.Session(tmp_path / "saved.onnx")(A, A).tolist() == [[2, 4]]
+    (tmp_path / "saved.onnx").unlink()
+    pickle.loads(pickle.dumps(session))
+    assert not (tmp_path / "saved.onnx").exists()
 
 
 def test_loads_custom_operators(build_dir):

@@ -1,7 +1,10 @@
-"""The type stubs describe the compiled modules."""
+"""What is written twice agrees: the stubs and the modules, and the version."""
 
 import subprocess
 import sys
+
+import mortar
+import tomllib
 
 
 def test_stubs_match_the_modules(source_dir, tmp_path):
@@ -12,3 +15,8 @@ def test_stubs_match_the_modules(source_dir, tmp_path):
     command += ["--allowlist", tmp_path / "cythons_own"]
     result = subprocess.run(command, cwd=source_dir, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_the_distribution_has_the_librarys_version(source_dir):
+    project = tomllib.loads((source_dir / "pyproject.toml").read_text())["project"]
+    assert project["version"] == mortar.__version__
