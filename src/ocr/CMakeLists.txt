@@ -22,6 +22,7 @@ add_library(mortar_ocr_pipeline OBJECT
   reader.cpp
   reading_order.cpp
   recogniser.cpp
+  scale.cpp
   text_map.cpp
   unicode.cpp
   words.cpp

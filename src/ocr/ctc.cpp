@@ -36,6 +36,24 @@ Choice best_allowed(std::span<const float> step, int read, const Dictionary& dic
   return best;
 }
 
+/// O and 0, or I, l and 1: the likeliest one of the other kind, if the model gives it a chance.
+char32_t twin_of(std::span<const float> step, int label, const Dictionary& dictionary,
+                 std::span<const int> allowed) {
+  const std::u32string& text = dictionary[label];
+  char32_t twin = 0;
+  float to_beat = 0.05F;
+  for (const int other : dictionary.confusable()) {
+    const char32_t code = dictionary[other][0];
+    if (step[other] > to_beat && is_digit(code) != is_digit(text[0]) &&
+        look_alike(text, dictionary[other]) &&
+        (allowed.empty() || std::ranges::binary_search(allowed, other))) {
+      twin = code;
+      to_beat = step[other];
+    }
+  }
+  return twin;
+}
+
 bool is_space(const std::u32string& text) {
   return !text.empty() && text.find_first_not_of(U" \t\u00A0\u3000") == std::u32string::npos;
 }
@@ -66,8 +84,8 @@ std::vector<Glyph> decode_ctc(std::span<const float> steps, const Dictionary& di
       glyphs.back().x += step_width / 2;
       glyphs.back().score = std::max(glyphs.back().score, choice.probability);
     } else {
-      glyphs.push_back(
-          {dictionary[choice.label], first_x + index * step_width, choice.probability, space});
+      glyphs.push_back({dictionary[choice.label], first_x + index * step_width, choice.probability,
+                        space, twin_of(step, choice.label, dictionary, allowed)});
       space = 0;
     }
     previous = choice.label;

@@ -14,6 +14,8 @@ struct Glyph {
   float score = 0;
   /// The highest probability of a space since the last glyph; 1 if a space was read.
   float space_before = 0;
+  /// The digit that a letter might well be instead, or the letter for a digit; 0 if there is none.
+  char32_t twin = 0;
 };
 
 /// Greedy CTC decoding of one row of class probabilities for each step. The first step's middle is

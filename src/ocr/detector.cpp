@@ -1,7 +1,9 @@
 #include "ocr/detector.hpp"
 
 #include <algorithm>
+#include <mutex>
 
+#include "ocr/scale.hpp"
 #include "support/text.hpp"
 
 namespace mortar::ocr {
@@ -11,13 +13,16 @@ namespace {
 constexpr int grid = 32;
 /// A tile sees this far into its neighbours, so that its own part has no edge effects.
 constexpr int context = 32;
-/// The side of the squares in which contrast is measured.
-constexpr int cell = 16;
+/// This near a seam, a pixel is text if either tile says so.
+constexpr int shared = 24;
 
-/// Line heights in the detector's pixels: below the first it starts to miss and merge lines.
-constexpr float small_height = 14;
-constexpr float good_height = 22;
-constexpr float large_height = 96;
+Box part_of(const Box& frame, const Bounds& part) {
+  Box box = box_of(part);
+  for (Point& corner : box) {
+    corner = point_in(frame, corner.x / width_of(frame), corner.y / height_of(frame));
+  }
+  return box;
+}
 
 /// The part of one axis that a tile sees, and the part for which its answer is kept.
 struct Span {
@@ -37,41 +42,10 @@ std::vector<Span> split(int size, int tile_size) {
   for (int index = 0; index < count; ++index) {
     const int from = boundary(index);
     const int to = boundary(index + 1);
-    spans.push_back(
-        {from - context, to + context, index == 0 ? 0 : from, index == count - 1 ? size : to});
+    spans.push_back({from - context, to + context, index == 0 ? 0 : from - shared,
+                     index == count - 1 ? size : to + shared});
   }
   return spans;
-}
-
-struct Contrast {
-  int faint_cells = 0;
-  int clear_cells = 0;
-};
-
-Contrast measure_contrast(const detail::Planes& tile, const detail::Normalisation& normalisation) {
-  Contrast contrast;
-  for (int top = 0; top < tile.height; top += cell) {
-    for (int left = 0; left < tile.width; left += cell) {
-      float range = 0;
-      for (int channel = 0; channel < 3; ++channel) {
-        const float* row = tile.data + channel * tile.plane_stride + top * tile.row_stride + left;
-        std::array<float, cell> low;
-        std::copy_n(row, cell, low.begin());
-        std::array<float, cell> high = low;
-        for (int y = 0; y < cell; ++y, row += tile.row_stride) {
-          for (int x = 0; x < cell; ++x) {
-            low[x] = std::min(low[x], row[x]);
-            high[x] = std::max(high[x], row[x]);
-          }
-        }
-        const float spread = std::ranges::max(high) - std::ranges::min(low);
-        range = std::max(range, spread * normalisation.deviation[channel]);
-      }
-      contrast.faint_cells += range > 0.04F ? 1 : 0;
-      contrast.clear_cells += range > 0.15F ? 1 : 0;
-    }
-  }
-  return contrast;
 }
 
 void keep_tile(const Tensor<float>& tile, const Span& across, const Span& down, TextMap& map) {
@@ -79,50 +53,8 @@ void keep_tile(const Tensor<float>& tile, const Span& across, const Span& down, 
   for (int y = down.keep_begin; y < down.keep_end; ++y) {
     const float* from = &tile(0, 0, y - down.begin, across.keep_begin - across.begin);
     std::uint8_t* to = &map.levels[static_cast<std::size_t>(y) * map.width + across.keep_begin];
-    for (int x = 0; x < count; ++x) to[x] = static_cast<std::uint8_t>(from[x] * 255);
-  }
-}
-
-float thickness(const Line& line) { return std::min(width_of(line.box), height_of(line.box)); }
-
-/// The height of the small print: a fifth of the long lines are lower. 0 if there are no lines.
-float small_print_height(const std::vector<Line>& lines) {
-  std::vector<float> heights;
-  for (const float least_aspect : {2.0F, 0.0F}) {
-    for (const Line& line : lines) {
-      const float aspect = std::max(aspect_of(line.box), 1 / aspect_of(line.box));
-      if (aspect >= least_aspect) heights.push_back(thickness(line));
-    }
-    if (!heights.empty()) break;
-  }
-  std::ranges::sort(heights);
-  return heights.empty() ? 0 : heights[heights.size() / 5];
-}
-
-/// Most pages show their text well at under a megapixel, however many they have.
-float first_scale(float width, float height) {
-  const float by_area = std::sqrt(0.7F * 1e6F / (width * height));
-  const float by_short_side = 512 / std::min(width, height);
-  return std::clamp(std::max(by_area, by_short_side), 0.25F, 1.0F);
-}
-
-/// Text that is large in a closer look falls apart there, so the earlier boxes are kept for it.
-void keep_large_lines(const std::vector<Line>& earlier, float scale, std::vector<Line>& lines) {
-  for (const Line& large : earlier) {
-    if (thickness(large) * scale < large_height || aspect_of(large.box) < 1) continue;
-    const Point direction = direction_of(large.box);
-    const Bounds bounds = bounds_of(large.box, direction);
-    const auto is_part = [&](const Line& line) {
-      const Bounds centre = bounds_of(std::array{point_in(line.box, 0.5F, 0.5F)}, direction);
-      return centre.left > bounds.left && centre.left < bounds.right && centre.top > bounds.top &&
-             centre.top < bounds.bottom;
-    };
-    const bool was_small_print = std::ranges::any_of(lines, [&](const Line& line) {
-      return is_part(line) && thickness(line) < thickness(large) / 2 && aspect_of(line.box) > 4;
-    });
-    if (was_small_print) continue;
-    std::erase_if(lines, is_part);
-    lines.push_back(large);
+    for (int x = 0; x < count; ++x)
+      to[x] = std::max(to[x], static_cast<std::uint8_t>(from[x] * 255));
   }
 }
 
@@ -174,23 +106,31 @@ float Detector::largest_scale(const Box& frame) const {
 }
 
 Detector::Pass Detector::look_closer(Job& job, const Box& frame, Pass pass, float max_scale) const {
-  while (pass.scale * 1.2F < max_scale) {
-    const float height = small_print_height(pass.lines);
-    float text_area = 0;
-    for (const Line& line : pass.lines) text_area += width_of(line.box) * height_of(line.box);
-    const bool is_small = height > 0 && height * pass.scale < small_height;
-    // Detail that no line accounts for is either a picture or text too small to be seen.
-    const bool may_hide_text = pass.scale < 0.6F && pass.detailed_area > 4 * text_area;
-    if (!is_small && !may_hide_text) break;
+  if (max_scale < 1.2F * pass.scale) return pass;
+  float height = small_print_height(pass.lines);
+  if (!is_too_small(height, pass.scale)) height = probe_for_small_print(job, frame, pass);
+  if (!is_too_small(height, pass.scale)) return pass;
+  Pass closer = look(job, frame, std::min(scale_for(height), max_scale));
+  keep_large_lines(pass.lines, closer.scale, closer.lines);
+  return closer;
+}
 
-    const float wanted = is_small ? good_height / height : std::min(2 * pass.scale, 1.0F);
-    Pass closer = look(job, frame, std::min(wanted, max_scale));
-    if (!is_small && closer.lines.size() <= pass.lines.size()) break;
-    keep_large_lines(pass.lines, closer.scale, closer.lines);
-    pass = std::move(closer);
-    if (is_small) break;
+/// Detail that no line accounts for is either a picture or text too small to be seen.
+float Detector::probe_for_small_print(Job& job, const Box& frame, const Pass& pass) const {
+  if (pass.scale > 0.6F) return 0;
+  const float scale = std::min(3 * pass.scale, 1.0F);
+  const float side = 312 / scale;
+  std::vector<Line> missed;
+  for (const Point place : unexplained_places(pass.detail, pass.lines, side)) {
+    const Point origin = place - Point{side / 2, side / 2};
+    const Box part = part_of(frame, {origin.x, origin.y, origin.x + side, origin.y + side});
+    for (Line& line : look(job, part, scale).lines) {
+      const Point centre = origin + point_in(line.box, 0.5F, 0.5F);
+      if (elongation(line) > 4 && !is_on_a_line(centre, pass.lines))
+        missed.push_back(std::move(line));
+    }
   }
-  return pass;
+  return missed.size() >= 2 || pass.lines.empty() ? small_print_height(missed) : 0;
 }
 
 Detector::Pass Detector::look(Job& job, const Box& frame, float scale) const {
@@ -212,31 +152,34 @@ Detector::Pass Detector::look(Job& job, const Box& frame, float scale) const {
 
   const std::vector<Span> columns = split(map.width, options_.tile_size);
   const std::vector<Span> rows = split(map.height, options_.tile_size);
-  std::atomic<int> detailed_cells = 0;
-  job.for_each(columns.size() * rows.size(), [&](std::size_t index) {
+  std::vector<std::vector<Point>> detail(columns.size() * rows.size());
+  std::mutex map_mutex;
+  job.for_each(detail.size(), [&](std::size_t index) {
     const Span& across = columns[index % columns.size()];
     const Span& down = rows[index / columns.size()];
     const int width = input_side(across);
     const int height = input_side(down);
-    const float left = across.begin - origin.x;
-    const float top = down.begin - origin.y;
-    Box box = box_of({left, top, left + width, top + height});
-    for (Point& corner : box) corner = point_in(frame, corner.x / size.x, corner.y / size.y);
+    const Point first = (Point{1.0F * across.begin, 1.0F * down.begin} - origin) * (1 / scale);
+    const Box box =
+        part_of(frame, {first.x, first.y, first.x + width / scale, first.y + height / scale});
 
     Tensor<float> input({1, 3, height, width});
     job.crop(box, normalisation_, planes_of(input, 0, width));
     const Contrast contrast = measure_contrast(planes_of(input, 0, width), normalisation_);
-    detailed_cells += contrast.clear_cells;
-    if (contrast.faint_cells == 0) return;
+    if (contrast.is_blank) return;
+    for (const Point point : contrast.detail) detail[index].push_back(first + point * (1 / scale));
     const Tensor<float> output = network.run(input, job);
     if (output.shape() != Shape{1, 1, height, width}) {
       detail::fail(ErrorCode::invalid_model, "the detector gave ", describe(output), " for ",
                    describe(input), "; expected one probability for each pixel");
     }
+    const std::lock_guard lock(map_mutex);
     keep_tile(output, across, down, map);
   });
 
-  Pass pass{scale, find_lines(map, rules_), detailed_cells * cell * cell / (scale * scale)};
+  Pass pass{scale, find_lines(map, rules_)};
+  for (const auto& points : detail)
+    pass.detail.insert(pass.detail.end(), points.begin(), points.end());
   for (Line& line : pass.lines) {
     for (Point& corner : line.box) corner = (corner - origin) * (1 / scale);
   }

@@ -19,12 +19,13 @@ class Detector {
   /// A look at the whole frame at one scale.
   struct Pass {
     float scale = 1;
-    std::vector<Line> lines;  ///< In the frame's pixels.
-    float detailed_area = 0;  ///< How much of the frame is not plain, in its pixels.
+    std::vector<Line> lines;    ///< In the frame's pixels.
+    std::vector<Point> detail;  ///< Where the frame is not plain.
   };
 
   Pass look(Job& job, const Box& frame, float scale) const;
   Pass look_closer(Job& job, const Box& frame, Pass pass, float max_scale) const;
+  float probe_for_small_print(Job& job, const Box& frame, const Pass& pass) const;
   float largest_scale(const Box& frame) const;
 
   DetectorOptions options_;

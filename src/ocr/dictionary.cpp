@@ -45,6 +45,10 @@ Dictionary::Dictionary(const std::vector<std::string>& entries, std::size_t clas
          " entries, but the recogniser has ", class_count, " classes and so needs ",
          static_cast<std::int64_t>(class_count) - 2, "; they are not of the same model");
   }
+  for (const char32_t code : std::u32string_view(U"0Oo1Il5S8B")) {
+    const auto found = std::ranges::find(classes_, std::u32string(1, code));
+    if (found != classes_.end()) confusable_.push_back(static_cast<int>(found - classes_.begin()));
+  }
 }
 
 std::vector<int> Dictionary::classes_of(std::string_view characters) const {

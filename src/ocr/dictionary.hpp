@@ -23,7 +23,11 @@ class Dictionary {
   /// The classes that consist of these characters. Throws if there are none.
   std::vector<int> classes_of(std::string_view characters) const;
 
+  /// The classes of the digits and letters that are taken for each other.
+  const std::vector<int>& confusable() const { return confusable_; }
+
  private:
+  std::vector<int> confusable_;
   std::vector<std::u32string> classes_;
 };
 

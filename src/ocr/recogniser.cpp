@@ -14,6 +14,8 @@ using detail::fail;
 /// Longer lines are cut at gaps: the models are trained on short ones, and memory stays bounded.
 constexpr int max_piece_width = 1280;
 constexpr float max_line_width = 100'000;
+/// A tight box read a little narrower is as accurate as at its true width, and faster.
+constexpr float squeeze = 0.9F;
 
 Dictionary load_dictionary(const Network& network, const std::string& text) {
   std::vector<std::string> entries =
@@ -30,6 +32,20 @@ Dictionary load_dictionary(const Network& network, const std::string& text) {
     class_count = network.session.run({Input(blank)})[0].tensor().shape()[-1];
   }
   return {entries, static_cast<std::size_t>(class_count)};
+}
+
+/// Undoes the blur of enlarging, which makes "rn" of "m" and the reverse. `reach` is the width of
+/// one of the image's own pixels.
+void sharpen(const detail::Planes& crop, int reach) {
+  std::vector<float> blurred(crop.width);
+  for (int row = 0; row < 3 * crop.height; ++row) {
+    float* values = crop.data + row * crop.row_stride;
+    std::copy_n(values, crop.width, blurred.begin());
+    for (int x = reach; x + reach < crop.width; ++x) {
+      const float edge = 2 * blurred[x] - blurred[x - reach] - blurred[x + reach];
+      values[x] = std::clamp(blurred[x] + 0.3F * edge, -1.0F, 1.0F);
+    }
+  }
 }
 
 }  // namespace
@@ -80,7 +96,8 @@ std::vector<Line> Recogniser::recognise(Job& job, std::span<const Box> boxes,
 }
 
 Ink Recogniser::measure_ink(Job& job, const Box& box) const {
-  const auto width = static_cast<int>(std::clamp(aspect_of(box) * height_, 8.0F, max_line_width));
+  const auto width =
+      static_cast<int>(std::clamp(aspect_of(box) * height_ * squeeze, 8.0F, max_line_width));
   Tensor<float> crop({1, 3, height_ / 2, width});
   job.crop(box, {}, planes_of(crop, 0, width));
   return Ink(planes_of(crop, 0, width));
@@ -116,7 +133,10 @@ void Recogniser::read(Job& job, std::span<Piece* const> batch, std::span<const i
   const int width = batch[0]->padded_width;
   Tensor<float> input({count, 3, height_, width});
   for (std::size_t index = 0; index < batch.size(); ++index) {
-    job.crop(batch[index]->box, {}, planes_of(input, index, batch[index]->width));
+    const detail::Planes planes = planes_of(input, index, batch[index]->width);
+    job.crop(batch[index]->box, {}, planes);
+    const float enlargement = height_ / height_of(batch[index]->box);
+    if (enlargement >= 1.5F) sharpen(planes, std::lround(std::min(enlargement, 16.0F)));
   }
 
   const Tensor<float> output = network.run(input, job);
@@ -127,6 +147,8 @@ void Recogniser::read(Job& job, std::span<Piece* const> batch, std::span<const i
     Piece& piece = *batch[index];
     piece.glyphs = decode_ctc(output.data().subspan(index * size, size), dictionary, allowed,
                               piece.begin + step_width / 2, step_width);
+    // The model saw nothing of a cut, so there the pixels alone say whether it is a space.
+    if (piece.begin > 0 && !piece.glyphs.empty()) piece.glyphs[0].space_before = 0.1F;
   }
 }
 

@@ -104,7 +104,12 @@ std::optional<Line> line_of(const std::vector<Run>& region, const TextMap& map,
   }
   const float half_perimeter = std::max(core.width() + core.height(), 1.0F);
   const float growth = rules.unclip_ratio * core.width() * core.height() / (2 * half_perimeter);
-  return Line{.score = score, .box = box_of(core.grown(std::max(growth, 0.5F)), direction)};
+  Bounds grown = core.grown(std::max(growth, 0.5F));
+  // The core often stops short of a line's first and last strokes.
+  const float end_margin = grown.width() > grown.height() ? 0.1F * grown.height() : 0;
+  grown.left -= end_margin;
+  grown.right += end_margin;
+  return Line{.score = score, .box = box_of(grown, direction)};
 }
 
 bool try_to_join(Line& line, const Line& other) {

@@ -17,7 +17,7 @@ struct TextMap {
 struct BoxRules {
   float pixel_threshold = 0.3F;
   float box_threshold = 0.5F;
-  float unclip_ratio = 1.6F;
+  float unclip_ratio = 1.4F;
   bool dilate = true;
   int min_size = 3;
 };

@@ -14,6 +14,7 @@ struct Cell {
   float score;
   int begin;
   int end;
+  char32_t twin = 0;
 
   bool is_space() const { return text == U" "; }
 };
@@ -57,7 +58,7 @@ std::vector<bool> find_spaces(const std::vector<Glyph>& glyphs, const std::vecto
     const Glyph& next = glyphs[index + 1];
     // A logistic regression, fitted to receipts, scans and rendered text read by v4 and v6.
     const float odds = 0.8F * std::log(std::max(next.space_before, 1e-5F)) +
-                       12.5F * (widths[index] - usual_width) +
+                       11.5F * (widths[index] - usual_width) +
                        2.0F * std::min(advances[index] / usual_advance, 3.0F) -
                        0.8F * (narrowness(glyph) + narrowness(next)) - 0.8F;
     const bool unspaced = is_unspaced(glyph.text.back()) || is_unspaced(next.text[0]);
@@ -86,11 +87,33 @@ std::vector<Cell> make_cells(const std::vector<Glyph>& glyphs, const Ink& ink, f
     const Gap after = is_last ? margin(ink.width() - 1, ink.width(), ink.width()) : gaps[index];
     const int x = std::min(static_cast<int>(glyphs[index].x), ink.width() - 1);
     cells.push_back({glyphs[index].text, glyphs[index].score, std::min(before.end, x),
-                     std::max(after.begin, x + 1)});
+                     std::max(after.begin, x + 1), glyphs[index].twin});
     if (!is_last && spaces[index]) cells.push_back({U" ", 1, after.begin, after.end});
     before = after;
   }
   return cells;
+}
+
+/// Where the model wavers between a letter and a digit, the neighbours decide: LOT, but 2015.
+void settle_twins(std::vector<Cell>& cells) {
+  const auto kind_at = [&](std::size_t index) {
+    const char32_t code = index < cells.size() ? cells[index].text[0] : U' ';
+    if (is_digit(code)) return 1;
+    return is_letter(code) && !is_ideographic(code) ? -1 : 0;
+  };
+  for (std::size_t index = 0; index < cells.size(); ++index) {
+    Cell& cell = cells[index];
+    if (cell.twin == 0) continue;
+    const int before = kind_at(index - 1);
+    // A number often starts a word (1st, 5kg) and a letter often starts a code (S2041).
+    if (before == 0) continue;
+    const int after = kind_at(index + 1);
+    const bool is_outvoted = before == -kind_at(index) && after != kind_at(index);
+    // At the end of a word there is one witness only, and codes end in digits too (A1, B5).
+    const bool is_round =
+        cell.twin == 'O' || cell.twin == 'o' || cell.twin == '0' || cell.twin == 'l';
+    if (is_outvoted && (after != 0 || is_round)) cell.text = {cell.twin};
+  }
 }
 
 /// Reverses a mostly right-to-left line, except for its numbers and left-to-right phrases.
@@ -146,6 +169,7 @@ Line make_line(std::vector<Glyph> glyphs, const Ink& ink, const Box& box, float 
 
   narrow_punctuation(glyphs);
   std::vector<Cell> cells = make_cells(glyphs, ink, ink.width() / aspect_of(box), space_threshold);
+  settle_twins(cells);
   restore_reading_order(cells);
 
   const auto stands_alone = [](const Cell& cell) {

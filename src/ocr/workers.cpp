@@ -51,9 +51,16 @@ void Workers::for_each(std::size_t count, const std::function<void(std::size_t)>
   if (count == 0) return;
   Loop loop{task, count};
   std::unique_lock lock(mutex_);
+  ++callers_;
   loops_.push_back(&loop);
   if (count > 1) has_work_.notify_all();
-  while (loop.next < count) run_next(loop, lock);
+  while (true) {
+    // A helper that has the last free processor leaves it to the caller after its task.
+    helper_done_.wait(lock, [&] { return working() <= threads_ || busy_helpers_ == 0; });
+    if (loop.next == count) break;
+    run_next(loop, lock);
+  }
+  --callers_;
   if (!loops_.empty()) has_work_.notify_one();
   loop.finished.wait(lock, [&] { return loop.running == 0; });
   if (loop.error) std::rethrow_exception(loop.error);
@@ -64,7 +71,6 @@ void Workers::run_next(Loop& loop, std::unique_lock<std::mutex>& lock) {
   if (loop.next == loop.count) loops_.remove(&loop);
   if (loop.error) return;
   ++loop.running;
-  ++busy_;
   lock.unlock();
   std::exception_ptr error;
   try {
@@ -73,7 +79,6 @@ void Workers::run_next(Loop& loop, std::unique_lock<std::mutex>& lock) {
     error = std::current_exception();
   }
   lock.lock();
-  --busy_;
   if (!loop.error) loop.error = error;
   if (--loop.running == 0) loop.finished.notify_one();
 }
@@ -81,9 +86,12 @@ void Workers::run_next(Loop& loop, std::unique_lock<std::mutex>& lock) {
 void Workers::help() {
   std::unique_lock lock(mutex_);
   while (true) {
-    has_work_.wait(lock, [&] { return closing_ || (!loops_.empty() && busy_ < threads_); });
+    has_work_.wait(lock, [&] { return closing_ || (!loops_.empty() && working() < threads_); });
     if (closing_) return;
+    ++busy_helpers_;
     run_next(*loops_.front(), lock);
+    --busy_helpers_;
+    helper_done_.notify_all();
   }
 }
 

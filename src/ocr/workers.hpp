@@ -27,12 +27,15 @@ class Workers {
   struct Loop;
   void run_next(Loop& loop, std::unique_lock<std::mutex>& lock);
   void help();
+  int working() const { return callers_ + busy_helpers_; }
 
   std::mutex mutex_;
   std::condition_variable has_work_;
+  std::condition_variable helper_done_;
   std::list<Loop*> loops_;  ///< Those with tasks not yet begun, oldest first.
   int threads_;
-  int busy_ = 0;
+  int callers_ = 0;
+  int busy_helpers_ = 0;
   bool closing_ = false;
   std::vector<std::thread> helpers_;
 };

@@ -106,7 +106,7 @@ TEST(TextMap, ASlantedRegionGetsASlantedBoxThatGrows) {
   ASSERT_EQ(lines.size(), 1);
   const Point direction = direction_of(lines[0].box);
   EXPECT_NEAR(direction.y / direction.x, 0.2, 0.01);
-  EXPECT_NEAR(height_of(lines[0].box), 24, 1.5);
+  EXPECT_NEAR(height_of(lines[0].box), 22, 1);
   EXPECT_FLOAT_EQ(lines[0].score, 1);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 #include <sstream>
+#include <utility>
 
 #include <mortar/ocr/writer.hpp>
 
@@ -81,6 +82,21 @@ TEST(Words, AGapInTheInkIsASpaceExceptInChinese) {
   EXPECT_EQ(line_of(U"total_due").text, "total due");
   EXPECT_EQ(line_of(U"total_due", 1).text, "totaldue");
   EXPECT_EQ(line_of(U"今天_天气").text, "今天天气");
+}
+
+TEST(Words, NeighboursSettleOnlyWhatTheModelDoubts) {
+  const auto settled = [](std::u32string_view text, char32_t twin) {
+    std::vector<Glyph> glyphs;
+    for (const char32_t code : text) glyphs.push_back({{code}, 16.0F * glyphs.size(), 1});
+    glyphs[1].twin = twin;
+    std::vector<float> pixels(3 * 24 * 64);
+    const Ink ink({pixels.data(), 64, 24, 64, pixels.size() / 3});
+    return make_line(glyphs, ink, box_of({0, 0, 64, 48}), 1).text;
+  };
+  EXPECT_EQ(settled(U"L0T", 'O'), "LOT");
+  EXPECT_EQ(settled(U"2O15", '0'), "2015");
+  EXPECT_EQ(settled(U"L0T", 0), "L0T");
+  EXPECT_EQ(settled(U"A012", 'O'), "A012");
 }
 
 TEST(Words, WidePunctuationIsKeptOnlyInChinese) {

@@ -14,7 +14,7 @@ FONTS = {
 }
 WORDS = (
     *("anchor", "barrel", "cotton", "desert", "effort", "fabric", "gravel", "helmet", "insect"),
-    *("jungle", "kettle", "lantern", "meadow", "napkin", "oyster", "pepper", "quarry", "ribbon"),
+    *("jungle", "kettle", "locket", "meadow", "napkin", "oyster", "pepper", "quarry", "ribbon"),
     *("saddle", "timber", "update", "velvet", "walnut", "yogurt"),
 )
 

@@ -26,7 +26,7 @@ struct DetectorOptions {
   std::optional<float> pixel_threshold;
   /// The mean probability that a line's pixels need, 0 to 1 (0.5).
   std::optional<float> box_threshold;
-  /// A box grows on each side by this times its area over its perimeter, 0 to 10 (1.6).
+  /// A box grows on each side by this times its area over its perimeter, 0 to 10 (1.4).
   std::optional<float> unclip_ratio;
   /// Joins text pixels that are one pixel apart.
   bool dilate = true;
