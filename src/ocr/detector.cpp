@@ -89,7 +89,7 @@ std::vector<Line> Detector::detect(Job& job, const Box& frame) const {
   std::vector<Line>& lines = pass.lines;
   join_touching(lines);
   if (options_.max_boxes > 0 && std::ssize(lines) > options_.max_boxes) {
-    std::ranges::stable_sort(lines, std::greater(), &Line::score);
+    std::ranges::sort(lines, std::greater(), &Line::score);
     lines.resize(options_.max_boxes);
   }
   for (Line& line : lines) {

@@ -153,7 +153,7 @@ class Gutter {
 }  // namespace
 
 std::vector<Items> group_rows(Items items) {
-  std::ranges::stable_sort(items, {}, &Item::middle);
+  std::ranges::sort(items, {}, &Item::middle);
   std::vector<Items> rows;
   for (const Item& item : items) {
     Items* best = nullptr;
@@ -167,13 +167,13 @@ std::vector<Items> group_rows(Items items) {
     }
     (best != nullptr ? *best : rows.emplace_back()).push_back(item);
   }
-  for (Items& row : rows) std::ranges::stable_sort(row, {}, &Item::left);
+  for (Items& row : rows) std::ranges::sort(row, {}, &Item::left);
   return rows;
 }
 
 std::vector<Items> split_at_gutter(const Items& unsorted) {
   Items items = unsorted;
-  std::ranges::stable_sort(items, {}, &Item::middle);
+  std::ranges::sort(items, {}, &Item::middle);
   std::vector<float> heights;
   std::vector<float> edges;
   for (const Item& item : items) {

@@ -36,7 +36,7 @@ std::pair<std::vector<Box>, int> sample_lines(const std::vector<Line>& lines) {
   }
   const int quarters = lengths[1] > lengths[0] ? 1 : 0;
   std::vector<Box>& sample = boxes[quarters];
-  std::ranges::stable_sort(sample, std::greater(), aspect_of);
+  std::ranges::sort(sample, std::greater(), aspect_of);
   sample.resize(std::min<std::size_t>(sample.size(), 5));
   return {std::move(sample), quarters};
 }

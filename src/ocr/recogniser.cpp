@@ -73,7 +73,7 @@ std::vector<Line> Recogniser::recognise(Job& job, std::span<const Box> boxes,
   std::vector<Piece*> queue;
   queue.reserve(pieces.size());
   for (Piece& piece : pieces) queue.push_back(&piece);
-  std::ranges::stable_sort(queue, std::greater(), &Piece::padded_width);
+  std::ranges::sort(queue, std::greater(), &Piece::padded_width);
   std::vector<std::vector<Piece*>> batches;
   for (Piece* piece : queue) {
     if (batches.empty() || batches.back().size() == batch_size_ ||

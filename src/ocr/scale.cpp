@@ -124,7 +124,7 @@ std::vector<Point> unexplained_places(const std::vector<Point>& detail,
   for (const auto& [square, cluster] : squares) {
     if (cluster.count >= 4) clusters.push_back(cluster);
   }
-  std::ranges::stable_sort(clusters, std::greater(), &Cluster::count);
+  std::ranges::sort(clusters, std::greater(), &Cluster::count);
   clusters.resize(std::min<std::size_t>(clusters.size(), 3));
   std::vector<Point> places;
   places.reserve(clusters.size());

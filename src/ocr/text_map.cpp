@@ -139,7 +139,7 @@ std::vector<Line> find_lines(const TextMap& map, const BoxRules& rules) {
 
 void join_touching(std::vector<Line>& lines) {
   const auto top_of = [](const Line& line) { return bounds_of(line.box).top; };
-  std::ranges::stable_sort(lines, {}, top_of);
+  std::ranges::sort(lines, {}, top_of);
   for (std::size_t index = 0; index < lines.size(); ++index) {
     float bottom = bounds_of(lines[index].box).bottom;
     for (std::size_t other = index + 1; other < lines.size() && top_of(lines[other]) < bottom;) {
