@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
 #include <utility>
 
 #include "ocr_batch.hpp"
@@ -153,7 +152,7 @@ class Ocr final : public Command {
 
   /// Enough to hide what each page does on one thread, and few enough to keep memory low.
   static int pages_at_once(int threads) {
-    if (threads == 0) threads = static_cast<int>(std::thread::hardware_concurrency());
+    if (threads == 0) threads = available_cores();
     return threads <= 1 ? 1 : std::min(2 + threads / 4, 8);
   }
 

@@ -1,25 +1,11 @@
 #include "ocr/workers.hpp"
 
-#include <algorithm>
 #include <exception>
 #include <system_error>
 
-#ifdef __linux__
-#include <sched.h>
-#endif
+#include <mortar/runtime.hpp>
 
 namespace mortar::ocr {
-namespace {
-
-int processor_count() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
-}
-
-}  // namespace
 
 struct Workers::Loop {
   const std::function<void(std::size_t)>& task;
@@ -30,7 +16,7 @@ struct Workers::Loop {
   std::condition_variable finished;
 };
 
-Workers::Workers(int threads) : threads_(threads > 0 ? threads : processor_count()) {
+Workers::Workers(int threads) : threads_(threads > 0 ? threads : available_cores()) {
   try {
     for (int index = 1; index < threads_; ++index) helpers_.emplace_back([this] { help(); });
   } catch (const std::system_error&) {

@@ -14,7 +14,7 @@ namespace mortar::ocr {
 /// `threads`, so sharing a reader does not overload the processors.
 class Workers {
  public:
-  /// Counts the caller's thread, so 1 starts none. 0 is one for each processor.
+  /// Counts the caller's thread, so 1 starts none. 0 is `available_cores()`.
   explicit Workers(int threads);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;

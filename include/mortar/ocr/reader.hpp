@@ -71,7 +71,7 @@ struct ReaderOptions {
   DetectorOptions detector;
   ClassifierOptions classifier;
   RecogniserOptions recogniser;
-  /// How many threads work on a page, counting the caller's. 0 is one for each processor.
+  /// How many threads work on a page, counting the caller's. 0 is `available_cores()`.
   int threads = 0;
   /// Reads columns of prose one after the other. Off: everything is read row by row.
   bool columns = true;
