@@ -15,7 +15,7 @@ from bench.fast_cpu.cases import Feeds
 # OpenVINO reports each import to its makers, unless it cannot import this package.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
-import openvino
+import openvino  # noqa: E402
 
 Engine = Callable[[], Any]
 

@@ -146,5 +146,13 @@ TEST_F(Passes, SplitAPartThatAPathLeavesAndRejoins) {
   EXPECT_THAT(choose_parts(source), ElementsAre(Part{0}, Part{2, 3}));
 }
 
+TEST_F(Passes, LeaveVeryLargeMatricesToTheRuntime) {
+  const Index matrix = weights({8, 8});
+  op("MatMul", {conv(x_, 3, 8), matrix});
+  EXPECT_THAT(choose_parts(source), ElementsAre(Part{0, 1}));
+  source.values[matrix].dims = {5000, 5000};
+  EXPECT_THAT(choose_parts(source), ElementsAre(Part{0}));
+}
+
 }  // namespace
 }  // namespace mortar::fast_cpu

@@ -1,5 +1,7 @@
 #include "fast_cpu/graph/graph.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace mortar::fast_cpu {
@@ -50,9 +52,9 @@ void Graph::tidy() {
     const NodeId id = pending.back();
     const std::size_t waiting = pending.size();
     if (moved_to[id] == unknown) {
-      for (auto input = nodes[id].inputs.rbegin(); input != nodes[id].inputs.rend(); ++input) {
-        if (moved_to[*input] == unknown) pending.push_back(*input);
-      }
+      const std::vector<NodeId>& needed = nodes[id].inputs;
+      std::copy_if(needed.rbegin(), needed.rend(), std::back_inserter(pending),
+                   [&](NodeId input) { return moved_to[input] == unknown; });
       if (pending.size() > waiting) continue;
       for (NodeId& input : nodes[id].inputs) input = moved_to[input];
       moved_to[id] = std::ssize(kept);

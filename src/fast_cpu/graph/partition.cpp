@@ -25,10 +25,31 @@ class DisjointSets {
   Dims parents_;
 };
 
+/// The number of constant weights, if the node is a matrix product.
+Index matrix_size(const SourceGraph& source, const SourceNode& node) {
+  if ((node.op != "MatMul" && node.op != "Gemm") || !node.has_input(1)) return 0;
+  const SourceValue& matrix = source.values[node.inputs[1]];
+  return matrix.read ? element_count(matrix.dims) : 0;
+}
+
+/// The runtime frees its copy of the weights only after the provider has packed them all. Large
+/// matrices would raise the peak of memory by their size, and gain little.
+bool has_too_many_matrices(const SourceGraph& source) {
+  constexpr Index most_weights = (Index{64} << 20) / sizeof(float);
+  Index weights = 0;
+  for (const SourceNode& node : source.nodes) weights += matrix_size(source, node);
+  return weights > most_weights;
+}
+
 std::vector<bool> find_supported(SourceGraph& source) {
   Importer importer(source);
   std::vector<bool> supported;
-  for (const SourceNode& node : source.nodes) supported.push_back(importer.add(node));
+  supported.reserve(source.nodes.size());
+  const bool leaves_matrices = has_too_many_matrices(source);
+  for (const SourceNode& node : source.nodes) {
+    const bool is_left = leaves_matrices && matrix_size(source, node) > 0;
+    supported.push_back(!is_left && importer.add(node));
+  }
   for (Index value = 0; value < std::ssize(source.values); ++value) {
     const Node* node = importer.find(value);
     SourceValue& known = source.values[value];

@@ -37,7 +37,7 @@ struct SourceNode {
   std::map<std::string, Attribute, std::less<>> attributes;
 
   template <typename Value>
-  Value get(std::string_view key, Value fallback) const {
+  Value get(std::string_view key, const Value& fallback) const {
     const auto found = attributes.find(key);
     const Value* value = found == attributes.end() ? nullptr : std::get_if<Value>(&found->second);
     return value != nullptr ? *value : fallback;

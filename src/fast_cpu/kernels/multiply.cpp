@@ -26,10 +26,15 @@ struct Block {
   Range run;
   bool is_first = false;
   bool is_last = false;
-  /// The weights that come next, fetched a little during each tile.
   const float* upcoming = nullptr;
-  const float* upcoming_end = nullptr;
-  Index fetch_step = 0;
+  Index upcoming_size = 0;
+};
+
+/// Fetches the next block's weights evenly during this one's work, so that no tile waits for
+/// memory.
+struct Fetcher {
+  const char* next = nullptr;
+  Index step = 0;  ///< in bytes
 };
 
 /// False if they are all padding.
@@ -63,7 +68,7 @@ HWY_INLINE Vector repeat(const float* from) {
 }
 
 template <int rows, int vectors, int depths>
-HWY_INLINE void accumulate(const Product& product, const Block& block, Index row,
+HWY_INLINE void accumulate(const Product& product, const Block& block, Index row, Fetcher& fetcher,
                            Vector (&sums)[rows * vectors]) {
   const float* weights = block.weights;
   for (Index tap = block.taps.begin; tap < block.taps.end; ++tap) {
@@ -78,6 +83,8 @@ HWY_INLINE void accumulate(const Product& product, const Block& block, Index row
       MORTAR_UNROLL
       for (int v = 0; v < vectors; ++v) right[v] = load(weights + v * lanes);
       weights += vectors * lanes;
+      __builtin_prefetch(fetcher.next, 0, 2);
+      fetcher.next += fetcher.step;
       MORTAR_UNROLL
       for (int r = 0; r < rows; ++r) {
         const Vector left = repeat<depths>(runs[r] + k);
@@ -94,12 +101,12 @@ HWY_INLINE void accumulate(const Product& product, const Block& block, Index row
 /// The sums of a paired panel, whose last vector comes out half full.
 template <int rows, int vectors>
 HWY_INLINE void accumulate_pairs(const Product& product, const Block& block, Index row,
-                                 Vector (&sums)[rows * vectors]) {
+                                 Fetcher& fetcher, Vector (&sums)[rows * vectors]) {
   constexpr int halves = 2 * vectors - 1;
   Vector pairs[rows * halves];
   MORTAR_UNROLL
   for (Vector& pair : pairs) pair = zero();
-  accumulate<rows, halves, 2>(product, block, row, pairs);
+  accumulate<rows, halves, 2>(product, block, row, fetcher, pairs);
   MORTAR_UNROLL
   for (int r = 0; r < rows; ++r) {
     MORTAR_UNROLL
@@ -147,16 +154,17 @@ HWY_INLINE void store_tile(const Vector (&sums)[rows * vectors], Index last_lane
 }
 
 template <int rows, int vectors, bool paired>
-HWY_INLINE void multiply_tile(const Product& product, const Block& block, Index row) {
+HWY_INLINE void multiply_tile(const Product& product, const Block& block, Index row,
+                              Fetcher& fetcher) {
   Vector sums[rows * vectors];
   if constexpr (paired) {
 #if HWY_TARGET == HWY_AVX3
-    accumulate_pairs<rows, vectors>(product, block, row, sums);
+    accumulate_pairs<rows, vectors>(product, block, row, fetcher, sums);
 #endif
   } else {
     MORTAR_UNROLL
     for (Vector& sum : sums) sum = zero();
-    accumulate<rows, vectors, 1>(product, block, row, sums);
+    accumulate<rows, vectors, 1>(product, block, row, fetcher, sums);
   }
 
   const Index last_lanes = block.width - (vectors - 1) * lanes;
@@ -195,13 +203,16 @@ HWY_INLINE void multiply_tile(const Product& product, const Block& block, Index 
 /// Takes tiles of `rows` rows from `row` on, and leaves the rest to smaller tiles.
 template <int rows, int vectors, bool paired>
 HWY_NOINLINE void multiply_rows(const Product& product, const Block& block, Index row) {
-  const float* upcoming = block.upcoming;
+  Fetcher fetcher{reinterpret_cast<const char*>(block.weights)};
+  if (row == 0 && rows <= product.rows && block.upcoming_size > 0) {
+    constexpr Index line = 64;
+    const Index steps =
+        product.rows / rows * block.taps.size() * block.run.size() / (paired ? 2 : 1);
+    const Index bytes = block.upcoming_size * Index{sizeof(float)};
+    fetcher = {reinterpret_cast<const char*>(block.upcoming), std::min(bytes / steps, line)};
+  }
   for (; row + rows <= product.rows; row += rows) {
-    if (row == 0 || rows == tile_rows(vectors)) {
-      const float* stop = upcoming + std::min(block.fetch_step, block.upcoming_end - upcoming);
-      for (; upcoming < stop; upcoming += 16) __builtin_prefetch(upcoming, 0, 2);
-    }
-    multiply_tile<rows, vectors, paired>(product, block, row);
+    multiply_tile<rows, vectors, paired>(product, block, row, fetcher);
   }
   if constexpr (rows > 1) {
     constexpr int fewer = rows > 4 ? 4 : rows / 2;
@@ -245,7 +256,7 @@ Panels plan_panels(Index depth, Index run, Index columns) {
 
 void multiply(const Product& product) {
   constexpr Index block_floats = 48 * 1024;
-  constexpr Index most_floats_fetched = 32 * 16;
+
   const Panels& panels = product.panels;
   const Index run = panels.depth / product.taps;
   const float* weights_end =
@@ -272,8 +283,7 @@ void multiply(const Product& product) {
       block.is_last = block.taps.end == product.taps && block.run.end == run;
       const Index size = block.taps.size() * block.run.size() * padded_width;
       block.upcoming = block.weights + size;
-      block.upcoming_end = block.upcoming + std::min(size, weights_end - block.upcoming);
-      block.fetch_step = most_floats_fetched;
+      block.upcoming_size = std::min(size, weights_end - block.upcoming);
       multiply_block(product, block, paired);
       block.weights += size;
       block.is_first = false;

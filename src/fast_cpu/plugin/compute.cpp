@@ -108,8 +108,8 @@ void CompiledPart::compute(OrtKernelContext* context) const {
 
 void CompiledPart::log_stage(const Plan& plan, const Stage& stage, double seconds) const {
   std::string line = "stage took " + std::to_string(std::lround(seconds * 1e6)) + " us:";
-  for (auto node = stage.nodes.rbegin(); node != stage.nodes.rend(); ++node) {
-    line += ' ' + program_.graph()[*node].name + ' ' + to_string(plan.tensors[*node].dims) + ';';
+  for (const NodeId node : std::vector(stage.nodes.rbegin(), stage.nodes.rend())) {
+    line += ' ' + program_.graph()[node].name + ' ' + to_string(plan.tensors[node].dims) + ';';
   }
   log_.write(ORT_LOGGING_LEVEL_VERBOSE, line);
 }

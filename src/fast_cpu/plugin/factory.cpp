@@ -64,7 +64,8 @@ class Factory : public OrtEpFactory {
                                     const OrtSessionOptions* options, const OrtLogger* logger,
                                     OrtEp** provider) noexcept {
     const Runtime ort = static_cast<Factory*>(factory)->ort_;
-    return ort.guard([&] { *provider = new Provider(ort, options, logger); });
+    return ort.guard(
+        [&] { *provider = std::make_unique<Provider>(ort, options, logger).release(); });
   }
 
   Runtime ort_;

@@ -137,6 +137,7 @@ class Attention final : public Step {
 StepPointer bind_attention(const Binding& binding) {
   const Node& node = binding.node;
   std::vector<Matrices> operands;
+  operands.reserve(node.inputs.size());
   for (std::size_t input = 0; input < node.inputs.size(); ++input) {
     operands.emplace_back(binding.operands[input], node.orders[input], node.rank);
   }
