@@ -160,6 +160,23 @@ def test_passes_shapes_out_of_a_part_and_into_another():
     assert operators(check(model, IMAGE), taken=False) == ["Softsign"]
 
 
+def test_calculates_with_a_shape_from_an_earlier_part():
+    net = Builder()
+    x = net.conv("x", 4, 4, 3)
+    front = net.op("Slice", net.op("Shape", x), net.integers(0), net.integers(2))
+    sides = net.op("Abs", net.op("Slice", net.op("Shape", x), net.integers(2), net.integers(4)))
+    y = net.op("Reshape", x, net.op("Concat", front, sides, axis=0))
+    session = check(net.model(ANY_IMAGE, [net.conv(y, 4, 2)]), IMAGE)
+    assert operators(session, taken=False) == ["Abs"]
+
+
+def test_ignores_the_region_of_a_resize_that_does_not_use_it():
+    net = Builder()
+    y = net.op("Resize", net.conv("x", 4, 4), "region", net.constant([1, 1, 2, 2]))
+    session = check(net.model({**ANY_IMAGE, "region": None}, [y]), {**IMAGE, "region": noise(8)})
+    assert operators(session, taken=False) == []
+
+
 def test_a_sum_that_broadcasts_is_not_taken_for_a_residual():
     net = Builder()
     model = net.model({**ANY_IMAGE, "y": list("abcd")}, [net.op("Add", net.conv("x", 4, 4), "y")])

@@ -10,11 +10,7 @@
 namespace mortar::fast_cpu {
 
 Importer::Result Importer::shape_math(Node node) {
-  // Integers that do not come from a shape are data, and belong to the runtime.
-  const bool follows_shape = std::ranges::any_of(node.inputs, [&](NodeId input) {
-    return graph_[input].op != Op::input && graph_[input].op != Op::constant;
-  });
-  if (!follows_shape || node.rank > 1) return std::nullopt;
+  if (node.rank > 1) return std::nullopt;
   // A trial with stand-in values shows how long the result is.
   std::vector<Dims> operands;
   for (const NodeId input : node.inputs) {

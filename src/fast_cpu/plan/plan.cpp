@@ -89,7 +89,7 @@ Plan make_plan(const Program& program, const std::vector<Dims>& inputs, const St
   Plan plan{.inputs = inputs, .tensors = std::vector<Tensor>(graph.nodes.size())};
   for (Index position = 0; position < std::ssize(inputs); ++position) {
     const NodeId id = graph.inputs[position];
-    bind_input(plan.tensors[id], graph[id], position, inputs[position]);
+    if (uses[id] > 0) bind_input(plan.tensors[id], graph[id], position, inputs[position]);
   }
   std::vector<Dims> operands;
   for (NodeId id = 0; id < graph.size(); ++id) {
