@@ -10,6 +10,7 @@ import mortar
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
+from text_images import paragraph
 
 
 @pytest.fixture(scope="module")
@@ -23,12 +24,8 @@ def page(reader, receipt):
 
 
 @pytest.fixture(scope="module")
-def heading(receipt, page):
-    """A small grey image of the words "Corner Bakery"."""
-    (left, top), _, (right, bottom), _ = page.lines[0].box
-    return ImageOps.expand(
-        Image.open(receipt).convert("L").crop((left, top, right, bottom)), 8, 255
-    )
+def heading():
+    return paragraph(["Corner Bakery"])
 
 
 def test_gives_what_the_command_gives(page, receipt, assets, reader):
