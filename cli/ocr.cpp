@@ -130,6 +130,9 @@ class Ocr final : public Command {
     if (!dictionary_.empty()) {
       options.models.dictionary =
           detail::read_file(detail::from_utf8(dictionary_), "dictionary", 16 << 20);
+      if (options.models.dictionary.empty()) {
+        detail::fail(ErrorCode::invalid_data, "dictionary ", dictionary_, " is empty");
+      }
     }
     return options;
   }

@@ -105,6 +105,13 @@ float Detector::largest_scale(const Box& frame) const {
   return std::min(by_memory, side / std::max(width_of(frame), height_of(frame)));
 }
 
+/// Where there must be several tiles, half-size ones cost little more and halve the memory.
+int Detector::tile_height(int tile_width, int map_height) const {
+  const int size = options_.tile_size;
+  if (network.few_shapes || map_height <= size) return size;
+  return std::clamp(size * size / 2 / tile_width, 256, size);
+}
+
 Detector::Pass Detector::look_closer(Job& job, const Box& frame, Pass pass, float max_scale) const {
   if (max_scale < 1.2F * pass.scale) return pass;
   float height = small_print_height(pass.lines);
@@ -151,7 +158,7 @@ Detector::Pass Detector::look(Job& job, const Box& frame, float scale) const {
   };
 
   const std::vector<Span> columns = split(map.width, options_.tile_size);
-  const std::vector<Span> rows = split(map.height, options_.tile_size);
+  const std::vector<Span> rows = split(map.height, tile_height(columns[0].end, map.height));
   std::vector<std::vector<Point>> detail(columns.size() * rows.size());
   std::mutex map_mutex;
   job.for_each(detail.size(), [&](std::size_t index) {

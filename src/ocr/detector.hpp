@@ -27,6 +27,7 @@ class Detector {
   Pass look_closer(Job& job, const Box& frame, Pass pass, float max_scale) const;
   float probe_for_small_print(Job& job, const Box& frame, const Pass& pass) const;
   float largest_scale(const Box& frame) const;
+  int tile_height(int tile_width, int map_height) const;
 
   DetectorOptions options_;
   BoxRules rules_;

@@ -21,7 +21,9 @@ std::vector<std::string> parse_dictionary(std::string_view text) {
   std::vector<std::string> entries;
   while (!text.empty()) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    entries.emplace_back(text.substr(0, end));
+    const std::string_view line = text.substr(0, end);
+    const std::size_t last = line.find_last_not_of(" \t");
+    entries.emplace_back(last == std::string_view::npos ? line : line.substr(0, last + 1));
     text.remove_prefix(end);
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
   }

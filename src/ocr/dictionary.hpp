@@ -6,7 +6,7 @@
 
 namespace mortar::ocr {
 
-/// The entries of a dictionary file. Only line ends are trimmed, since blanks can be entries.
+/// The entries of a dictionary file. Trailing blanks are trimmed, unless they are the entry.
 std::vector<std::string> parse_dictionary(std::string_view text);
 
 /// What each of a recogniser's classes stands for: nothing, then the entries, then a space.

@@ -52,7 +52,7 @@ TEST(Argmax, FindsTheFirstLargestOnEveryInstructionSet) {
 }
 
 TEST(Dictionary, LineEndsDoNotMatterAndBlankEntriesSurvive) {
-  for (const char* text : {"a\n \n\t\nb", "a\r\n \r\n\t\r\nb\r\n",
+  for (const char* text : {"a  \n \n\t\nb", "a\r\n \r\n\t\r\nb\r\n",
                            "\xEF\xBB\xBF"
                            "a\n \n\t\nb\n\n",
                            "character_dict:\n- a\n- ' '\n- \"\\t\"\n- b\n"}) {
