@@ -91,6 +91,10 @@ class Compare final : public ModelCommand {
     const SessionOptions options = session_flags_.options();
     const std::filesystem::path path = fetch_model();
     const Session candidate = open_session(path, options);
+    if (!candidate.report().fallbacks.empty()) {
+      detail::fail(ErrorCode::provider_failed, candidate.report().fallbacks.front().provider,
+                   " was skipped, so it cannot be compared");
+    }
     const Session reference(path, {.runtime = options.runtime,
                                    .providers = {Cpu()},
                                    .threads = options.threads,

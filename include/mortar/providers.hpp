@@ -12,7 +12,7 @@
 
 namespace mortar {
 
-/// ONNX Runtime's own CPU provider, without Mortar's. Providers after it are never reached.
+/// ONNX Runtime's own CPU provider, without Mortar's. If it is listed, it comes last.
 struct MORTAR_API Cpu {
   /// Overrides `SessionOptions::cpu_arena`.
   std::optional<bool> arena;
@@ -106,7 +106,7 @@ struct MORTAR_API CoreMl {
 };
 
 struct MORTAR_API OpenVino {
-  std::string device_type;  ///< "CPU", "GPU", "NPU", or a list such as "AUTO:GPU,CPU".
+  std::string device_type;  ///< "CPU", "GPU" or "NPU". Built in, also "AUTO:GPU,CPU" and the like.
   std::string precision;    ///< "FP32", "FP16" or "ACCURACY".
   std::optional<int> threads;
   std::optional<int> streams;

@@ -34,8 +34,6 @@ struct ThreadPoolOptions {
 struct RuntimeOptions {
   /// Fixed by the library's first load in the process. Asking for another later is an error.
   std::optional<ThreadPoolOptions> thread_pool;
-  /// Tried after a session's own providers.
-  std::vector<Provider> default_providers;
   /// Lets ONNX Runtime report to Microsoft. Fixed by the first load, too.
   bool telemetry = false;
 };
@@ -143,15 +141,17 @@ class MORTAR_API Runtime {
   void register_plugin(const std::filesystem::path& library) const;
   std::vector<ProviderDevice> devices() const;
 
+  /// Providers to try after each later session's own. They hold for the whole process.
+  void set_default_providers(std::vector<Provider> providers) const;
+
   /// Makes one CPU arena for all sessions that set `use_shared_allocators`.
   void share_cpu_arena(const ArenaOptions& options = {}) const;
 
  private:
   friend struct detail::Access;
-  Runtime(detail::Environment& environment, const RuntimeOptions& options);
+  explicit Runtime(detail::Environment& environment) : environment_(&environment) {}
 
   detail::Environment* environment_;
-  std::vector<Provider> default_providers_;
 };
 
 /// The physical cores that this process may use, by its affinity mask and its cgroup's CPU quota.

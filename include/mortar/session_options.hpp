@@ -65,7 +65,7 @@ struct MORTAR_API SessionOptions {
   /// Refuses to run any node on the CPU.
   bool strict = false;
   std::optional<Verification> verify;
-  /// Whether the runtime's `default_providers` follow `providers`.
+  /// Whether the runtime's default providers follow `providers`.
   bool use_default_providers = true;
 
   /// Custom operators, from `make_operator`.

@@ -28,7 +28,8 @@ MORTAR_API NamedValues random_inputs(std::span<const ValueInfo> inputs,
 struct OutputDifference {
   std::string name;
   double max_error = 0;
-  /// `max_error` over the largest finite magnitude in the expected output.
+  /// `max_error` over the expected output's largest magnitude, masks (-10000 or less) aside. For
+  /// bool, int32 and int64, the share of elements that differ.
   double relative_error = 0;
   /// What is wrong, in words. Empty if the output is within tolerance.
   std::string problem;

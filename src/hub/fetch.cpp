@@ -46,18 +46,13 @@ void require_sha256(const fs::path& file, const Settings& settings) {
 }
 
 fs::path fetch_hub_file(std::string_view source, HttpClient& client) {
-  HubFile file = HubFile::parse(source);
-  fs::path local = fetch_from_hub(client, file);
-  // A blob named by its SHA-256 was checked against it on arrival.
-  if (fs::canonical(local).filename() != client.settings().sha256) {
-    require_sha256(local, client.settings());
-  }
-  const std::string folder = file.path.substr(0, file.path.rfind('/') + 1);
-  for (const std::string& name : companions(local, client.settings())) {
-    file.path = folder + name;
-    fetch_from_hub(client, file);
-  }
-  return local;
+  return fetch_from_hub(client, HubFile::parse(source), [&](const fs::path& local) {
+    // A blob named by its SHA-256 was checked against it on arrival.
+    if (fs::canonical(local).filename() != client.settings().sha256) {
+      require_sha256(local, client.settings());
+    }
+    return companions(local, client.settings());
+  });
 }
 
 /// Keeps a login page or a Git LFS pointer from being cached as the model for good.

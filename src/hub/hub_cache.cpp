@@ -68,12 +68,13 @@ class Repository {
       retry(client_.settings(), [&] { metadata = ask_hub(); });
     }
     if (!fs::exists(snapshot(metadata.commit))) store(metadata);
-    // The ref moves last, so that an interrupted update leaves the old version usable offline.
-    if (!pinned && metadata.commit != known) {
-      fs::create_directories(ref().parent_path());
-      write_file(ref(), {metadata.commit});
-    }
     return metadata.commit;
+  }
+
+  void point_revision_at(const std::string& commit) const {
+    if (is_hex(file_.revision, git_hash_digits) || commit == read_ref()) return;
+    fs::create_directories(ref().parent_path());
+    write_file(ref(), {commit});
   }
 
  private:
@@ -167,10 +168,18 @@ HubFile HubFile::parse(std::string_view source) {
   return file;
 }
 
-fs::path fetch_from_hub(HttpClient& client, HubFile& file) {
+fs::path fetch_from_hub(HttpClient& client, const HubFile& file, const Companions& companions) {
   Repository repository(client, file);
-  file.revision = repository.fetch();
-  return repository.snapshot(file.revision);
+  HubFile companion = file;
+  companion.revision = repository.fetch();
+  fs::path local = repository.snapshot(companion.revision);
+  for (const std::string& name : companions(local)) {
+    companion.path = file.path.substr(0, file.path.rfind('/') + 1) + name;
+    Repository(client, companion).fetch();
+  }
+  // Last, so that an interrupted update leaves the old version usable offline.
+  repository.point_revision_at(companion.revision);
+  return local;
 }
 
 }  // namespace mortar::hub

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "hub/http.hpp"
 
@@ -20,8 +22,12 @@ struct HubFile {
   std::string path;
 };
 
-/// The file's place in Hugging Face's cache, downloaded if need be. Afterwards `file.revision` is
-/// the commit, so that its companions can be taken from the same one.
-std::filesystem::path fetch_from_hub(HttpClient& client, HubFile& file);
+/// Given a file that has arrived, the names of those that must come with it, beside it.
+using Companions = std::function<std::vector<std::string>(const std::filesystem::path&)>;
+
+/// The file's place in Hugging Face's cache, downloaded if need be with its companions, all from
+/// one commit.
+std::filesystem::path fetch_from_hub(HttpClient& client, const HubFile& file,
+                                     const Companions& companions);
 
 }  // namespace mortar::hub

@@ -33,8 +33,10 @@ std::string hardware_of(const OrtApi& api, const OrtEpDevice* device) {
 const OrtEpDevice* choose_device(const OrtApi& api, Devices devices, KeyValues& options) {
   std::vector<std::string> offered;
   for (const OrtEpDevice* device : devices) offered.push_back(hardware_of(api, device));
-  std::ranges::stable_partition(devices,
-                                [&](auto* each) { return hardware_of(api, each) != "cpu"; });
+  Devices cpus = devices;
+  std::erase_if(cpus, [&](auto* each) { return hardware_of(api, each) != "cpu"; });
+  std::erase_if(devices, [&](auto* each) { return hardware_of(api, each) == "cpu"; });
+  devices.insert(devices.end(), cpus.begin(), cpus.end());
 
   const std::string type = lower_case(take(options, "device_type").value_or(""));
   if (!type.empty())

@@ -7,9 +7,6 @@ namespace mortar::detail {
 /// The library's one way into the private parts of its public classes.
 struct Access {
   static Environment& environment(const Runtime& runtime) { return *runtime.environment_; }
-  static const std::vector<Provider>& default_providers(const Runtime& runtime) {
-    return runtime.default_providers_;
-  }
 
   template <class Handle>
   static const auto& state(const Handle& handle) {

@@ -167,7 +167,7 @@ std::vector<std::string> Environment::register_plugin(const std::filesystem::pat
   require(Feature::provider_devices);
   require_file(library, "provider plug-in");
   const std::filesystem::path path = std::filesystem::canonical(library);
-  const std::lock_guard lock(plugins_mutex_);
+  const std::lock_guard lock(providers_mutex_);
   if (const auto known = plugins_.find(path); known != plugins_.end()) return known->second;
 
   const std::vector<const OrtEpDevice*> before = list_provider_devices();
@@ -192,7 +192,7 @@ std::vector<std::string> Environment::register_plugin(const std::filesystem::pat
 }
 
 std::vector<const OrtEpDevice*> Environment::provider_devices() {
-  const std::lock_guard lock(plugins_mutex_);
+  const std::lock_guard lock(providers_mutex_);
   return list_provider_devices();
 }
 
@@ -201,6 +201,16 @@ std::vector<const OrtEpDevice*> Environment::list_provider_devices() const {
   const OrtEpDevice* const* devices = nullptr;
   const auto count = get<std::size_t>(api.GetEpDevices, handle_, &devices);
   return {devices, devices + count};
+}
+
+std::vector<Provider> Environment::default_providers() {
+  const std::lock_guard lock(providers_mutex_);
+  return default_providers_;
+}
+
+void Environment::set_default_providers(std::vector<Provider> providers) {
+  const std::lock_guard lock(providers_mutex_);
+  default_providers_ = std::move(providers);
 }
 
 std::vector<std::string> Environment::built_in_providers() const {

@@ -120,6 +120,8 @@ class Environment {
                                            std::string_view wanted = {});
   std::vector<const OrtEpDevice*> provider_devices();
   std::vector<std::string> built_in_providers() const;
+  std::vector<Provider> default_providers();
+  void set_default_providers(std::vector<Provider> providers);
 
  private:
   Environment(const RuntimeIdentity& runtime, const RuntimeOptions& options);
@@ -134,7 +136,8 @@ class Environment {
   OrtEnv* handle_ = nullptr;
   OrtAllocator* default_allocator_ = nullptr;
 
-  std::mutex plugins_mutex_;
+  std::mutex providers_mutex_;
+  std::vector<Provider> default_providers_;
   std::set<std::string> plugin_names_;
   std::map<std::filesystem::path, std::vector<std::string>> plugins_;
 };

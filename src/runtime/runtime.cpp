@@ -22,20 +22,17 @@ Hardware to_hardware(OrtHardwareDeviceType type) {
 
 }  // namespace
 
-Runtime::Runtime(Environment& environment, const RuntimeOptions& options)
-    : environment_(&environment), default_providers_(options.default_providers) {}
-
 Runtime Runtime::load(const RuntimeOptions& options) {
   // Only success is remembered, so a failed search can be tried again.
   static std::atomic<Environment*> found = nullptr;
   const Environment* known = found;
   found = known != nullptr ? &Environment::open(known->identity, options) : &start({}, options);
-  return {*found, options};
+  return Runtime(*found);
 }
 
 Runtime Runtime::load(const std::filesystem::path& path, const RuntimeOptions& options) {
   if (path.empty()) return load(options);
-  return {start(path, options), options};
+  return Runtime(start(path, options));
 }
 
 Runtime Runtime::from_api(const OrtApi* api, int api_version, const std::string& name,
@@ -46,7 +43,7 @@ Runtime Runtime::from_api(const OrtApi* api, int api_version, const std::string&
          detail::oldest_api, " or later");
   }
   const detail::RuntimeIdentity identity{api, std::min(api_version, detail::newest_api), name};
-  return {Environment::open(identity, options), options};
+  return Runtime(Environment::open(identity, options));
 }
 
 std::vector<RuntimeCandidate> Runtime::search() { return detail::survey_runtimes(); }
@@ -83,6 +80,10 @@ std::vector<ProviderDevice> Runtime::devices() const {
                        api.HardwareDevice_DeviceId(hardware), std::move(metadata)});
   }
   return devices;
+}
+
+void Runtime::set_default_providers(std::vector<Provider> providers) const {
+  environment_->set_default_providers(std::move(providers));
 }
 
 void Runtime::share_cpu_arena(const ArenaOptions& options) const {

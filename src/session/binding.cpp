@@ -103,6 +103,10 @@ void Binding::bind_output(std::string_view name, const AnyTensor& tensor) {
   const ValueInfo& declared = session.outputs[find_output(session, name)];
   check_argument(session, "output", declared, tensor);
   if (!tensor.device().host_accessible()) require_device(session, tensor.device());
+  if (std::ranges::count(session.inputs, name, &ValueInfo::name) > 0) {
+    fail(ErrorCode::invalid_argument, "output \"", name,
+         "\" is also an input, which the runtime would not copy; bind it to a device");
+  }
   if (tensor.is<std::string>()) {
     fail(ErrorCode::invalid_argument, "output \"", name,
          "\" holds strings, so bind it to Device::cpu()");

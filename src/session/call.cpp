@@ -132,6 +132,7 @@ void Call::add_output(std::size_t index) {
 void Call::add_output(std::size_t index, const TensorBase& buffer) {
   Slot& slot = outputs_[index];
   mark_given(slot, "output");
+  refuse_overlap(slot, buffer);
   if (!slot.wraps(buffer)) [[unlikely]] {
     if (buffer.type() == ElementType::string) {
       fail(ErrorCode::invalid_argument, "output \"", slot.declared->name, "\" of ", session_.name,
@@ -149,6 +150,25 @@ void Call::add_output(std::size_t index, const TensorBase& buffer) {
   }
   output_names_.push_back(slot.declared->name.c_str());
   output_values_.push_back(slot.wrapper.get());
+}
+
+// Kernels assume that they can write their output while they still read their inputs.
+void Call::refuse_overlap(const Slot& output, const TensorBase& buffer) const {
+  if (!buffer.device().host_accessible()) return;  // a device's addresses may be handles
+  const auto start = [](const TensorBase& tensor) {
+    return reinterpret_cast<std::uintptr_t>(tensor.raw_data());
+  };
+  for (const std::vector<Slot>* slots : {&inputs_, &outputs_}) {
+    for (const Slot& other : *slots) {
+      if (other.given_in != run_number_ || other.wrapper == nullptr || &other == &output) continue;
+      if (std::max(start(buffer), start(other.wrapped)) <
+          std::min(start(buffer) + buffer.byte_size(),
+                   start(other.wrapped) + other.wrapped.byte_size())) {
+        fail(ErrorCode::invalid_argument, "the buffer for output \"", output.declared->name,
+             "\" of ", session_.name, " overlaps that of \"", other.declared->name, '"');
+      }
+    }
+  }
 }
 
 void Call::run(const RunOptions* options) {

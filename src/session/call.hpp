@@ -54,6 +54,7 @@ class Call {
   void mark_given(Slot& slot, const char* role);
   void wrap(Slot& slot, const char* role, const TensorBase& tensor);
   OrtValue* convert(const Slot& slot, const Input& argument);
+  void refuse_overlap(const Slot& output, const TensorBase& buffer) const;
   const Slot* input_passed_through_to(const Slot& output) const;
   void fill_passed_through_buffers();
   void fill_buffers_by_copying();

@@ -4,6 +4,7 @@
 
 #include <mortar/model_info.hpp>
 
+#include "model/file_kind.hpp"
 #include "model/mapped_file.hpp"
 #include "runtime/logging.hpp"
 #include "session/operators.hpp"
@@ -26,16 +27,17 @@ std::vector<Provider> providers_to_try(const SessionOptions& options) {
   std::vector<Provider> providers;
   const auto add = [&](Provider provider, bool is_default) {
     provider.name = canonical_name(provider.name);
-    if (has(providers, "cpu")) return;
-    if (!has(providers, provider.name)) {
+    const bool unreachable = has(providers, "cpu");
+    if (!unreachable && !has(providers, provider.name)) {
       providers.push_back(std::move(provider));
     } else if (!is_default) {
-      fail(ErrorCode::invalid_argument, "the provider ", provider.name, " is listed twice");
+      fail(ErrorCode::invalid_argument, "the provider ", provider.name,
+           unreachable ? " comes after cpu, which takes every node" : " is listed twice");
     }
   };
   for (const Provider& provider : options.providers) add(provider, false);
   if (options.use_default_providers && !has(providers, "auto")) {
-    for (const Provider& provider : Access::default_providers(*options.runtime))
+    for (const Provider& provider : Access::environment(*options.runtime).default_providers())
       add(provider, true);
   }
   if (has(providers, "auto") && providers.size() > 1) {
@@ -65,6 +67,7 @@ class Loader {
       options_.name = model.path.empty() ? "the model" : to_utf8(model.path.filename());
     }
     providers_ = providers_to_try(options_);
+    refuse_unverifiable_strictness();
     map_external_files();
   }
 
@@ -86,6 +89,16 @@ class Loader {
  private:
   ModelInfo inspect() const {
     return model_.path.empty() ? inspect_model(model_.bytes) : inspect_model(model_.path);
+  }
+
+  void refuse_unverifiable_strictness() const {
+    if (!options_.strict) return;
+    const std::string_view given(reinterpret_cast<const char*>(model_.bytes.data()),
+                                 model_.bytes.size());
+    if (is_ort_format(model_.path.empty() ? given : MappedFile(model_.path, "model").bytes())) {
+      fail(ErrorCode::unsupported, "strict mode cannot be applied to ", options_.name,
+           ": the runtime does not tell where an .ort model's nodes run");
+    }
   }
 
   /// Handing the files over as memory works on every version, and through a cache's links.
@@ -227,6 +240,7 @@ class Loader {
       auto operators = operators_on(session, "cpu");
       operators.merge(operators_on(session, "fast-cpu"));
       std::vector<std::string> left;
+      left.reserve(operators.size());
       for (const auto& [type, count] : operators) left.push_back(concat(count, ' ', type));
       throw ProviderFailure(
           {accelerator->name, Stage::model_load,

@@ -168,17 +168,23 @@ void report_providers(SessionState& session) {
   if (any_placed) uses = std::move(counted);
 }
 
-void find_devices(SessionState& session) {
+bool can_allocate_on(const SessionState& session, Device device) {
   const Environment& env = session.env;
+  try {
+    env.make(env.api.ReleaseAllocator, env.api.CreateAllocator, session.handle.get(),
+             memory_info_of(env, device));
+    return true;
+  } catch (const Error&) {  // also where an older runtime does not know the memory's name
+    return false;
+  }
+}
+
+void find_devices(SessionState& session) {
   for (const ActiveProvider& provider : session.providers) {
     for (const Device device : provider.devices) {
-      OrtAllocator* allocator = nullptr;
-      if (std::ranges::count(session.devices, device) == 0 && device != Device::cpu() &&
-          env.succeeded(env.api.CreateAllocator(session.handle.get(), memory_info_of(env, device),
-                                                &allocator))) {
-        env.api.ReleaseAllocator(allocator);
-        session.devices.push_back(device);
-      }
+      const bool is_new =
+          std::ranges::count(session.devices, device) == 0 && device != Device::cpu();
+      if (is_new && can_allocate_on(session, device)) session.devices.push_back(device);
     }
   }
   session.devices.push_back(Device::cpu());

@@ -1,5 +1,6 @@
 #include "session/run_control.hpp"
 
+#include "fast_cpu/run_keys.hpp"
 #include "session/background.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -27,7 +28,7 @@ KeyValues config_of(const SessionState& session, const RunOptions& options) {
   KeyValues config = options.config;
   if (!options.synchronize) config.emplace("disable_synchronize_execution_providers", "1");
   if (options.release_memory) {
-    config.emplace("memory.enable_memory_arena_shrinkage", arenas_of(session));
+    config.emplace(fast_cpu::shrink_key, arenas_of(session));
   }
   return config;
 }
@@ -99,6 +100,8 @@ void detail::run_with_options(SessionState& session, const RunOptions& options,
     stopped = true;
     env.succeeded(env.api.RunOptionsSetTerminate(native.get()));
   };
+  const std::string flag = concat(reinterpret_cast<std::uintptr_t>(&stopped));
+  env.succeeded(env.api.AddRunConfigEntry(native.get(), fast_cpu::stop_flag_key, flag.c_str()));
   OrtStatus* status = nullptr;
   {
     const std::stop_callback on_stop(options.stop, terminate);
@@ -109,10 +112,11 @@ void detail::run_with_options(SessionState& session, const RunOptions& options,
 #if defined(__GLIBC__)
   if (options.release_memory) malloc_trim(0);
 #endif
-  if (status == nullptr) return;
-  if (!stopped) fail_run(session, status);
-  env.api.ReleaseStatus(status);
-  fail_as_stopped(session, options);
+  if (stopped) {
+    env.succeeded(status);
+    fail_as_stopped(session, options);
+  }
+  if (status != nullptr) fail_run(session, status);
 }
 
 LoraAdapter::LoraAdapter(const std::filesystem::path& path, const Runtime& runtime) {

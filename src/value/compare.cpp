@@ -12,10 +12,17 @@ using detail::concat;
 namespace {
 
 constexpr double negligible_error = 1e-6;
+/// Attention masks and banned tokens are written as -10000 or less. Left in, one such value would
+/// set the scale for all the others.
+constexpr double mask_value = -9999;
 
 /// Running totals over the tensors of one output.
 struct Tally {
   void add(double expected, double actual) {
+    if (std::isfinite(expected) && std::isfinite(actual) && expected <= mask_value) {
+      largest_masked_error = std::max(largest_masked_error, std::fabs(actual / expected - 1));
+      return;
+    }
     if (std::isfinite(expected)) largest_expected = std::max(largest_expected, std::fabs(expected));
     if (std::isfinite(actual)) largest_actual = std::max(largest_actual, std::fabs(actual));
     if (std::isfinite(expected) && std::isfinite(actual)) {
@@ -24,6 +31,16 @@ struct Tally {
       mismatch = std::isnan(actual)   ? "has NaN where the CPU has none"
                  : std::isinf(actual) ? "has an infinity where the CPU has another value"
                                       : "is finite where the CPU has NaN or an infinity";
+    }
+  }
+
+  /// Indices and labels are right or wrong, however near they are.
+  void add_labels(const TensorBase& expected, const TensorBase& actual) {
+    labels += expected.size();
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      const double error = std::fabs(actual.number_at(i) - expected.number_at(i));
+      largest_error = std::max(largest_error, error);
+      wrong_labels += error > 0 ? 1 : 0;
     }
   }
 
@@ -45,6 +62,8 @@ struct Tally {
                               actual.view<std::string>().data())) {
         mismatch = "has other strings than the CPU gives";
       }
+    } else if (expected.is<std::int32_t>() || expected.is<std::int64_t>() || expected.is<bool>()) {
+      add_labels(expected, actual);
     } else if (expected.is<std::complex<float>>()) {
       add_complex<float>(expected, actual);
     } else if (expected.is<std::complex<double>>()) {
@@ -77,12 +96,27 @@ struct Tally {
   double largest_expected = 0;
   double largest_actual = 0;
   double largest_error = 0;
+  double largest_masked_error = 0;
+  std::size_t labels = 0;
+  std::size_t wrong_labels = 0;
   std::string mismatch;
 };
 
 OutputDifference judge(const std::string& name, const Tally& tally, double tolerance) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   if (!tally.mismatch.empty()) return {name, infinity, infinity, tally.mismatch};
+
+  if (tally.labels > 0) {
+    const double share =
+        static_cast<double>(tally.wrong_labels) / static_cast<double>(tally.labels);
+    const std::string problem =
+        concat("differs from the CPU's in ", tally.wrong_labels, " of ", tally.labels, " elements");
+    return {name, tally.largest_error, share, share > tolerance ? problem : ""};
+  }
+  if (tally.largest_masked_error > tolerance) {
+    return {name, tally.largest_error, tally.largest_masked_error,
+            "differs from the CPU's where that is -10000 or less"};
+  }
 
   const double relative = tally.largest_error / std::max(tally.largest_expected, negligible_error);
   std::ostringstream problem;

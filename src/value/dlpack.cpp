@@ -94,7 +94,7 @@ std::byte* gather(const DLTensor& tensor, int axis, const std::byte* from, std::
 struct Exported {
   AnyTensor tensor;
   std::vector<std::int64_t> strides;
-  DLManagedTensor managed{};
+  DLManagedTensor managed{.dl_tensor = {.device = {kDLCPU, 0}}};
 };
 
 }  // namespace

@@ -36,12 +36,17 @@ def test_bench_profile_counts_each_operator_once_a_run(as_json, mortar, make_mod
 
 def test_compare_tries_several_shapes(as_json, classifier):
     def shapes(*flags):
-        result = as_json("compare", classifier, "--provider", "cpu", "--runs", 1, *flags)
+        result = as_json("compare", classifier, "--provider", "fast-cpu", "--runs", 1, *flags)
         assert result["passed"] and all(case["speedup"] > 0 for case in result["cases"])
         return [case["inputs"][0]["shape"] for case in result["cases"]]
 
     assert shapes() == [[1, 3, 32, 32], [2, 3, 64, 64], [1, 3, 96, 96]]
     assert shapes(*SHAPE, "--shape", "x=2x3x48x96") == [[1, 3, 48, 192], [2, 3, 48, 96]]
+
+
+def test_compare_never_passes_for_a_provider_that_was_skipped(mortar, classifier):
+    result = mortar("compare", classifier, "--provider", "cuda", "--fallback", code=1)
+    assert "cuda was skipped" in result.stderr
 
 
 def test_compare_fails_on_a_fault_that_starts_with_the_second_run(mortar, make_model):

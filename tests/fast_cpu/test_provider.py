@@ -244,6 +244,27 @@ def test_a_cancelled_run_does_not_start():
         checks.fast_session(small_network()).run(None, IMAGE, options)
 
 
+def test_a_stop_flag_ends_only_the_run_that_names_it():
+    session = checks.fast_session(small_network())
+    stopped = np.array([True])
+    options = onnxruntime.RunOptions()
+    options.add_run_config_entry("ep.mortarfastcpu.stop_flag", str(stopped.ctypes.data))
+    with pytest.raises(Exception, match="was stopped"):
+        session.run(None, IMAGE, options)
+    assert session.run(None, IMAGE)
+
+
+@pytest.mark.parametrize("pool", ["MaxPool", "AveragePool"])
+@pytest.mark.parametrize(("size", "stride", "counts_pad"), [(2, 2, 0), (3, 3, 1), (2, 1, 0)])
+def test_a_pooling_window_may_overhang_the_input(pool, size, stride, counts_pad):
+    attributes = {"kernel_shape": [size, size], "strides": [stride, stride]}
+    if pool == "AveragePool":
+        attributes["count_include_pad"] = counts_pad
+    net = Builder()
+    model = net.model(ANY_IMAGE, [net.op(pool, net.conv("x", 4, 16), **attributes)])
+    assert pool in operators(check(model, {"x": noise(1, 4, 1, 7)}), taken=True)
+
+
 def test_runs_on_the_global_thread_pool():
     run_script("""
 import onnxruntime

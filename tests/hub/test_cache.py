@@ -135,6 +135,15 @@ def test_external_data_loads_through_the_links(hub, mortar, assets, tmp_path, ru
     assert np.load(tmp_path / "output_0.npy").tolist() == [11, 22, 33]
 
 
+def test_an_interrupted_update_leaves_the_old_version_whole(hub, fetch, mortar, tmp_path):
+    model, weights = model_with_external_data(tmp_path, "w.data")
+    hub.files = {"m.onnx": model, "w.data": weights}
+    old = fetch("hf://acme/net/m.onnx")
+    hub.commit, hub.files["w.data"], hub.faults = "f" * 40, bytes(len(weights)), [404]
+    mortar("fetch", "hf://acme/net/m.onnx", code=1)
+    assert fetch("hf://acme/net/m.onnx", "--offline") == old
+
+
 def test_external_data_may_not_leave_the_folder(hub, mortar, tmp_path):
     hub.files["m.onnx"], _ = model_with_external_data(tmp_path, "../weights.bin")
     assert "outside its folder" in mortar("fetch", "hf://acme/net/m.onnx", code=1).stderr

@@ -101,8 +101,22 @@ TEST(Strict, RefusesAnyNodeOnTheCpu) {
   EXPECT_THAT(placement(load(relu_then_neg_model(), options.on_cpu())), ElementsAre("cpu=2"));
 }
 
+TEST(Strict, RefusesAModelWhosePlacementIsUnknown) {
+  const TemporaryFolder folder;
+  const std::filesystem::path saved = folder.path() / "model.ort";
+  load(relu_then_neg_model(), {.save_optimized = saved});
+  EXPECT_TRUE(throws(ErrorCode::unsupported, {".ort"},
+                     [&] { Session(saved, {.providers = {faulty("none")}, .strict = true}); }));
+}
+
+TEST(Failure, IncludesAProviderThatCouldNeverBeReached) {
+  EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"cuda comes after cpu"},
+                     [] { load(relu_then_neg_model(), {.providers = {Cpu{}, Cuda{}}}); }));
+}
+
 TEST(Defaults, OfTheRuntimeFollowASessionsOwn) {
-  const Runtime runtime = Runtime::load({.default_providers = {faulty("none")}});
+  const Runtime runtime = Runtime::load();
+  runtime.set_default_providers({faulty("none")});
   const auto where = [](const SessionOptions& options) {
     return placement(load(relu_then_neg_model(), options));
   };
@@ -110,6 +124,8 @@ TEST(Defaults, OfTheRuntimeFollowASessionsOwn) {
   EXPECT_THAT(where(options), ElementsAre("Faulty=1", "cpu=1"));
   EXPECT_THAT(where(options.on_cpu()), ElementsAre("cpu=2"));
   EXPECT_THAT(where({.runtime = runtime, .providers = {Cpu{}}}), ElementsAre("cpu=2"));
+  EXPECT_THAT(where({}), ElementsAre("Faulty=1", "cpu=1"));
+  runtime.set_default_providers({});
   EXPECT_THAT(where({}), ElementsAre("cpu=2"));
 }
 

@@ -50,6 +50,8 @@ TEST_F(Running, WritesIntoBuffers) {
   Tensor<float> too_long({3});
   EXPECT_TRUE(
       throws(ErrorCode::run_failed, {"math.onnx"}, [&] { session.run_into({a, b}, {too_long}); }));
+  EXPECT_TRUE(
+      throws(invalid, {"\"sum\"", "overlaps", "\"left\""}, [&] { session.run_into({a, b}, {a}); }));
   Tensor<double> wrong_type({2});
   EXPECT_TRUE(throws(invalid, {"output \"sum\"", "float32[n]", "float64[2]"},
                      [&] { session.run_into({a, b}, {wrong_type}); }));

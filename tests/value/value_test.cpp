@@ -54,6 +54,10 @@ TEST(Comparing, NamesEachKindOfFault) {
   EXPECT_THAT(problem(pair(1, 100), pair(0, 1e-5F)), HasSubstr("near zero"));
   EXPECT_THAT(problem(pair(1, 100), pair(NAN, 100)), HasSubstr("NaN"));
   EXPECT_THAT(problem(pair(1, INFINITY), pair(9, INFINITY)), HasSubstr("differs"));
+  EXPECT_THAT(problem(pair(-1e4, 7), pair(-1e4, 0)), HasSubstr("near zero"));
+  EXPECT_THAT(problem(pair(-1e4, 7), pair(0, 7)), HasSubstr("-10000"));
+  EXPECT_THAT(problem(Tensor<int>({2}, {30000, 7}), Tensor<int>({2}, {30000, 8})),
+              HasSubstr("1 of 2"));
   EXPECT_THAT(problem(pair(1, 2), Tensor<float>({1, 2}, {1, 2})), HasSubstr("float32[1,2]"));
   EXPECT_THAT(problem(Value::sequence({pair(1, 2)}), Value::sequence({pair(2, 1)})),
               HasSubstr("differs"));

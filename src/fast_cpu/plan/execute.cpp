@@ -1,6 +1,7 @@
 #include "fast_cpu/plan/execute.hpp"
 
 #include <chrono>
+#include <stdexcept>
 #include <thread>
 
 #include "fast_cpu/plan/float_mode.hpp"
@@ -150,11 +151,17 @@ void WorkspacePool::give_back(std::unique_ptr<Workspace> workspace) {
   idle_.push_back(std::move(workspace));
 }
 
+void WorkspacePool::release_idle() {
+  const std::scoped_lock lock(mutex_);
+  idle_.clear();
+}
+
 void execute(const Run& run) {
   using Clock = std::chrono::steady_clock;
   const FlushDenormals flush;
   fit_arena(run.workspace, run.plan.arena_floats);
   for (const Stage& stage : run.plan.stages) {
+    if (run.stop != nullptr && *run.stop) throw std::runtime_error("the run was stopped");
     const auto start = run.observe ? Clock::now() : Clock::time_point();
     StageRunner(run, stage).run();
     if (run.observe)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -41,6 +42,7 @@ class WorkspacePool {
  public:
   std::unique_ptr<Workspace> take();
   void give_back(std::unique_ptr<Workspace> workspace);
+  void release_idle();
 
  private:
   std::mutex mutex_;
@@ -56,6 +58,8 @@ struct Run {
   Threads& threads;
   /// If set, is told how many seconds each stage took.
   std::function<void(const Stage&, double)> observe;
+  /// If set, is looked at between stages.
+  const std::atomic<bool>* stop = nullptr;
 };
 
 void execute(const Run& run);

@@ -99,6 +99,7 @@ void CompiledPart::compute(OrtKernelContext* context) const {
   // A run that fails drops its workspace, whatever state that is in.
   std::unique_ptr<Workspace> workspace = workspaces_->take();
   Run run{program_, *plan, inputs, outputs, *workspace, threads};
+  run.stop = current_stop_flag;
   if (logs_stages_) {
     run.observe = [&](const Stage& stage, double seconds) { log_stage(*plan, stage, seconds); };
   }

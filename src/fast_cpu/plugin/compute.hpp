@@ -7,6 +7,9 @@
 
 namespace mortar::fast_cpu {
 
+/// Of the run that this thread is making, if it can be stopped.
+inline thread_local const std::atomic<bool>* current_stop_flag = nullptr;
+
 /// What the runtime calls to run one part of a graph.
 class CompiledPart : public OrtNodeComputeInfo {
  public:

@@ -8,6 +8,7 @@
 #include "fast_cpu/kernels/dispatch.hpp"
 #include "fast_cpu/plugin/compute.hpp"
 #include "fast_cpu/plugin/read_graph.hpp"
+#include "fast_cpu/run_keys.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -112,6 +113,25 @@ void Provider::compile(const OrtGraph** graphs, const OrtNode** fused, std::size
         std::make_unique<CompiledPart>(ort_, log_, std::move(graph), *kernels_, workspaces_));
   }
   for (std::size_t at = 0; at < count; ++at) compiled[at] = parts[at].release();
+  watch_runs();
+}
+
+// Only once there are parts, so that a model with none pays nothing for each run.
+void Provider::watch_runs() {
+  OnRunStart = [](OrtEp* ep, const OrtRunOptions* options) noexcept -> OrtStatus* {
+    const char* text = static_cast<Provider*>(ep)->ort_->GetRunConfigEntry(options, stop_flag_key);
+    const auto address = static_cast<std::uintptr_t>(text ? std::strtoull(text, nullptr, 10) : 0);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    current_stop_flag = reinterpret_cast<const std::atomic<bool>*>(address);
+    return nullptr;
+  };
+  OnRunEnd = [](OrtEp* ep, const OrtRunOptions* options, bool) noexcept -> OrtStatus* {
+    auto& self = *static_cast<Provider*>(ep);
+    current_stop_flag = nullptr;
+    if (self.ort_->GetRunConfigEntry(options, shrink_key) != nullptr)
+      self.workspaces_->release_idle();
+    return nullptr;
+  };
 }
 
 }  // namespace mortar::fast_cpu

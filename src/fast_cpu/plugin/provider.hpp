@@ -22,6 +22,7 @@ class Provider : public OrtEp {
   void claim(const OrtGraph* graph, OrtEpGraphSupportInfo* support);
   void compile(const OrtGraph** graphs, const OrtNode** fused, std::size_t count,
                OrtNodeComputeInfo** compiled);
+  void watch_runs();
 
   Runtime ort_;
   Log log_;

@@ -4,7 +4,7 @@ namespace mortar::fast_cpu {
 
 namespace {
 
-Sweep sweep(const Window& window, Index input) {
+Sweep sweep(const Window& window, Index input, bool is_pool) {
   Sweep result{input, 0, window.size, window.stride, window.dilation, window.pad_before};
   const Index reach = (window.size - 1) * window.dilation + 1;
   if (window.padding != Padding::given) {
@@ -16,6 +16,8 @@ Sweep sweep(const Window& window, Index input) {
   const Index room = input + window.pad_before + window.pad_after - reach;
   const Index moved = room + window.stride + (window.rounds_up ? window.stride - 1 : 0);
   result.output = moved < 0 ? -1 : moved / window.stride;
+  // The runtime's pooling divides towards zero, so a window that overhangs the input still counts.
+  if (is_pool && !window.rounds_up) result.output = room / window.stride + 1;
   // Rounding up never starts a window in the padding after the input.
   if (window.rounds_up && result.source(result.output - 1, 0) >= input) --result.output;
   return result;
@@ -29,8 +31,8 @@ std::string describe_image(const Dims& image) { return to_string(permuted(image,
 Geometry::Geometry(const Node& node, const Dims& input)
     : batch(input[0]),
       channels(input[3]),
-      down(sweep(node.windows[0], input[1])),
-      across(sweep(node.windows[1], input[2])) {
+      down(sweep(node.windows[0], input[1], node.op != Op::conv)),
+      across(sweep(node.windows[1], input[2], node.op != Op::conv)) {
   const bool is_conv = node.op == Op::conv;
   if (is_conv) check_channels(node, input);
   const bool is_blank = !is_conv && batch > 0 && product(input, 1, 4) == 0;
