@@ -46,6 +46,8 @@ class Ocr final : public Command {
   }
 
   int run() override {
+    if (json_ && (format_ == "tsv" || format_ == "hocr"))
+      throw Misuse("--json contradicts --format " + format_);
     if (json_) format_ = "jsonl";
     if (no_detect_ && no_classify_ && no_recognise_) throw Misuse("every stage is turned off");
     if (no_recognise_ && format_ == "text") {
@@ -54,10 +56,10 @@ class Ocr final : public Command {
     batch_.format =
         static_cast<ocr::Format>(std::ranges::find(format_names, format_) - format_names.begin());
     batch_.image_options.max_pixels = max_pixels_;
-    batch_.sources = list_ocr_sources(paths_);
     batch_.draw = detail::from_utf8(draw_);
+    batch_.sources = list_ocr_sources(paths_, batch_.draw);
     const fs::path pictures =
-        batch_.draw.extension() == ".png" ? batch_.draw.parent_path() : batch_.draw;
+        names_one_picture(batch_.draw) ? batch_.draw.parent_path() : batch_.draw;
     if (!pictures.empty()) fs::create_directories(pictures);
 
     const Clock::time_point start = Clock::now();

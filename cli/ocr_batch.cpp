@@ -122,10 +122,10 @@ class Runner {
     return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
   }
 
-  /// A name that no input and no other page has.
+  /// Only the very name that was typed replaces a file, and never an input or another page.
   fs::path name_picture() {
     fs::path stem = batch_.draw;
-    if (stem.extension() == ".png") {
+    if (names_one_picture(stem)) {
       stem.replace_extension();
     } else {
       stem /= current_.source == "-" ? "stdin" : detail::from_utf8(current_.source).stem();
@@ -133,8 +133,12 @@ class Runner {
     if (current_.document->page_count() > 1) stem += concat("-page", current_.index + 1);
     for (int copy = 1;; ++copy) {
       fs::path name = stem;
-      name += copy == 1 ? ".png" : concat('-', copy, ".png");
-      if (taken_.insert(identity(name)).second) return name;
+      name += copy == 1 ? "" : concat('-', copy);
+      name += names_one_picture(batch_.draw) ? batch_.draw.extension() : ".png";
+      std::error_code absent;
+      const bool may_replace = name == batch_.draw && !fs::equivalent(name, "/dev/stdin", absent);
+      if ((may_replace || !fs::exists(name, absent)) && taken_.insert(identity(name)).second)
+        return name;
     }
   }
 

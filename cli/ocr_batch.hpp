@@ -16,7 +16,12 @@ struct OcrSource {
 };
 
 /// The files named, and the images in or under the folders named, with numbers in order of value.
-std::vector<OcrSource> list_ocr_sources(const std::vector<std::string>& arguments);
+/// The search does not go down into `pictures`.
+std::vector<OcrSource> list_ocr_sources(const std::vector<std::string>& arguments,
+                                        const std::filesystem::path& pictures);
+
+/// Whether --draw was given a file rather than a folder. Throws Misuse for a format other than PNG.
+bool names_one_picture(const std::filesystem::path& draw);
 
 struct OcrBatch {
   std::vector<OcrSource> sources;

@@ -1,6 +1,8 @@
 #include <algorithm>
 
+#include "command.hpp"
 #include "ocr_batch.hpp"
+#include "support/names.hpp"
 #include "support/text.hpp"
 
 namespace mortar::cli {
@@ -31,7 +33,7 @@ std::string sort_key(const fs::path& path) {
   return key + detail::to_utf8(path.filename());
 }
 
-void add_folder(const fs::path& folder, std::vector<OcrSource>& sources) {
+void add_folder(const fs::path& folder, const fs::path& pictures, std::vector<OcrSource>& sources) {
   std::vector<std::pair<std::string, fs::directory_entry>> entries;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
@@ -43,7 +45,8 @@ void add_folder(const fs::path& folder, std::vector<OcrSource>& sources) {
   for (const auto& [key, entry] : entries) {
     if (key.starts_with('.')) continue;
     if (entry.is_directory(error)) {
-      if (!entry.is_symlink(error)) add_folder(entry.path(), sources);
+      if (entry.is_symlink(error) || fs::equivalent(entry.path(), pictures, error)) continue;
+      add_folder(entry.path(), pictures, sources);
     } else if (is_named_as_image(entry.path()) && !entry.is_other(error)) {
       sources.push_back({entry.path()});
     }
@@ -52,7 +55,14 @@ void add_folder(const fs::path& folder, std::vector<OcrSource>& sources) {
 
 }  // namespace
 
-std::vector<OcrSource> list_ocr_sources(const std::vector<std::string>& arguments) {
+bool names_one_picture(const fs::path& draw) {
+  const bool is_png = detail::lower_case(detail::to_utf8(draw.extension())) == ".png";
+  if (!is_png && is_named_as_image(draw)) throw Misuse("--draw takes a folder or a .png name");
+  return is_png;
+}
+
+std::vector<OcrSource> list_ocr_sources(const std::vector<std::string>& arguments,
+                                        const fs::path& pictures) {
   std::vector<OcrSource> sources;
   for (const std::string& argument : arguments) {
     const fs::path path = argument == "-" ? fs::path() : detail::from_utf8(argument);
@@ -62,7 +72,7 @@ std::vector<OcrSource> list_ocr_sources(const std::vector<std::string>& argument
       continue;
     }
     const std::size_t before = sources.size();
-    add_folder(path, sources);
+    add_folder(path, pictures, sources);
     if (sources.size() == before)
       sources.push_back({path, detail::concat(path, " holds no images")});
   }

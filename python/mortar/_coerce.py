@@ -62,10 +62,20 @@ def _coerce(source: Any, declared: ValueType | None) -> Any:
     if isinstance(source, np.ndarray | np.generic):
         return _contiguous(np.asarray(source))
     if hasattr(source, "__dlpack__"):
-        return source
+        return _exportable(source)
     if hasattr(source, "__array__") or declared is None:
         return _contiguous(np.asarray(source))
     return _from_python(source, declared.dtype)
+
+
+def _exportable(source: Any) -> Any:
+    """Read-only memory comes only through DLPack's versioned protocol, which NumPy speaks."""
+    try:
+        source.__dlpack__()
+    except BufferError:
+        if source.__dlpack_device__() == dlpack_device("Cpu"):
+            return _contiguous(np.from_dlpack(source))
+    return source
 
 
 def _contiguous(array: NDArray[Any]) -> NDArray[Any]:

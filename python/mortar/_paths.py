@@ -62,3 +62,12 @@ def fetch(source: str, *, sha256: str = "") -> Path:
 
 def local_file(source: str) -> StrPath:
     return fetch(source) if is_remote(source) else source
+
+
+def file_version(path: StrPath) -> tuple[int, int] | None:
+    """Differs once the file has been replaced or written to. None if it cannot be read."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_mtime_ns

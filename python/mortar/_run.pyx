@@ -11,11 +11,12 @@ from . cimport _cpp as cpp
 from ._settings cimport describe_metadata, describe_report, describe_values, fill_options, to_pairs
 from ._values cimport Tensor, feed_plain, from_value, to_array, to_value, wrap
 
+import contextlib
 import os
 import threading
 
 from . import _coerce, _paths
-from ._errors import InvalidArgumentError
+from ._errors import Error, InvalidArgumentError, InvalidDataError
 
 
 @cython.final
@@ -85,6 +86,7 @@ cdef class Model:
     cdef unique_ptr[cpp.Session] native
     cdef unsigned forks_at_load
     cdef dict input_named
+    cdef object file_at_load
     cdef readonly object _source, _settings
     cdef readonly tuple inputs, outputs, overridable_initializers
     cdef readonly object report
@@ -96,7 +98,15 @@ cdef class Model:
         if isinstance(source, bytes):
             loaded = cpp.open_bytes(source, options)
         else:
-            loaded = cpp.open_file(os.fsencode(_paths.local_file(source)), options)
+            path = _paths.local_file(source)
+            file = _paths.file_version(path)
+            if self.native and file != self.file_at_load:
+                raise InvalidDataError(
+                    f"{path} has changed since this session was loaded, so a forked process "
+                    "cannot load it again; make a new session"
+                )
+            loaded = cpp.open_file(os.fsencode(path), options)
+            self.file_at_load = file
         if self.native and self.forks_at_load == cpp.fork_count():
             return  # another thread was quicker, and may be running its session
         self.native.swap(loaded)
@@ -111,7 +121,16 @@ cdef class Model:
         self.input_named = {info.name: info for info in self.inputs + self.overridable_initializers}
         self.report = describe_report(self.native.get().report())
 
+    def _load_or_defer(self, source, settings):
+        """A worker that fails while it unpickles loses its task, so the first use raises instead."""
+        self._source, self._settings = source, settings
+        self.inputs = self.outputs = self.overridable_initializers = ()
+        with contextlib.suppress(Error):
+            self._load(source, settings)
+
     cdef cpp.Session* session(self) except NULL:
+        if not self.native and self._source is not None:
+            self._load(self._source, self._settings)
         if not self.native:
             raise InvalidArgumentError("the session has no model: its __init__ did not run")
         if self.forks_at_load != cpp.fork_count():
@@ -231,6 +250,8 @@ cdef class Binding:
 
     def bind_output(self, name, target="cpu"):
         """Each run overwrites `target`, or makes a new tensor if `target` names a device."""
+        if isinstance(target, Tensor) and (<Tensor>target).array is not None:
+            target = (<Tensor>target).array
         if not isinstance(target, (str, Tensor)):
             target = Tensor(_coerce.as_buffer(name, target))
         with self.turn:

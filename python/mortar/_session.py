@@ -17,7 +17,7 @@ class Reloadable(Model):
 
 def _reload(kind: type[Model], source: str | bytes, settings: _options.Settings) -> Model:
     session = kind.__new__(kind)
-    session._load(source, settings)
+    session._load_or_defer(source, settings)
     return session
 
 

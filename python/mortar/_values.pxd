@@ -5,6 +5,8 @@ from . cimport _cpp as cpp
 
 cdef class Tensor:
     cdef cpp.AnyTensor native
+    # The NumPy array that it was made from, which decides whether it can be written in place.
+    cdef object array
 
 
 cdef Tensor wrap(const cpp.AnyTensor& native)

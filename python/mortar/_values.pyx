@@ -49,13 +49,14 @@ for known in map(np.dtype, "?bBhHiIqQlLefdFD"):
 cdef class Tensor:
     """A tensor that NumPy cannot hold: one on a device, or of a type that NumPy lacks.
 
-    `Tensor(source)` shares the memory of an array, or of any object that has `__dlpack__`.
+    `Tensor(source)` shares the memory of a contiguous array, or of an object with `__dlpack__`.
     """
 
     def __init__(self, source):
         cdef cpp.Value value
         to_value(_coerce.as_tensor(source), None, value)
         self.native = value.tensor()
+        self.array = source if isinstance(source, np.ndarray) else None
 
     @property
     def dtype(self):

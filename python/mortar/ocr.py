@@ -81,14 +81,17 @@ class Reader:
     """
 
     def __init__(self, models: _paths.StrPath = DEFAULT_MODELS, **options: Unpack[Options]) -> None:
-        self.__setstate__(_recipe(models, options))
+        self._recipe = _recipe(models, options)
+        self._loaded: _reader.Pipeline | None = None
+        self._pipeline()
 
     def __getstate__(self) -> "_Recipe":
         return self._recipe
 
     def __setstate__(self, recipe: "_Recipe") -> None:
+        # A worker that fails while it unpickles loses its task, so the models load at first use.
         self._recipe = recipe
-        self._loaded = _reader.Pipeline(recipe.models, recipe.session, recipe.options)
+        self._loaded = None
 
     @property
     def reports(self) -> dict[str, Report]:
@@ -128,8 +131,9 @@ class Reader:
         return _to_lines(self._pipeline().recognise(*pixels, corners.tolist(), allowed_characters))
 
     def _pipeline(self) -> _reader.Pipeline:
-        if self._loaded.inherited:
-            self.__setstate__(self._recipe)
+        if self._loaded is None or self._loaded.inherited:
+            recipe = self._recipe
+            self._loaded = _reader.Pipeline(recipe.models, recipe.session, recipe.options)
         return self._loaded
 
     def _decode(self, image: _images.Image, bgr: bool) -> tuple[int, Iterator[_images.Pixels]]:

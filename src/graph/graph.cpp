@@ -73,7 +73,10 @@ void adopt_versions(GraphContents& graph, const ModelInfo& info) {
     int& own = standard ? graph.options.opset : graph.options.domains[domain];
     if (own != 0 && own != version) {
       fail(ErrorCode::invalid_argument, "the model to embed uses version ", version, " of ", domain,
-           " but the graph uses ", own, "; a model can have only one");
+           " but the graph uses ", own, "; a model can have only one",
+           standard
+               ? concat(", so write the added nodes for it, in Graph({.opset = ", version, "})")
+               : "");
     }
     own = static_cast<int>(version);
   }
@@ -173,6 +176,8 @@ std::vector<GraphValue> Graph::node(std::size_t outputs, std::string_view type,
     value.id_ = new_value();
     node.outputs.push_back(value.id_);
   }
+  // The node was written for this version, so a model embedded later must not change it.
+  if (node.domain.empty()) contents_->options.opset = opset();
   contents_->steps.emplace_back(std::move(node));
   return values;
 }

@@ -192,7 +192,8 @@ class GraphWriter {
     for (const Port& output : model.outputs) {
       names[output.name] = define(output.value, output.name);
     }
-    // Names are kept where they are free, so that profiles and `initializers` still know them.
+    // Names are kept where they are free, so that profiles and `shared_initializers` still know
+    // them.
     const auto rename = [&](std::string_view name) {
       const auto known = names.find(name);
       return known != names.end() ? known->second

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "image/codecs.hpp"
+#include "image/pixels.hpp"
 #include "image/subprocess.hpp"
 #include "support/text.hpp"
 
@@ -12,8 +13,12 @@ namespace {
 constexpr std::chrono::seconds time_limit(120);
 constexpr std::size_t text_limit = 16 << 20;
 
-std::string run_poppler(std::vector<std::string> command, const PdfSource& pdf,
-                        std::size_t output_limit) {
+[[noreturn]] void fail_as_damaged(const std::string& errors) {
+  fail(ErrorCode::invalid_data, "damaged PDF: ", errors.substr(0, errors.find('\n')));
+}
+
+ProgramResult run_poppler(std::vector<std::string> command, const PdfSource& pdf,
+                          std::size_t output_limit) {
   // An absolute path cannot be taken for an option or a URL.
   command.push_back(pdf.path.empty() ? "-" : std::filesystem::absolute(pdf.path).string());
   ProgramResult result;
@@ -23,11 +28,11 @@ std::string run_poppler(std::vector<std::string> command, const PdfSource& pdf,
     if (error.code() != ErrorCode::not_found) throw;
     fail(ErrorCode::unsupported, error.what(), "; install poppler-utils to read PDF files");
   }
-  if (result.succeeded) return std::move(result.output);
+  if (result.succeeded) return result;
   if (result.errors.find("password") != std::string::npos) {
     fail(ErrorCode::unsupported, "the PDF needs a password");
   }
-  fail(ErrorCode::invalid_data, "damaged PDF: ", result.errors.substr(0, result.errors.find('\n')));
+  fail_as_damaged(result.errors);
 }
 
 /// What follows the last `label`. The document's own title, which could hold it too, comes first.
@@ -39,7 +44,8 @@ std::istringstream field(const std::string& report, std::string_view label) {
 }
 
 int resolution_for(const PdfSource& pdf, const std::string& number, const ImageOptions& options) {
-  const std::string report = run_poppler({"pdfinfo", "-f", number, "-l", number}, pdf, text_limit);
+  const std::string report =
+      run_poppler({"pdfinfo", "-f", number, "-l", number}, pdf, text_limit).output;
   double width = 0;
   double height = 0;
   char times = 0;
@@ -79,7 +85,7 @@ Image decode_ppm(std::string_view bytes) {
 
 int count_pdf_pages(const PdfSource& pdf) {
   int count = 0;
-  field(run_poppler({"pdfinfo"}, pdf, text_limit), "\nPages:") >> count;
+  field(run_poppler({"pdfinfo"}, pdf, text_limit).output, "\nPages:") >> count;
   if (count < 1) fail(ErrorCode::invalid_data, "damaged PDF: it has no pages");
   return count;
 }
@@ -88,8 +94,12 @@ Image render_pdf_page(const PdfSource& pdf, int index, const ImageOptions& optio
   const std::string number = std::to_string(index + 1);
   const std::string dpi = std::to_string(resolution_for(pdf, number, options));
   const std::size_t limit = 3 * std::min<std::size_t>(options.max_pixels, 1 << 29) + text_limit;
-  return decode_ppm(
-      run_poppler({"pdftoppm", "-cropbox", "-r", dpi, "-f", number, "-l", number}, pdf, limit));
+  const ProgramResult result =
+      run_poppler({"pdftoppm", "-cropbox", "-r", dpi, "-f", number, "-l", number}, pdf, limit);
+  Image page = decode_ppm(result.output);
+  // Poppler draws what it can and succeeds, even when that is nothing.
+  if (!result.errors.empty() && is_one_colour(page)) fail_as_damaged(result.errors);
+  return page;
 }
 
 }  // namespace mortar::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include <mortar/image.hpp>
@@ -13,6 +14,12 @@ using Colour = std::array<float, 3>;
 void check_view(ImageView image);
 
 inline bool has_alpha(ImageView image) { return bytes_per_pixel(image.format) == 4; }
+
+inline bool is_one_colour(const Image& image) {
+  const auto bytes = image.pixels();
+  const int step = bytes_per_pixel(image.format());
+  return std::equal(bytes.begin() + step, bytes.end(), bytes.begin());
+}
 
 /// Where blue, green and red lie within a pixel.
 std::array<int, 3> channel_offsets(PixelFormat format);

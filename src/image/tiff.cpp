@@ -21,8 +21,7 @@ class TiffFile {
         TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
     TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), tmsize_t{1} << 30);
     TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_error, this);
-    TIFFOpenOptionsSetWarningHandlerExtR(
-        options.get(), [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
+    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_error, this);
     tiff_ = TIFFClientOpenExt(
         "TIFF", "rm", this, read, [](thandle_t, void*, tmsize_t) { return tmsize_t{0}; }, seek,
         [](thandle_t) { return 0; },
@@ -40,6 +39,19 @@ class TiffFile {
     if (!succeeded) fail(ErrorCode::invalid_data, "damaged TIFF: ", message_);
   }
 
+  /// libtiff decodes on past damage. A fax with a few bad rows is still worth reading, but not data
+  /// that ends early or that leaves nothing.
+  template <class Decode>
+  Image decode_checked(Decode decode) const {
+    complained_ = false;
+    Image image = decode();
+    const std::string_view message = message_;
+    const bool ends_early = message.find("Premature EOF") != message.npos ||
+                            message.find("remature end") != message.npos;
+    require(!complained_ || !(ends_early || is_one_colour(image)));
+    return image;
+  }
+
   template <class T>
   T field(std::uint32_t tag, T absent) const {
     TIFFGetField(tiff_, tag, &absent);
@@ -50,6 +62,7 @@ class TiffFile {
   static int keep_error(TIFF*, void* file, const char*, const char* format, va_list arguments) {
     auto* self = static_cast<TiffFile*>(file);
     std::vsnprintf(self->message_, sizeof self->message_, format, arguments);
+    self->complained_ = true;
     return 1;
   }
 
@@ -71,6 +84,7 @@ class TiffFile {
   std::string_view bytes_;
   toff_t position_ = 0;
   TIFF* tiff_ = nullptr;
+  mutable bool complained_ = false;
   char message_[200] = "the file is cut short";
 };
 
@@ -183,7 +197,7 @@ Image decode_tiff(std::string_view bytes, std::uint64_t directory, const ImageOp
   const bool tall_pixels = std::abs(aspect - 2) < 0.2F;
   check_pixel_count(width, tall_pixels ? 2 * height : height, options);
 
-  Image image = read_pixels(file, width, height);
+  Image image = file.decode_checked([&] { return read_pixels(file, width, height); });
   if (tall_pixels) image = double_rows(image);
   return orient(std::move(image), file.field<std::uint16_t>(TIFFTAG_ORIENTATION, 1));
 }

@@ -66,6 +66,17 @@ std::vector<Glyph> decode_ctc(std::span<const float> steps, const Dictionary& di
   const std::size_t class_count = dictionary.size();
   int previous = Dictionary::blank;
   float space = 0;
+  // Look-alikes next to a letter that had to be dropped belong to a word, not to a number.
+  std::size_t replacements_begin = 0;
+  bool lost_letter = false;
+  const auto end_replacements = [&] {
+    if (lost_letter && replacements_begin < glyphs.size()) {
+      space = std::max(space, glyphs[replacements_begin].space_before);
+      glyphs.resize(replacements_begin);
+      previous = Dictionary::blank;
+    }
+    lost_letter = false;
+  };
   for (std::size_t index = 0; index < steps.size() / class_count; ++index) {
     const std::span<const float> step = steps.subspan(index * class_count, class_count);
     const int read = step[Dictionary::blank] > 0.5F ? Dictionary::blank : argmax(step);
@@ -76,7 +87,12 @@ std::vector<Glyph> decode_ctc(std::span<const float> steps, const Dictionary& di
     } else if (read != Dictionary::blank && !allowed.empty() &&
                !std::ranges::binary_search(allowed, read)) {
       choice = best_allowed(step, read, dictionary, allowed);
+      lost_letter |=
+          choice.label == Dictionary::blank && std::ranges::any_of(dictionary[read], is_letter);
     }
+    const bool ends_replacements =
+        read != Dictionary::blank && (is_space(dictionary[read]) || choice.label == read);
+    if (ends_replacements) end_replacements();
 
     if (dictionary[choice.label].empty()) {
       space = std::max(space, step[dictionary.space()]);
@@ -88,8 +104,10 @@ std::vector<Glyph> decode_ctc(std::span<const float> steps, const Dictionary& di
                         space, twin_of(step, choice.label, dictionary, allowed)});
       space = 0;
     }
+    if (ends_replacements) replacements_begin = glyphs.size();
     previous = choice.label;
   }
+  end_replacements();
   return glyphs;
 }
 

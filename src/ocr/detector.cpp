@@ -99,7 +99,9 @@ std::vector<Line> Detector::detect(Job& job, const Box& frame) const {
 }
 
 float Detector::largest_scale(const Box& frame) const {
-  const float by_memory = std::sqrt(256e6F / (width_of(frame) * height_of(frame)));
+  // The second bound is for thin images, whose short side is padded.
+  const float by_memory = std::min(std::sqrt(256e6F / (width_of(frame) * height_of(frame))),
+                                   1e6F / std::max(width_of(frame), height_of(frame)));
   if (options_.max_side == 0) return by_memory;
   const int side = options_.max_side / grid * grid;
   return std::min(by_memory, side / std::max(width_of(frame), height_of(frame)));

@@ -128,12 +128,22 @@ class Gutter {
     }
   }
 
-  /// Leaves out the page's header and footer, which are single rows set apart.
-  static Section join(std::span<const Section> parts) {
-    if (parts.size() > 1 && parts.front().is_single_row() && parts.front().begin == 0) {
+  /// A single row set apart, unless it holds the columns' own headings: the right one starts at the
+  /// gutter, where a page number would not.
+  bool is_page_margin(const Section& part) const {
+    const auto row = std::span(items_).subspan(part.begin, part.end - part.begin);
+    const auto starts_column = [&](const Item& item) {
+      return item.left >= x_ && item.left < x_ + line_height_;
+    };
+    return part.is_single_row() && (part.rows[0] == 0 || std::ranges::none_of(row, starts_column));
+  }
+
+  /// Leaves out the page's header and footer.
+  Section join(std::span<const Section> parts) const {
+    if (parts.size() > 1 && is_page_margin(parts.front()) && parts.front().begin == 0) {
       parts = parts.subspan(1);
     }
-    while (parts.size() > 1 && parts.back().is_single_row()) parts = parts.first(parts.size() - 1);
+    while (parts.size() > 1 && is_page_margin(parts.back())) parts = parts.first(parts.size() - 1);
     if (parts.empty()) return {};
     Section whole{parts.front().begin, parts.back().end};
     for (const Section& part : parts) {

@@ -56,7 +56,7 @@ def test_every_case_that_stock_runs_gives_the_same_result():
             session = checks.fast_session(model)
             actual = session.run(None, feeds)
             taken.update(checks.operators(session, taken=True))
-            if all(getattr(output, "dtype", None) == np.float32 for output in expected):
+            if all(getattr(output, "dtype", None) in (np.float32, np.int64) for output in expected):
                 checks.assert_close(actual, expected)
         except Exception as error:
             failures.append(f"{case.name}: {error}")

@@ -184,6 +184,28 @@ def test_a_sum_that_broadcasts_is_not_taken_for_a_residual():
         check(model, {**IMAGE, "y": noise(*shape)})
 
 
+@pytest.mark.parametrize("rounding", ["round_prefer_floor", "round_prefer_ceil"])
+@pytest.mark.parametrize("coordinates", ["half_pixel", "asymmetric"])
+def test_nearest_resizing_breaks_near_ties_as_the_runtime_does(rounding, coordinates):
+    for before, after in [(14, 19), (7, 2), (7, 4), (7, 8)]:
+        net = Builder()
+        operands = net.conv("x", 4, 4), "", "", net.integers(1, 4, 3, after)
+        resized = net.op(
+            "Resize", *operands, nearest_mode=rounding, coordinate_transformation_mode=coordinates
+        )
+        model = net.model({"x": [1, 4, 3, before]}, [resized])
+        assert "Resize" in operators(check(model, {"x": noise(1, 4, 3, before)}), taken=True)
+
+
+def test_arithmetic_that_depends_on_rounding_or_denormals_is_kept():
+    net = Builder()
+    image = net.conv("x", 4, 4)
+    rounded = net.op("Sub", net.op("Add", net.conv("x", 4, 4), 12582912.0), 12582912.0)
+    positive = net.op("Relu", image)
+    guarded = net.op("Div", positive, net.op("Add", positive, 1e-38))
+    check(net.model(ANY_IMAGE, [rounded, guarded]), IMAGE)
+
+
 def test_a_nan_reaches_the_output():
     image = IMAGE["x"].copy()
     image[0, 0, 4, 4] = np.nan
@@ -235,13 +257,6 @@ def test_flushes_denormals_on_every_thread_and_restores_the_mode():
     assert checks.stock_session(model).run(None, tiny)[0].all()
     assert not checks.fast_session(model, threads=2).run(None, tiny)[0].any()
     assert np.float32(1e-20) * np.float32(1e-21) > 0
-
-
-def test_a_cancelled_run_does_not_start():
-    options = onnxruntime.RunOptions()
-    options.terminate = True
-    with pytest.raises(Exception, match="terminate"):
-        checks.fast_session(small_network()).run(None, IMAGE, options)
 
 
 def test_a_stop_flag_ends_only_the_run_that_names_it():

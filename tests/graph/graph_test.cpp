@@ -69,7 +69,7 @@ TEST(Graph, SubgraphsDefaultsAndNamedConstants) {
   EXPECT_THAT(values_of<float>(session.run({x})[0]), ElementsAre(11));
   EXPECT_THAT(values_of<float>(session.run({x, {"flag", Tensor<bool>::scalar(false)}})[0]),
               ElementsAre(1));
-  const SessionOptions replaced{.initializers = {{"weight", Tensor<float>::scalar(20)}}};
+  const SessionOptions replaced{.shared_initializers = {{"weight", Tensor<float>::scalar(20)}}};
   EXPECT_THAT(values_of<float>(load(branching(), replaced).run({x})[0]), ElementsAre(21));
 }
 
@@ -143,7 +143,7 @@ TEST(Graph, Mistakes) {
 
 TEST(Embedding, ChainsOneModelTwiceUnderTheSameNames) {
   const auto model = branching({.opset = 16}).serialize();
-  Graph graph;
+  Graph graph({.opset = 16});
   const auto x = graph.input("x", float32, {"n"});
   const auto yes = graph.constant(Tensor<bool>::scalar(true));
   const auto first = graph.embed(model, {{"x", graph.node("Neg", {x})}, {"flag", yes}});
@@ -159,7 +159,7 @@ TEST(Embedding, ChainsOneModelTwiceUnderTheSameNames) {
 
 TEST(Embedding, StepsAroundARealModel) {
   const auto model = asset("ocr-v4") / "ch_ppocr_mobile_v2.0_cls_infer.onnx";
-  Graph graph;
+  Graph graph({.opset = static_cast<int>(inspect_model(model).opsets.at("ai.onnx"))});
   const auto pixels = graph.input("x", uint8, {1, 3, 48, 192});
   const auto scaled = graph.node("Div", {graph.node("Cast", {pixels}, {{"to", float32}}),
                                          graph.constant(Tensor<float>::scalar(255))});
@@ -178,6 +178,13 @@ TEST(Embedding, StepsAroundARealModel) {
   EXPECT_THAT(values_of<float>(outputs["scores"]),
               testing::Pointwise(testing::FloatNear(1e-4), expected));
   EXPECT_THAT(values_of<std::int64_t>(outputs["class"]), ElementsAre(expected[1] > expected[0]));
+}
+
+TEST(Embedding, NeverChangesTheMeaningOfEarlierNodes) {
+  Graph graph;
+  const auto scores = graph.node("Softmax", {graph.input("scores", ElementType::float32, {2})});
+  EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"Graph({.opset = 16})"},
+                     [&] { graph.embed(branching({.opset = 16}).serialize(), {{"x", scores}}); }));
 }
 
 TEST(Embedding, MistakesLeaveTheGraphAsItWas) {

@@ -111,6 +111,18 @@ def test_a_file_cut_short_is_an_error(convert, tmp_path, kind):
     assert f"cut: damaged {kind}" in message.upper().replace("CUT: DAMAGED", "cut: damaged")
 
 
+def test_damage_that_leaves_a_blank_page_is_an_error(convert, tmp_path):
+    (tmp_path / "a.pdf").write_bytes(encode("RGB", "PDF").replace(b"\xff\xd8\xff", b"abc", 1))
+    fax = bytearray(encode("1", "TIFF", compression="group4"))
+    tags = Image.open(io.BytesIO(fax)).tag_v2
+    (start,), (length,) = tags[273], tags[279]
+    fax[start : start + length] = bytes(length)
+    (tmp_path / "a.tif").write_bytes(fax)
+    pdf, tiff = convert(tmp_path / "a.pdf", tmp_path / "a.tif")
+    assert "damaged PDF" in pdf
+    assert "damaged TIFF" in tiff
+
+
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "BMP", "TIFF"])
 def test_the_pixel_limit_holds(convert, tmp_path, kind):
     Image.new("L", (1001, 1000)).save(tmp_path / "large", kind)

@@ -85,6 +85,15 @@ def test_draw_saves_boxes_and_text_and_spares_the_input(read, tmp_path):
     assert texts(read(picture.crop((300, 0, 600, 300)))) == [LINES[0]]
 
 
+def test_draw_replaces_only_the_file_that_was_named(read, tmp_path):
+    path = read.save(paragraph(LINES[:1]), "photo.jpg")
+    (tmp_path / "photo.png").write_text("precious")
+    read.run(path, "--draw", tmp_path)
+    assert (tmp_path / "photo.png").read_text() == "precious"
+    read.run(path, "--draw", tmp_path / "photo.png")
+    assert (tmp_path / "photo.png").read_bytes() == (tmp_path / "photo-2.png").read_bytes()
+
+
 def test_stages_can_be_skipped(read):
     image = paragraph(LINES).rotate(180)
     boxes = read(image, "--no-recognise")

@@ -213,3 +213,15 @@ def test_an_allow_list_replaces_look_alikes(read_each):
     image = paragraph(["4O7 2O15"])
     assert texts(read_each(image, "--allow", "0123456789")) == ["407 2015"]
     assert texts(read_each(paragraph(["R00M"]), "--allow", "MOR")) == ["ROOM"]
+    assert texts(read_each(paragraph(["Total 42.50"]), "--allow", "0123456789.")) == ["42.50"]
+
+
+def test_a_heading_stays_with_its_column(read):
+    left, right = ([line.lower() for line in phrases(6, 3, seed)] for seed in (1, 2))
+    columns = {20: ["Methods", *left], 260: ["Results", *right]}
+    items = [
+        (x, 20 + 24 * row + (36 if row else 0), line)
+        for x, lines in columns.items()
+        for row, line in enumerate(lines)
+    ]
+    assert texts(read(place((500, 240), items, font(16)))) == [*columns[20], *columns[260]]

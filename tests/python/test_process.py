@@ -117,3 +117,30 @@ def test_calls_leak_nothing(script, rounds):
     growth, references = map(int, script(code, rounds, env={"PYTHONMALLOC": "malloc"}).split())
     assert growth < 50_000
     assert references == 2
+
+
+def test_a_worker_that_cannot_reload_reports_it(script):
+    code = """
+        import multiprocessing, os, shutil, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)  # of forking with threads
+        shutil.copy("add.onnx", "changing.onnx")
+        session = mortar.Session("changing.onnx", threads=2)
+
+        def use(sent=None):
+            (sent or session)(np.float32([[1]]), np.float32([[1]]))
+
+        def failure(*arguments):
+            with multiprocessing.get_context("fork").Pool(1) as pool:
+                try:
+                    pool.apply_async(use, arguments).get(60)
+                except mortar.Error as error:
+                    return error
+
+        shutil.copy("count.onnx", "changing.onnx")
+        print(failure())
+        os.remove("changing.onnx")
+        print(failure(session))
+    """
+    changed, gone = script(code).splitlines()
+    assert "has changed" in changed
+    assert "does not exist" in gone

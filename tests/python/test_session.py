@@ -201,3 +201,16 @@ def test_pickles_as_its_recipe(model_folder, monkeypatch, tmp_path):
     copy = pickle.loads(pickled)
     assert (list(copy.report.providers), copy.inputs[0].type.shape[0]) == (["cpu"], 2)
     assert pickle.loads(pickle.dumps(mortar.Session(ADD)))(A, A).tolist() == [[2, 4]]
+
+
+def test_read_only_memory_is_read_and_never_written():
+    frozen = np.frombuffer(bytes(8), np.float32).reshape(1, 2)
+
+    class Exporter:
+        __dlpack__ = staticmethod(frozen.__dlpack__)
+        __dlpack_device__ = staticmethod(frozen.__dlpack_device__)
+
+    session = mortar.Session(ADD)
+    assert session(Exporter(), frozen + 1).tolist() == [[1, 1]]
+    with pytest.raises(mortar.InvalidArgumentError):
+        mortar.Binding(session).bind_output("sum", mortar.Tensor(frozen))

@@ -59,6 +59,8 @@ bool append(Epilogue& first, const Epilogue& second) {
   const float scale = first.scale * second.scale;
   const float shift = first.shift * second.scale + second.shift;
   if (!second.is_linear() || !std::isnormal(scale) || !is_finite(shift)) return false;
+  // A large shift may cancel the input, or round it on purpose, before the next step.
+  if (std::abs(first.shift * second.scale) > 64) return false;
   first.scale = scale;
   first.shift = shift;
   return true;
@@ -69,6 +71,9 @@ bool absorbs(const Node& node, const Affine& affine) {
   const bool is_image = node.op == Op::conv || node.op == Op::conv_transpose;
   if (!is_image && node.op != Op::linear && node.op != Op::layer_norm) return false;
   if (!node.epilogue.does_nothing()) return false;
+  // As a bias, a shift this large would swamp the sum's terms one by one.
+  if (std::ranges::any_of(affine.shifts, [](float shift) { return std::abs(shift) > 1e4F; }))
+    return false;
   const Index count = element_count(affine.dims);
   if (count == 1) return node.weights.outputs > 0;
   const Index channels = with_rank(affine.dims, node.rank)[is_image ? 1 : node.rank - 1];

@@ -1,6 +1,7 @@
 #include "fast_cpu/graph/partition.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "fast_cpu/graph/importer.hpp"
@@ -41,13 +42,29 @@ bool has_too_many_matrices(const SourceGraph& source) {
   return weights > most_weights;
 }
 
+/// The provider flushes denormals, which would turn these guards against zero into zero.
+bool needs_denormals(const SourceGraph& source, const SourceNode& node) {
+  const auto is_denormal_constant = [&](Index input) {
+    if (input == unknown) return false;
+    const SourceValue& value = source.values[input];
+    return value.read && value.type == Type::float32 && element_count(value.dims) == 1 &&
+           std::fpclassify(*static_cast<const float*>(value.read())) == FP_SUBNORMAL;
+  };
+  const auto takes_its_log = [&](const SourceNode& reader) {
+    return reader.op == "Log" && reader.inputs == node.outputs;
+  };
+  if (node.op == "Softmax") return std::ranges::any_of(source.nodes, takes_its_log);
+  return std::ranges::any_of(node.inputs, is_denormal_constant);
+}
+
 std::vector<bool> find_supported(SourceGraph& source) {
   Importer importer(source);
   std::vector<bool> supported;
   supported.reserve(source.nodes.size());
   const bool leaves_matrices = has_too_many_matrices(source);
   for (const SourceNode& node : source.nodes) {
-    const bool is_left = leaves_matrices && matrix_size(source, node) > 0;
+    const bool is_left =
+        (leaves_matrices && matrix_size(source, node) > 0) || needs_denormals(source, node);
     supported.push_back(!is_left && importer.add(node));
   }
   for (Index value = 0; value < std::ssize(source.values); ++value) {

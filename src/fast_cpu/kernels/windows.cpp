@@ -136,7 +136,8 @@ HWY_INLINE void pool_window(const WindowRow& row, Index x, Range taps, Index cha
   const Slide& slide = row.slide;
   Vector totals[vectors];
   MORTAR_UNROLL
-  for (Vector& total : totals) total = splat(averages ? 0 : std::numeric_limits<float>::lowest());
+  for (Vector& total : totals)
+    total = splat(averages ? 0 : -std::numeric_limits<float>::infinity());
   for (Index y = 0; y < row.input_count; ++y) {
     for (Index tap = taps.begin; tap < taps.end; ++tap) {
       const Index column = x * slide.stride - slide.pad + tap;

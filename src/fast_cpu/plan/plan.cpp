@@ -74,7 +74,8 @@ void bind_input(Tensor& tensor, const Node& node, Index position, const Dims& gi
   const Index expected = node.is_integer() ? std::ssize(node.integers) : node.rank;
   if (std::ssize(given) != expected) {
     throw ShapeError('"' + node.name + "\" should have " + std::to_string(expected) +
-                     (node.is_integer() ? " values" : " axes") + ", but is " + to_string(given));
+                     (node.is_integer() ? " values" : " axes") + ", but is " + to_string(given) +
+                     "; if the model declares it wrongly, use the stock CPU provider");
   }
   tensor.dims = given;
   tensor.place = Place::input;

@@ -22,8 +22,11 @@ float coordinate(Coordinates coordinates, float position, float scale, float inp
 
 float rounded(Sampling sampling, float at) {
   if (sampling == Sampling::ceil) return std::ceil(at);
-  if (sampling == Sampling::round_down) return std::ceil(at - 0.5F);
-  return std::floor(sampling == Sampling::round_up ? at + 0.5F : at);
+  const float below = std::floor(at);
+  if (sampling != Sampling::round_down && sampling != Sampling::round_up) return below;
+  // The runtime counts what is this close to a half as a tie.
+  if (std::abs(at - below - 0.5F) > 1e-6F) return std::floor(at + 0.5F);
+  return sampling == Sampling::round_up ? below + 1 : below;
 }
 
 Samples sample(const Resampling& resampling, Index axis, Index input, Index output, bool copies) {
