@@ -1,5 +1,6 @@
 """The slow path of an input: everything that is not already a plain array."""
 
+import contextlib
 import functools
 from collections.abc import Mapping, Sequence
 from importlib import import_module
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import InvalidArgumentError
+from ._errors import InvalidArgumentError, UnsupportedError
 from ._info import ValueInfo, ValueType
 
 # ONNX's names for the types that the ml_dtypes package adds to NumPy, and its own.
@@ -71,7 +72,8 @@ def _coerce(source: Any, declared: ValueType | None) -> Any:
 def _exportable(source: Any) -> Any:
     """Read-only memory comes only through DLPack's versioned protocol, which NumPy speaks."""
     try:
-        source.__dlpack__()
+        with contextlib.suppress(UnsupportedError):  # Mortar's own tensors need no export
+            source.__dlpack__()
     except BufferError:
         if source.__dlpack_device__() == dlpack_device("Cpu"):
             return _contiguous(np.from_dlpack(source))

@@ -100,7 +100,7 @@ cdef class Model:
         else:
             path = _paths.local_file(source)
             file = _paths.file_version(path)
-            if self.native and file != self.file_at_load:
+            if self.file_at_load is not None and file != self.file_at_load:
                 raise InvalidDataError(
                     f"{path} has changed since this session was loaded, so a forked process "
                     "cannot load it again; make a new session"

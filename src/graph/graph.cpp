@@ -176,8 +176,6 @@ std::vector<GraphValue> Graph::node(std::size_t outputs, std::string_view type,
     value.id_ = new_value();
     node.outputs.push_back(value.id_);
   }
-  // The node was written for this version, so a model embedded later must not change it.
-  if (node.domain.empty()) contents_->options.opset = opset();
   contents_->steps.emplace_back(std::move(node));
   return values;
 }
@@ -198,6 +196,8 @@ EmbeddedOutputs Graph::embed(std::span<const std::byte> model,
   ModelParts parts = split_model({reinterpret_cast<const char*>(model.data()), model.size()});
   // A failure must leave the graph as it was.
   GraphContents graph = *contents_;
+  // Nodes that are already here were written for the version in force.
+  if (!graph.steps.empty()) graph.options.opset = opset();
   adopt_versions(graph, info);
 
   EmbeddedModel embedded{.graph = shared(std::string(parts.graph))};

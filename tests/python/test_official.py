@@ -68,7 +68,9 @@ def test_session_options():
     assert mortar.InferenceSession(ADD, options).get_inputs()[0].shape == [7, 2]
     with pytest.raises(AttributeError):
         options.no_such_option = True
-    assert mortar.get_available_providers() == onnxruntime.get_available_providers()
+    # Other tests register the plug-in with the official package.
+    official = [name for name in onnxruntime.get_available_providers() if name != "MortarFastCpu"]
+    assert mortar.get_available_providers() == official
     assert mortar.get_device() == onnxruntime.get_device()
 
 
