@@ -100,8 +100,10 @@ void detail::run_with_options(SessionState& session, const RunOptions& options,
     stopped = true;
     env.succeeded(env.api.RunOptionsSetTerminate(native.get()));
   };
-  const std::string flag = concat(reinterpret_cast<std::uintptr_t>(&stopped));
-  env.succeeded(env.api.AddRunConfigEntry(native.get(), fast_cpu::stop_flag_key, flag.c_str()));
+  if (session.report.why_not_fast_cpu.empty()) {
+    const std::string flag = concat(reinterpret_cast<std::uintptr_t>(&stopped));
+    env.succeeded(env.api.AddRunConfigEntry(native.get(), fast_cpu::stop_flag_key, flag.c_str()));
+  }
   OrtStatus* status = nullptr;
   {
     const std::stop_callback on_stop(options.stop, terminate);
