@@ -122,7 +122,7 @@ cdef class Model:
         self.report = describe_report(self.native.get().report())
 
     def _load_or_defer(self, source, settings):
-        """A worker that fails while it unpickles loses its task, so the first use raises instead."""
+        """A worker that fails while it unpickles loses its task, so the first use raises."""
         self._source, self._settings = source, settings
         self.inputs = self.outputs = self.overridable_initializers = ()
         with contextlib.suppress(Error):

@@ -1,6 +1,7 @@
 add_library(faulty_provider MODULE EXCLUDE_FROM_ALL faulty_provider.cpp)
 target_link_libraries(faulty_provider PRIVATE Ort::headers)
-set_target_properties(faulty_provider PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+set_target_properties(faulty_provider PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
 # Stand-ins for two CUDA libraries, one of which needs the other and has no path to it.
 foreach(name cudart cublas)
@@ -14,7 +15,8 @@ mortar_add_test(providers
   SOURCES fallback_test.cpp openvino_test.cpp options_test.cpp verification_test.cpp
           webgpu_test.cpp
   LIBRARIES mortar)
-target_compile_definitions(providers_test PRIVATE "MORTAR_TEST_BUILT=\"${PROJECT_BINARY_DIR}/tests\"")
+target_compile_definitions(providers_test PRIVATE
+  "MORTAR_TEST_BUILT=\"${PROJECT_BINARY_DIR}/tests\"")
 add_dependencies(providers_test faulty_provider fake_cublas)
 
 # Intel's plug-in offers no device on other makers' processors. Sanitizers do not run under QEMU.
