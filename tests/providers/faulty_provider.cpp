@@ -8,6 +8,7 @@
 #include <array>
 #include <atomic>
 #include <cmath>
+#include <new>
 #include <span>
 #include <string>
 #include <thread>
@@ -76,7 +77,8 @@ struct Provider : OrtEp {
                  OrtNodeComputeInfo** kernels, OrtNode**) noexcept {
       const auto& provider = *static_cast<Provider*>(self);
       if (provider.fault == "load") return provider.api.CreateStatus(ORT_FAIL, "the shader is bad");
-      std::generate_n(kernels, count, [&] { return new Kernel(provider.api, provider.fault); });
+      std::generate_n(kernels, count,
+                      [&] { return new (std::nothrow) Kernel(provider.api, provider.fault); });
       return static_cast<OrtStatus*>(nullptr);
     };
     ReleaseNodeComputeInfos = [](OrtEp*, OrtNodeComputeInfo** kernels, std::size_t count) noexcept {
@@ -128,7 +130,7 @@ struct Factory : OrtEpFactory {
       std::array<char, 32> fault{};
       std::size_t size = fault.size();
       ort.ReleaseStatus(ort.GetSessionConfigEntry(options, "ep.faulty.fault", fault.data(), &size));
-      *provider = new Provider(ort, fault.data());
+      *provider = new (std::nothrow) Provider(ort, fault.data());
       return nullptr;
     };
     ReleaseEp = [](OrtEpFactory*, OrtEp* provider) noexcept {
