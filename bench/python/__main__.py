@@ -70,7 +70,7 @@ def compare_calls() -> None:
         calls = max(4, 50_000_000 // (side * side + 20_000))
         timed = [*official, *statements.values()]
         measures = [functools.partial(microseconds, each, names, calls) for each in timed]
-        pinned, unpinned, *ours = medians(measures, rounds=7)
+        pinned, unpinned, *ours = medians(measures, rounds=25)
         theirs = min(pinned, unpinned)
         cells = [f"{each:,.1f} µs ({theirs / each:.2f}×)" for each in ours]
         print_row(f"{side} × {side}", f"{theirs:,.1f} µs", *cells)
