@@ -2,6 +2,8 @@
 add_library(mortar_support OBJECT support/files.cpp support/names.cpp)
 target_include_directories(mortar_support
   PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
+# A static library that links the core uses the core's copy.
+set(support_if_shared "$<$<BOOL:${BUILD_SHARED_LIBS}>:$<TARGET_OBJECTS:mortar_support>>")
 
 mortar_add_library(mortar mortar
   graph/attribute.cpp graph/embed.cpp graph/encode.cpp graph/graph.cpp graph/writer.cpp

@@ -59,7 +59,7 @@ mortar_add_library(mortar_ocr ocr
   model_folder.cpp
   model_hub.cpp)
 target_sources(mortar_ocr
-  PRIVATE $<TARGET_OBJECTS:mortar_ocr_pipeline> $<TARGET_OBJECTS:mortar_support>)
+  PRIVATE $<TARGET_OBJECTS:mortar_ocr_pipeline> ${support_if_shared})
 target_link_libraries(mortar_ocr
   PUBLIC mortar mortar_hub
   PRIVATE hwy::hwy yaml-cpp Threads::Threads JPEG::JPEG PNG::PNG TIFF::TIFF
