@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "session/float_mode.hpp"
 #include "session/state.hpp"
+#include "support/float_mode.hpp"
 
 namespace mortar {
 

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "fast_cpu/plan/float_mode.hpp"
+#include "support/float_mode.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -70,7 +70,7 @@ class StageRunner {
     const Index number = queue.join();
     std::optional<Index> unit = queue.take(number);
     if (!unit) return;
-    const FlushDenormals flush;
+    const detail::FlushDenormals flush;
     try {
       Workspace::Worker& worker = self.prepare(number);
       for (; unit; unit = queue.take(number)) self.run_unit(worker, *unit);
@@ -158,7 +158,7 @@ void WorkspacePool::release_idle() {
 
 void execute(const Run& run) {
   using Clock = std::chrono::steady_clock;
-  const FlushDenormals flush;
+  const detail::FlushDenormals flush;
   fit_arena(run.workspace, run.plan.arena_floats);
   for (const Stage& stage : run.plan.stages) {
     if (run.stop != nullptr && *run.stop) throw std::runtime_error("the run was stopped");

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "fast_cpu/plan/float_mode.hpp"
 #include "fast_cpu/plan/plan.hpp"
+#include "support/float_mode.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -25,7 +25,7 @@ bool packs_alike(const Node& first, const Node& second) {
 
 Program::Program(Graph graph, const Kernels& kernels)
     : graph_(std::move(graph)), kernels_(kernels), packed_(graph_.nodes.size()) {
-  const FlushDenormals flush;
+  const detail::FlushDenormals flush;
   std::map<const float*, NodeId> packers;
   for (NodeId id = 0; id < graph_.size(); ++id) {
     Node& node = graph_[id];

@@ -4,11 +4,11 @@
 
 namespace mortar::detail {
 
-/// The runtime flushes denormals on its own threads, but on a caller's it does so once and for
-/// good. This sets the mode for a scope, and restores it.
+/// While it lives, this thread treats denormal floats as zero; some processors take a hundred times
+/// longer over them. The runtime would set that mode on a caller's thread once and for good.
 class FlushDenormals {
  public:
-  explicit FlushDenormals(bool on) : on_(on), saved_(on ? read() : 0) {
+  explicit FlushDenormals(bool on = true) : on_(on), saved_(on ? read() : 0) {
     if (on_) write(saved_ | flush_bits);
   }
   FlushDenormals(const FlushDenormals&) = delete;
@@ -29,7 +29,7 @@ class FlushDenormals {
     asm volatile("mrs %0, fpcr" : "=r"(mode));
     return mode;
   }
-  static void write(std::uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+  static void write(std::uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode) : "memory"); }
 #else
   static constexpr std::uint64_t flush_bits = 0;
   static std::uint64_t read() { return 0; }
