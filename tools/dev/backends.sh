@@ -1,0 +1,4 @@
+# shellcheck shell=bash
+# tract and candle.
+
+install_rust() { :; }

@@ -1,0 +1,4 @@
+# shellcheck shell=bash
+# The browser build.
+
+install_web_tools() { :; }
