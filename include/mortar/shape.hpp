@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -11,6 +12,17 @@
 #include <mortar/export.hpp>
 
 namespace mortar {
+namespace detail {
+
+/// Lets a braced shape mix integer types, as `{1, tokens.size()}` does.
+struct AxisSize {
+  constexpr AxisSize(std::integral auto size) noexcept : value(static_cast<std::int64_t>(size)) {}
+  constexpr operator std::int64_t() const noexcept { return value; }
+
+  std::int64_t value;
+};
+
+}  // namespace detail
 
 /// The sizes of a tensor's axes. The empty shape is a scalar's. Up to six axes need no heap.
 class MORTAR_API Shape {
@@ -20,7 +32,10 @@ class MORTAR_API Shape {
   Shape(std::span<const std::int64_t> sizes) : rank_(sizes.size()) {
     if (!store_if_small(sizes)) store(sizes);
   }
-  Shape(std::initializer_list<std::int64_t> sizes) : Shape(std::span(sizes)) {}
+  /// From integers of any types.
+  Shape(std::initializer_list<detail::AxisSize> sizes) : rank_(sizes.size()) {
+    if (!store_if_small(std::span(sizes))) store_list(sizes);
+  }
   Shape(const std::vector<std::int64_t>& sizes) : Shape(std::span(sizes)) {}
   Shape(const Shape&) = default;
   Shape& operator=(const Shape&) = default;
@@ -47,12 +62,13 @@ class MORTAR_API Shape {
 
  private:
   /// The usual case, inline: few axes, and numbers too small to overflow.
-  bool store_if_small(std::span<const std::int64_t> sizes) noexcept {
+  template <class Size>
+  bool store_if_small(std::span<const Size> sizes) noexcept {
     if (sizes.size() > few_.size()) return false;
     std::uint64_t count = 1;
     for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
-      const auto size = static_cast<std::uint64_t>(sizes[axis]);
       few_[axis] = sizes[axis];
+      const auto size = static_cast<std::uint64_t>(few_[axis]);
       count *= size;
       if (size == 0 || (size | count) >> 27 != 0) return false;
     }
@@ -60,6 +76,7 @@ class MORTAR_API Shape {
     return true;
   }
   void store(std::span<const std::int64_t> sizes);
+  void store_list(std::initializer_list<detail::AxisSize> sizes);
 
   std::size_t rank_ = 0;
   std::size_t count_ = 1;

@@ -58,7 +58,7 @@ class Tensor : public AnyTensor {
   Tensor() : Tensor(Shape{0}) {}
   /// Zeros or empty strings.
   explicit Tensor(const Shape& shape) : AnyTensor(element_type_of<T>, shape) {}
-  explicit Tensor(std::initializer_list<std::int64_t> shape) : Tensor(Shape(shape)) {}
+  explicit Tensor(std::initializer_list<detail::AxisSize> shape) : Tensor(Shape(shape)) {}
   /// Adopts the vector without a copy. Throws unless it has as many elements as `shape`.
   Tensor(const Shape& shape, std::vector<T> values) : AnyTensor(adopt(shape, std::move(values))) {}
   Tensor(const Shape& shape, std::initializer_list<T> values)
@@ -77,6 +77,10 @@ class Tensor : public AnyTensor {
   /// One index for each axis, checked.
   T& operator()(std::integral auto... index) { return element<T>(index...); }
   const T& operator()(std::integral auto... index) const { return element<const T>(index...); }
+
+  /// A view of the part at these indices of the first axes: `batch.slice(2)` is the third image.
+  TensorView<T> slice(std::integral auto... index) { return part<T>(index...); }
+  TensorView<const T> slice(std::integral auto... index) const { return part<const T>(index...); }
 
   TensorView<T> view() { return AnyMutableView(*this).view<T>(); }
   TensorView<const T> view() const { return TensorBase::view<T>(); }

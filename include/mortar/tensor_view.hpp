@@ -98,7 +98,19 @@ class MORTAR_API TensorBase {
     return elements<T>()[shape_.offset_of(at)];
   }
 
+  template <class T, class... Index>
+  TensorView<T> part(Index... index) const {
+    static_assert(!requires { T::lanes; }, "packed elements are reached through data()");
+    const std::array<std::int64_t, sizeof...(Index)> at{static_cast<std::int64_t>(index)...};
+    const std::size_t position = part_position(at);
+    const Shape rest(std::span(shape_.begin() + at.size(), shape_.end()));
+    return {rest, elements<T>().data() + position * rest.element_count(), device_};
+  }
+
  private:
+  /// The row-major position of an index among the first axes. Throws if it is out of range.
+  std::size_t part_position(std::span<const std::int64_t> index) const;
+
   ElementType type_;
   Shape shape_;
   void* data_;
@@ -157,6 +169,8 @@ class TensorView : public TensorBase {
 
   /// One index for each axis, checked.
   T& operator()(std::integral auto... index) const { return element<T>(index...); }
+  /// The part at these indices of the first axes.
+  TensorView slice(std::integral auto... index) const { return part<T>(index...); }
 
  private:
   friend struct detail::KernelArguments;

@@ -36,6 +36,10 @@ void Shape::store(std::span<const std::int64_t> sizes) {
   }
 }
 
+void Shape::store_list(std::initializer_list<detail::AxisSize> sizes) {
+  store(std::vector<std::int64_t>(sizes.begin(), sizes.end()));
+}
+
 std::int64_t Shape::operator[](std::ptrdiff_t axis) const {
   const auto rank = static_cast<std::ptrdiff_t>(rank_);
   if (axis < -rank || axis >= rank) {

@@ -88,6 +88,18 @@ std::size_t TensorBase::host_length(ElementType expected) const {
   return storage_length(*this);
 }
 
+std::size_t TensorBase::part_position(std::span<const std::int64_t> index) const {
+  std::size_t position = 0;
+  for (std::size_t axis = 0; axis < index.size(); ++axis) {
+    if (axis >= shape_.rank() || index[axis] < 0 || index[axis] >= shape_.begin()[axis]) {
+      fail(ErrorCode::invalid_argument, "slice [", detail::join(index, ","), "] is outside shape ",
+           shape_);
+    }
+    position = position * shape_.begin()[axis] + index[axis];
+  }
+  return position;
+}
+
 double TensorBase::number_at(std::size_t position) const {
   host_length(type_);
   if (position >= size()) {

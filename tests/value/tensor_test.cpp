@@ -19,6 +19,27 @@ TEST(Shape, RefusesNegativeAndOverflowingSizes) {
   EXPECT_TRUE(throws(invalid, {"no axis 2"}, [] { Shape({2, 3})[2]; }));
 }
 
+TEST(Shape, TakesAnyMixOfIntegers) {
+  const std::vector<float> values(3);
+  const int width = 4;
+  EXPECT_EQ(Tensor<float>({1, values.size(), width, 2U}).shape(), Shape({1, 3, 4, 2}));
+  EXPECT_EQ(TensorView<const float>({values.size()}, values).shape(), Shape({3}));
+  EXPECT_EQ(Shape({1, 1, 1, 1, 1, 1, values.size()})[6], 3);
+  EXPECT_TRUE(throws(invalid, {"[-1]"}, [&] { Shape{values.size() - 4}; }));
+}
+
+TEST(Tensor, SlicesShareItsMemory) {
+  Tensor<int> tensor({2, 2, 2}, {0, 1, 2, 3, 4, 5, 6, 7});
+  EXPECT_EQ(tensor.slice(1).shape(), Shape({2, 2}));
+  EXPECT_THAT(std::as_const(tensor).slice(1, 0).data(), ElementsAre(4, 5));
+  tensor.slice(1).slice(1)(0) = 9;
+  EXPECT_EQ(tensor.slice(1, 1, 0)(), 9);
+  EXPECT_TRUE(Tensor<int>({3, 0}).slice(2).data().empty());
+  EXPECT_TRUE(throws(invalid, {"slice [0,2]", "[2,2,2]"}, [&] { tensor.slice(0, 2); }));
+  EXPECT_TRUE(throws(invalid, {"slice [-1]"}, [&] { tensor.slice(-1); }));
+  EXPECT_TRUE(throws(invalid, {"slice [0,0,0,0]"}, [&] { tensor.slice(0, 0, 0, 0); }));
+}
+
 TEST(Tensor, StartsAlignedAndZeroed) {
   const Tensor<float> tensor({2, 3});
   EXPECT_THAT(tensor.data(), testing::Each(0));
