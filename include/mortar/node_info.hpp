@@ -19,6 +19,7 @@ struct OrtKernelInfo;
 
 namespace mortar {
 namespace detail {
+struct OperatorAccess;
 struct OperatorApi;
 
 using AttributeValue = std::variant<std::int64_t, float, std::string, std::vector<std::int64_t>,
@@ -104,8 +105,6 @@ class MORTAR_API NodeAttributes {
 /// Given to a kernel's constructor, and valid only during that call.
 class MORTAR_API KernelInfo final : public NodeAttributes {
  public:
-  KernelInfo(const detail::OperatorApi& api, const OrtKernelInfo* info) : api_(api), info_(info) {}
-
   std::string node_name() const;
   /// An omitted one has an empty name. The runtime does not tell a scalar from a tensor of unknown
   /// rank here, so neither has a shape.
@@ -121,6 +120,9 @@ class MORTAR_API KernelInfo final : public NodeAttributes {
   const OrtKernelInfo* native_handle() const noexcept { return info_; }
 
  private:
+  friend struct detail::OperatorAccess;
+  KernelInfo(const detail::OperatorApi& api, const OrtKernelInfo* info) : api_(api), info_(info) {}
+
   bool read(const std::string& name, detail::AttributeValue& value) const override;
 
   const detail::OperatorApi& api_;
@@ -132,18 +134,18 @@ class MORTAR_API KernelInfo final : public NodeAttributes {
 /// without an error, by an exception that must be let through.
 class MORTAR_API ShapeInference final : public NodeAttributes {
  public:
-  ShapeInference(const NodeAttributes& node, std::vector<ValueInfo> inputs)
-      : node_(node), inputs_(std::move(inputs)) {}
-
   std::size_t input_count() const noexcept { return inputs_.size(); }
   const std::vector<Dimension>& input(std::size_t index) const;
   /// It has no effect on an output that a node may leave off the end of its list.
   void set_output(std::size_t index, std::vector<Dimension> shape) {
     outputs_[index] = std::move(shape);
   }
-  const std::map<std::size_t, std::vector<Dimension>>& outputs() const noexcept { return outputs_; }
 
  private:
+  friend struct detail::OperatorAccess;
+  ShapeInference(const NodeAttributes& node, std::vector<ValueInfo> inputs)
+      : node_(node), inputs_(std::move(inputs)) {}
+
   bool read(const std::string& name, detail::AttributeValue& value) const override {
     return node_.read(name, value);
   }

@@ -58,7 +58,7 @@ Operator define_typed_operator(std::string_view name, const OperatorOptions& opt
                           }};
     });
   } else {
-    return Operator(nullptr);
+    return define_operator(name, {}, options, {});  // spares the user a second compile error
   }
 }
 

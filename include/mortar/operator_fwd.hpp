@@ -4,6 +4,7 @@
 
 namespace mortar {
 namespace detail {
+struct OperatorAccess;
 struct OperatorDefinition;
 }  // namespace detail
 
@@ -11,14 +12,14 @@ struct OperatorDefinition;
 /// is given one keeps it alive.
 class Operator {
  public:
-  explicit Operator(std::shared_ptr<const detail::OperatorDefinition> definition)
-      : definition_(std::move(definition)) {}
   Operator(const Operator&) = default;
   Operator& operator=(const Operator&) = default;
 
-  const detail::OperatorDefinition& definition() const noexcept { return *definition_; }
-
  private:
+  friend struct detail::OperatorAccess;
+  explicit Operator(std::shared_ptr<const detail::OperatorDefinition> definition)
+      : definition_(std::move(definition)) {}
+
   std::shared_ptr<const detail::OperatorDefinition> definition_;
 };
 

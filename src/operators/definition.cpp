@@ -49,7 +49,7 @@ Operator define_operator(std::string_view name, std::span<const Slot> slots,
            " in host_inputs, but its kernel has ", definition.inputs.size());
     }
   }
-  return Operator(std::make_shared<OperatorDefinition>(std::move(definition)));
+  return OperatorAccess::wrap(std::move(definition));
 }
 
 void require_overloads(const OperatorDefinition& a, const OperatorDefinition& b) {

@@ -17,21 +17,21 @@ using Entry = OperatorRegistration::Entry;
 constexpr int oldest_operator_api = 17;
 
 const Entry& entry_of(const OrtCustomOp* op) { return *static_cast<const Entry*>(op); }
-const OperatorDefinition& definition_of(const OrtCustomOp* op) { return *entry_of(op).definition; }
+const OperatorDefinition& defined_by(const OrtCustomOp* op) { return *entry_of(op).definition; }
 
 template <std::vector<Slot> OperatorDefinition::* Slots>
 struct SlotCallbacks {
   static std::size_t ORT_API_CALL count(const OrtCustomOp* op) {
-    return (definition_of(op).*Slots).size();
+    return (defined_by(op).*Slots).size();
   }
 
   static ONNXTensorElementDataType ORT_API_CALL type(const OrtCustomOp* op, std::size_t index) {
-    return static_cast<ONNXTensorElementDataType>(slot_at(definition_of(op).*Slots, index).type);
+    return static_cast<ONNXTensorElementDataType>(slot_at(defined_by(op).*Slots, index).type);
   }
 
   static OrtCustomOpInputOutputCharacteristic ORT_API_CALL arity(const OrtCustomOp* op,
                                                                  std::size_t index) {
-    const Arity arity = slot_at(definition_of(op).*Slots, index).arity;
+    const Arity arity = slot_at(defined_by(op).*Slots, index).arity;
     if (arity == Arity::one) return INPUT_OUTPUT_REQUIRED;
     return arity == Arity::optional ? INPUT_OUTPUT_OPTIONAL : INPUT_OUTPUT_VARIADIC;
   }
@@ -40,12 +40,12 @@ struct SlotCallbacks {
 /// Untyped inputs may differ from each other, unless an output takes its type from them.
 int ORT_API_CALL inputs_are_of_one_type(const OrtCustomOp* op) {
   const auto untyped = [](const Slot& slot) { return slot.type == ElementType::undefined; };
-  const OperatorDefinition& definition = definition_of(op);
+  const OperatorDefinition& definition = defined_by(op);
   return !untyped(definition.inputs.back()) || std::ranges::any_of(definition.outputs, untyped);
 }
 
 OrtMemType ORT_API_CALL input_memory(const OrtCustomOp* op, std::size_t index) {
-  const std::vector<std::size_t>& on_host = definition_of(op).options.host_inputs;
+  const std::vector<std::size_t>& on_host = defined_by(op).options.host_inputs;
   return std::ranges::count(on_host, index) > 0 ? OrtMemTypeCPUInput : OrtMemTypeDefault;
 }
 
@@ -54,7 +54,7 @@ OrtStatus* ORT_API_CALL create_kernel(const OrtCustomOp* op, const OrtApi* /*tab
   const Entry& entry = entry_of(op);
   std::string where;
   try {
-    const KernelInfo info(*entry.api, handle);
+    const KernelInfo info = OperatorAccess::kernel_info(*entry.api, handle);
     where = concat("node \"", info.node_name(), "\" (", entry.definition->name(), "): ");
     check_shapes(*entry.definition, info);
     *kernel = new KernelNode(*entry.api, *entry.definition, info);
@@ -74,7 +74,7 @@ OrtStatus* ORT_API_CALL infer(const OrtCustomOp* op, OrtShapeInferContext* conte
 }
 
 bool can_infer(const Operator& overload) {
-  return static_cast<bool>(overload.definition().options.infer_shapes);
+  return static_cast<bool>(definition_of(overload).options.infer_shapes);
 }
 
 OrtCustomOp callbacks(std::span<const Operator> overloads) {
@@ -83,12 +83,10 @@ OrtCustomOp callbacks(std::span<const Operator> overloads) {
   using Op = const OrtCustomOp*;
   OrtCustomOp op{};
   op.version = oldest_operator_api;
-  op.GetName = [](Op self) { return definition_of(self).type.c_str(); };
-  op.GetExecutionProviderType = [](Op self) {
-    return definition_of(self).options.provider.c_str();
-  };
-  op.GetStartVersion = [](Op self) { return definition_of(self).options.first_version; };
-  op.GetEndVersion = [](Op self) { return definition_of(self).options.last_version; };
+  op.GetName = [](Op self) { return defined_by(self).type.c_str(); };
+  op.GetExecutionProviderType = [](Op self) { return defined_by(self).options.provider.c_str(); };
+  op.GetStartVersion = [](Op self) { return defined_by(self).options.first_version; };
+  op.GetEndVersion = [](Op self) { return defined_by(self).options.last_version; };
 
   op.GetInputTypeCount = Inputs::count;
   op.GetInputType = Inputs::type;
@@ -126,19 +124,19 @@ OperatorRegistration::OperatorRegistration(const OperatorApi& api,
                                            std::span<const Operator> operators)
     : api_(api) {
   for (const Operator& added : operators) {
-    std::vector<Operator>& overloads = overloads_[added.definition().name()];
+    std::vector<Operator>& overloads = overloads_[definition_of(added).name()];
     for (const Operator& other : overloads)
-      require_overloads(other.definition(), added.definition());
+      require_overloads(definition_of(other), definition_of(added));
     overloads.push_back(added);
   }
   for (const auto& [name, overloads] : overloads_) {
-    const std::string& domain = overloads.front().definition().domain;
+    const std::string& domain = definition_of(overloads.front()).domain;
     if (!domains_.contains(domain)) {
       auto* made = api.get<OrtCustomOpDomain*>(api.table.CreateCustomOpDomain, domain.c_str());
       domains_.try_emplace(domain, made, api.table.ReleaseCustomOpDomain);
     }
     for (const Operator& overload : overloads) {
-      entries_.push_back({callbacks(overloads), &api_, &overload.definition(), overloads});
+      entries_.push_back({callbacks(overloads), &api_, &definition_of(overload), overloads});
       api.check(api.table.CustomOpDomain_Add(domains_.at(domain).get(), &entries_.back()));
     }
   }

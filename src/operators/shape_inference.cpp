@@ -150,13 +150,11 @@ void detail::infer_shapes(const OperatorApi& api, std::span<const Operator> over
         api.table.ShapeInferContext_GetInputTypeShape, context, i));
   }
   for (const Operator& overload : overloads) {
-    const OperatorDefinition& definition = overload.definition();
+    const OperatorDefinition& definition = definition_of(overload);
     const std::optional<ElementType> untyped = match(definition, inputs);
     if (!untyped || !definition.options.infer_shapes) continue;
     const InferenceAttributes attributes(api, context);
-    ShapeInference inference(attributes, inputs);
-    definition.options.infer_shapes(inference);
-    for (const auto& [index, shape] : inference.outputs()) {
+    for (const auto& [index, shape] : OperatorAccess::infer(definition, attributes, inputs)) {
       if (!is_always_listed(definition.outputs, index)) continue;
       const ElementType type = definition.outputs[index].type;
       publish(api, context, index, type == ElementType::undefined ? *untyped : type, shape,
@@ -169,8 +167,7 @@ void detail::infer_shapes(const OperatorApi& api, std::span<const Operator> over
 void detail::check_shapes(const OperatorDefinition& definition, const KernelInfo& node) {
   if (!definition.options.infer_shapes) return;
   try {
-    ShapeInference inference(node, node.inputs());
-    definition.options.infer_shapes(inference);
+    OperatorAccess::infer(definition, node, node.inputs());
   } catch (const NotKnown&) {
     return;
   } catch (const Error& error) {

@@ -21,7 +21,7 @@ int operator_api_version(const RuntimeIdentity& runtime) {
 }
 
 bool has_version_range(const Operator& op) {
-  const OperatorOptions& options = op.definition().options;
+  const OperatorOptions& options = definition_of(op).options;
   const OperatorOptions unlimited;
   return options.first_version != unlimited.first_version ||
          options.last_version != unlimited.last_version;
@@ -39,7 +39,7 @@ std::vector<Operator> for_versions_in(const ModelSource& model, std::vector<Oper
     return operators;  // an .ort file
   }
   std::erase_if(operators, [&](const Operator& op) {
-    const OperatorDefinition& definition = op.definition();
+    const OperatorDefinition& definition = definition_of(op);
     if (!info.operators.contains(definition.name())) return true;
     const auto opset = info.opsets.find(definition.domain);
     return opset != info.opsets.end() && (opset->second < definition.options.first_version ||
@@ -67,7 +67,7 @@ std::string advise_on_operators(const std::string& complaint, const SessionOptio
       "operator_libraries (--ops).";
   std::vector<std::string> given;
   for (const Operator& op : options.operators) {
-    const OperatorDefinition& definition = op.definition();
+    const OperatorDefinition& definition = definition_of(op);
     std::string entry = definition.name();
     if (has_version_range(op)) {
       entry += concat(" (versions ", definition.options.first_version, " to ",
