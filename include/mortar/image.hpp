@@ -92,6 +92,11 @@ class MORTAR_API Document {
 MORTAR_API Image load_image(const std::filesystem::path& path, const ImageOptions& options = {});
 MORTAR_API Image decode_image(std::span<const std::byte> bytes, const ImageOptions& options = {});
 
+/// Stretches an image of any format to this size, as `format`, which is RGB or BGR. Sampling is
+/// bilinear, and averages when it shrinks. Transparent parts get a background that contrasts.
+MORTAR_API Image resize(ImageView image, int width, int height,
+                        PixelFormat format = PixelFormat::rgb);
+
 MORTAR_API void save_png(ImageView image, const std::filesystem::path& path);
 
 }  // namespace mortar

@@ -6,6 +6,7 @@ endif()
 # From pixels to text. It needs no codec, network or file system.
 add_library(mortar_ocr_pipeline OBJECT
   ../image/pixels.cpp
+  ../image/resize.cpp
   ../image/warp.cpp
   argmax.cpp
   classifier.cpp

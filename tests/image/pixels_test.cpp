@@ -47,6 +47,23 @@ double bilinear(ImageView image, double x, double y, int channel) {
   return sum;
 }
 
+TEST(Resize, KeepsColoursAndAveragesWhenItShrinks) {
+  const Image image = random_image(37, 21, PixelFormat::rgb);
+  EXPECT_TRUE(std::ranges::equal(resize(image, 37, 21).pixels(), image.pixels()));
+  EXPECT_EQ(resize(image, 37, 21, PixelFormat::bgr).pixels()[0], image.pixels()[2]);
+
+  Image stripes(80, 80, PixelFormat::grey);
+  for (int y = 0; y < 80; y += 2) std::fill_n(stripes.row(y), 80, 200);
+  const Image small = resize(stripes, 10, 5);
+  for (const std::uint8_t value : small.pixels()) EXPECT_EQ(value, 100);
+
+  const Image clear = resize(Image(1, 1, PixelFormat::rgba), 3, 2);
+  for (const std::uint8_t value : clear.pixels()) EXPECT_EQ(value, 255);
+  EXPECT_TRUE(test::throws(ErrorCode::invalid_argument, {"0x5"}, [&] { resize(image, 0, 5); }));
+  EXPECT_TRUE(test::throws(ErrorCode::invalid_argument, {"RGB or BGR"},
+                           [&] { resize(image, 5, 5, PixelFormat::grey); }));
+}
+
 TEST(Warp, MatchesAPlainReferenceOnEveryInstructionSet) {
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
