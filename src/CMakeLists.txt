@@ -12,7 +12,7 @@ mortar_add_library(mortar mortar
   providers/portable.cpp providers/preload_cuda.cpp providers/provider.cpp
   providers/registration.cpp providers/system.cpp
   runtime/cores.cpp runtime/environment.cpp runtime/error.cpp runtime/features.cpp
-  runtime/logging.cpp
+  runtime/hooked_thread.cpp runtime/logging.cpp
   runtime/process.cpp runtime/runtime.cpp runtime/search.cpp runtime/shared_library.cpp
   session/allocator.cpp session/backend_limits.cpp
   session/background.cpp session/binding.cpp session/call.cpp

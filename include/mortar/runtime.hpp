@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -36,6 +37,9 @@ struct RuntimeOptions {
   std::optional<ThreadPoolOptions> thread_pool;
   /// Lets ONNX Runtime report to Microsoft. Fixed by the first load, too.
   bool telemetry = false;
+  /// Called first on each thread of the shared pool, to name it or set its priority, say. An
+  /// exception from it is logged. It, too, is for the first load.
+  std::function<void()> on_thread_start;
 };
 
 /// What only some runtimes can do. Using one that a runtime lacks throws `unsupported`.

@@ -87,6 +87,8 @@ struct MORTAR_API SessionOptions {
   int branch_threads = 0;
   /// Whether the session's own threads poll for work during a run. They sleep between runs.
   bool spin = true;
+  /// Called first on each thread that the session starts. It gives the session its own threads.
+  std::function<void()> on_thread_start;
   /// Treats denormal floats as zero during runs. It gives the session its own threads.
   bool flush_denormals = false;
   bool deterministic = false;

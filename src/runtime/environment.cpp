@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "runtime/hooked_thread.hpp"
 #include "runtime/logging.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -63,6 +64,10 @@ Environment& Environment::open(const RuntimeIdentity& identity, const RuntimeOpt
     fail(ErrorCode::invalid_argument, running.identity.name,
          " is already running without telemetry; ask for it at its first load");
   }
+  if (options.on_thread_start) {
+    fail(ErrorCode::invalid_argument, running.identity.name,
+         " has already started its threads; give on_thread_start at its first load only");
+  }
   return running;
 }
 
@@ -86,14 +91,15 @@ Environment::Environment(const RuntimeIdentity& runtime, const RuntimeOptions& o
       require(Feature::tuning, "a thread pool's spin, flush_denormals or affinity");
     }
   }
+  if (options.on_thread_start) require(Feature::tuning, "on_thread_start");
   if (!telemetry_) disable_telemetry();
-  create_handle();
+  create_handle(options.on_thread_start);
   succeeded(telemetry_ ? api.EnableTelemetryEvents(handle_) : api.DisableTelemetryEvents(handle_));
   default_allocator_ = get<OrtAllocator*>(api.GetAllocatorWithDefaultOptions);
   watch_exit_and_fork();
 }
 
-void Environment::create_handle() {
+void Environment::create_handle(std::function<void()> on_thread_start) {
   const auto level = static_cast<OrtLoggingLevel>(active_log_level());
   OrtThreadingOptions* created = nullptr;
   if (!succeeded(api.CreateThreadingOptions(&created))) {  // no shared pool
@@ -110,6 +116,11 @@ void Environment::create_handle() {
   if (pool_.flush_denormals) check(api.SetGlobalDenormalAsZero(created));
   if (!pool_.affinity.empty()) {
     check(api.SetGlobalIntraOpThreadAffinity(created, pool_.affinity.c_str()));
+  }
+  if (on_thread_start) {
+    check(api.SetGlobalCustomCreateThreadFn(created, start_hooked_thread));
+    check(api.SetGlobalCustomThreadCreationOptions(created, &on_thread_start));
+    check(api.SetGlobalCustomJoinThreadFn(created, join_hooked_thread));
   }
   handle_ = get<OrtEnv*>(api.CreateEnvWithCustomLoggerAndGlobalThreadPools, forward_runtime_log,
                          nullptr, level, "mortar", created);

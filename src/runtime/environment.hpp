@@ -125,7 +125,7 @@ class Environment {
 
  private:
   Environment(const RuntimeIdentity& runtime, const RuntimeOptions& options);
-  void create_handle();
+  void create_handle(std::function<void()> on_thread_start);
   std::vector<const OrtEpDevice*> list_provider_devices() const;
 
   Features features_;

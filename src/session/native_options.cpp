@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/hooked_thread.hpp"
 #include "runtime/logging.hpp"
 #include "session/backend_limits.hpp"
 #include "session/operators.hpp"
@@ -104,7 +105,7 @@ void set_threads(SessionState& session, OrtSessionOptions* native) {
   SessionOptions& options = session.options;
   const bool same_float_mode = !options.flush_denormals || env.pool().flush_denormals;
   if (options.threads == 0 && options.branch_threads <= 1 && same_float_mode &&
-      env.has_shared_pool()) {
+      !options.on_thread_start && env.has_shared_pool()) {
     env.check(api.DisablePerSessionThreads(native));
     session.has_threads = env.pool().threads > 1;
     session.flushes_denormals = env.pool().flush_denormals;
@@ -115,6 +116,12 @@ void set_threads(SessionState& session, OrtSessionOptions* native) {
   if (options.branch_threads > 1) {
     env.check(api.SetSessionExecutionMode(native, ORT_PARALLEL));
     env.check(api.SetInterOpNumThreads(native, options.branch_threads));
+  }
+  if (options.on_thread_start) {
+    env.require(Feature::tuning, "on_thread_start");
+    env.check(api.SessionOptionsSetCustomCreateThreadFn(native, start_hooked_thread));
+    env.check(api.SessionOptionsSetCustomThreadCreationOptions(native, &options.on_thread_start));
+    env.check(api.SessionOptionsSetCustomJoinThreadFn(native, join_hooked_thread));
   }
   // Another backend may do its work on a thread of its own even when it has only one.
   session.has_threads = options.threads > 1 || options.branch_threads > 1 || env.is_other_backend();

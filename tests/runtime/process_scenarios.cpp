@@ -7,6 +7,7 @@
 
 #include <fstream>
 #include <iostream>
+#include <latch>
 #include <random>
 #include <thread>
 
@@ -153,6 +154,14 @@ const std::map<std::string_view, void (*)()> scenarios{
     {"fork", fork_and_use},
     {"memory", report_memory_over_shapes},
     {"threads", report_threads},
+    {"thread-hook",
+     [] {
+       static std::latch both_started(2);
+       Runtime::load({.thread_pool = ThreadPoolOptions{.threads = 3},
+                      .on_thread_start = [] { both_started.count_down(); }});
+       both_started.wait();
+       run(load(convolution_model()));
+     }},
     {"affinity", report_affinity},
     {"telemetry", report_telemetry_at_start},
 };

@@ -41,6 +41,10 @@ def test_ends_cleanly(play, runtime, scenario):
     assert play(scenario, runtime).stderr == ""
 
 
+def test_the_shared_pools_threads_call_the_hook(play, runtime):
+    assert play("thread-hook", runtime).stderr == ""
+
+
 def test_forked_child_works_or_is_told_why_not(play, runtime):
     *errors, ran, status = play("fork", runtime).stdout.splitlines()
     assert errors

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <onnxruntime_c_api.h>
 
+#include <atomic>
 #include <limits>
 
 #include <mortar/model_info.hpp>
@@ -106,6 +107,20 @@ TEST(Options, ThreadAndMemorySettingsKeepTheResult) {
   }
   EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"negative"},
                      [] { load(convolution_model(), {.threads = -1}); }));
+}
+
+TEST(Options, EachOfASessionsThreadsCallsTheHookEvenIfItThrows) {
+  std::atomic<int> started = 0;
+  const auto hook = [&] {
+    if (++started == 1) throw std::runtime_error("no such priority");
+  };
+  const Outputs expected = run_on_noise(load(convolution_model()));
+  const Outputs actual =
+      run_on_noise(load(convolution_model(), {.threads = 3, .on_thread_start = hook}));
+  EXPECT_EQ(started, 2);  // the session has joined them
+  EXPECT_EQ(compare_outputs(expected, actual, 1e-5)[0].problem, "");
+  EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"on_thread_start", "first load"},
+                     [&] { Runtime::load({.on_thread_start = hook}); }));
 }
 
 TEST(Options, FlushingDenormalsLeavesTheCallersModeAlone) {
