@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import json
 import os
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,8 +13,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build" / "release"
 SHELL_SCRIPTS = {"dev", ".ci/run"}
-# Sources of projects that the tests configure on their own are not in the compilation database.
-DEFAULT_FLAGS = ["-std=c++20", "-Iinclude"]
+RUST_LINTER = "backends/lint.sh"
+# For sources that the release build leaves out, such as the fuzzers' and the browser's.
+DEFAULT_FLAGS = ["-std=c++20", "-Iinclude", "-Isrc", "-Itests", "-Icli", '-DMORTAR_TEST_ASSETS=""']
 
 
 def project_files(paths: list[str]) -> list[str]:
@@ -31,6 +33,15 @@ def passes(command: list[str], files: list[str]) -> bool:
     return result.returncode == 0
 
 
+def web_tool(name: str, config: str, *flags: str) -> list[str]:
+    return [f"web/node_modules/.bin/{name}", "--config", f"web/{config}", *flags]
+
+
+def rust_passes(sources: list[str], *flags: str) -> bool:
+    """Cargo checks whole crates, so the script takes no file names."""
+    return not (sources and Path(RUST_LINTER).exists()) or passes(["bash"], [RUST_LINTER, *flags])
+
+
 class Tidy:
     """clang-tidy, skipping a source that passed before with the same headers and settings."""
 
@@ -39,11 +50,13 @@ class Tidy:
         self.commands = {entry["file"]: entry["command"] for entry in database}
         version = subprocess.check_output(["clang-tidy", "--version"])
         self.settings = version + (ROOT / ".clang-tidy").read_bytes()
-        self.passed = Path(os.environ["MORTAR_DEPS"]) / "tidy-passed"
+        deps = Path(os.environ["MORTAR_DEPS"])
+        self.default_flags = [*DEFAULT_FLAGS, f"-isystem{max(deps.glob('onnxruntime-headers-*'))}"]
+        self.passed = deps / "tidy-passed"
         self.passed.mkdir(parents=True, exist_ok=True)
 
     def fingerprint(self, source: str, command: str) -> str:
-        scan = command.split(" -o ")[0] + f" -MM '{source}'"
+        scan = command.split(" -o ")[0] + f" -MM -MG {shlex.quote(source)}"
         rule = subprocess.run(scan, shell=True, capture_output=True, text=True).stdout
         digest = hashlib.sha256(self.settings + command.replace(str(ROOT), "").encode())
         for name in [source, *rule.split()]:
@@ -54,11 +67,12 @@ class Tidy:
     def check(self, source: str) -> bool:
         tidy = ["clang-tidy", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
         command = self.commands.get(str(ROOT / source))
+        flags = ["-p", str(BUILD)]
         if command is None:
-            headers = sorted(Path(os.environ["MORTAR_DEPS"]).glob("onnxruntime-headers-*"))
-            return passes([*tidy, source, "--", *DEFAULT_FLAGS], [f"-isystem{headers[-1]}"])
+            command = shlex.join(["c++", *self.default_flags])
+            flags = ["--", *self.default_flags]
         stamp = self.passed / self.fingerprint(source, command)
-        if not stamp.exists() and passes([*tidy, "-p", str(BUILD)], [source]):
+        if not stamp.exists() and passes([*tidy, source], flags):
             stamp.touch()
         return stamp.exists()
 
@@ -75,7 +89,11 @@ def main() -> None:
         return [name for name in files if name.endswith(suffixes)]
 
     cpp, python = ending(".cpp", ".hpp", ".h", ".cu"), ending(".py", ".pyi")
+    scripts, styles, pages = ending(".js", ".ts"), ending(".css"), ending(".html")
+    prettier = web_tool("prettier", ".prettierrc.json")
     if args.format:
+        passes([*prettier, "--write"], scripts + styles + pages)
+        rust_passes(ending(".rs"), "--format")
         passes(["clang-format", "-i"], cpp)
         passes(["ruff", "check", "--quiet", "--fix-only"], python)
         passes(["ruff", "format"], python)
@@ -90,6 +108,12 @@ def main() -> None:
         passes(["shellcheck"], [*SHELL_SCRIPTS.intersection(files), *ending(".sh")]),
         passes(["cmake-lint", "--suppress-decorations"], ending(".cmake", "CMakeLists.txt")),
         passes(["mypy"], typed),
+        passes([*prettier, "--check"], scripts + styles + pages),
+        passes(["web/node_modules/.bin/tsc", "--noEmit", "-p"], ["web"] if ending(".ts") else []),
+        passes(web_tool("eslint", "eslint.config.js", "--max-warnings=0"), scripts),
+        passes(web_tool("stylelint", ".stylelintrc.json"), styles),
+        passes(web_tool("html-validate", ".htmlvalidate.json"), pages),
+        rust_passes(ending(".rs")),
     ]
     with ThreadPoolExecutor(int(os.environ.get("MORTAR_JOBS", os.cpu_count() or 1))) as pool:
         results += pool.map(Tidy().check, ending(".cpp"))
