@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 #include <sstream>
 
 #include "support/files.hpp"
@@ -153,8 +154,14 @@ RuntimeIdentity find_runtime(const fs::path& path) {
 std::vector<RuntimeCandidate> survey_runtimes() {
   Candidates candidates = named_by_environment();
   std::ranges::move(usual_places(), std::back_inserter(candidates));
-  for (RuntimeCandidate& candidate : candidates) try_open(candidate);
-  return candidates;
+  Candidates distinct;
+  std::set<fs::path> found;
+  for (RuntimeCandidate& candidate : candidates) {
+    // Several places can lead to one library, and the system's search finds any that is loaded.
+    const fs::path library = try_open(candidate).path;
+    if (!candidate.problem.empty() || found.insert(library).second) distinct.push_back(candidate);
+  }
+  return distinct;
 }
 
 }  // namespace mortar::detail

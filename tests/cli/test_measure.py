@@ -68,6 +68,15 @@ def test_doctor_gives_a_reason_for_each_provider_that_fails(as_json, mortar):
     assert result["runtime"]["version"] in mortar("doctor").stdout
 
 
+def test_doctor_lists_each_runtime_once(mortar, build_dir, assets):
+    def found(**env):
+        listed = json.loads(mortar("doctor", "--json", "-p", "cpu", env=env).stdout)["candidates"]
+        return [each["origin"] for each in listed if not each["problem"]]
+
+    assert found() == found(LD_LIBRARY_PATH=build_dir / "lib") == ["beside Mortar"]
+    assert found(ORT_DYLIB_PATH=assets / "ort-1-20") == ["ORT_DYLIB_PATH", "beside Mortar"]
+
+
 def test_doctor_tells_listed_from_working(as_json, assets):
     result = as_json("doctor", "--runtime", assets / "ort-node", "--provider", "cuda", code=1)
     [cuda] = result["providers"]
