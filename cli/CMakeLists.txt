@@ -8,7 +8,7 @@ find_package(nlohmann_json REQUIRED)
 
 # Every command, behind the one function of entry.hpp, for any program that ships them.
 add_library(mortar_commands STATIC
-  bench.cpp compare.cpp doctor.cpp fetch.cpp inspect.cpp run.cpp
+  bench.cpp compare.cpp completions.cpp doctor.cpp fetch.cpp inspect.cpp run.cpp
   entry.cpp inputs.cpp json.cpp json_input.cpp model_command.cpp profile.cpp progress.cpp
   session_flags.cpp terminal.cpp value_json.cpp
   $<TARGET_OBJECTS:mortar_support>)
@@ -33,3 +33,19 @@ endif()
 add_executable(mortar_cli main.cpp)
 set_target_properties(mortar_cli PROPERTIES OUTPUT_NAME mortar)
 target_link_libraries(mortar_cli PRIVATE mortar_commands)
+
+# The command writes its own completion scripts, so it must be able to run here.
+if(NOT CMAKE_CROSSCOMPILING AND NOT WIN32)
+  set(shells bash zsh fish)
+  set(scripts bash-completion/completions/mortar zsh/site-functions/_mortar
+    fish/vendor_completions.d/mortar.fish)
+  list(TRANSFORM scripts PREPEND "${PROJECT_BINARY_DIR}/share/")
+  foreach(shell script IN ZIP_LISTS shells scripts)
+    get_filename_component(folder "${script}" DIRECTORY)
+    add_custom_command(OUTPUT "${script}" DEPENDS mortar_cli
+      COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
+      COMMAND mortar_cli completions ${shell} > "${script}"
+      COMMENT "Writing the completions for ${shell}" VERBATIM)
+  endforeach()
+  add_custom_target(mortar_completions ALL DEPENDS ${scripts})
+endif()

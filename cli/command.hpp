@@ -1,13 +1,17 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "syntax.hpp"
+
 namespace CLI {
 class App;
-}
+class Option;
+}  // namespace CLI
 
 namespace mortar::cli {
 
@@ -16,7 +20,9 @@ namespace mortar::cli {
 /// value is its default.
 class Flags {
  public:
-  explicit Flags(CLI::App& app) : app_(&app) {}
+  using Suggestions = std::map<const CLI::Option*, std::vector<std::string>>;
+
+  Flags(CLI::App& app, Suggestions& suggestions) : app_(&app), suggestions_(&suggestions) {}
 
   /// Flags declared through the result are listed under this heading.
   Flags group(const std::string& heading) const;
@@ -38,9 +44,15 @@ class Flags {
               double most, const std::string& help);
   void choice(const std::string& names, std::string& target,
               const std::vector<std::string>& allowed, const std::string& help);
+  /// Values for a shell to offer, for a flag or an argument that is declared already.
+  void suggest(const std::string& name, std::vector<std::string> words);
+
+  /// All that has been declared, by any command.
+  ProgramSyntax program_syntax() const;
 
  private:
   CLI::App* app_;
+  Suggestions* suggestions_;
   std::string heading_ = "Options";
 };
 
@@ -65,5 +77,6 @@ std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> fetch_command();
 std::unique_ptr<Command> ocr_command();
+std::unique_ptr<Command> completions_command();
 
 }  // namespace mortar::cli

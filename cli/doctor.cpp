@@ -34,6 +34,7 @@ class Doctor final : public Command {
     flags.flag("--json", wants_json_, "Print the result as JSON");
     flags.option("-p,--provider", "NAME[:key=value,...]", providers_,
                  "Try only this provider, and exit with 1 unless it works");
+    flags.suggest("--provider", provider_names());
     runtime_flags_.declare(flags);
     flags.examples("  mortar doctor\n  mortar doctor --provider cuda:device_id=1");
   }

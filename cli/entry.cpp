@@ -28,6 +28,7 @@ constexpr Listing listings[] = {
 #ifdef MORTAR_HAS_OCR
     {"ocr", "Read the text in images and PDFs", ocr_command},
 #endif
+    {"completions", "Print a shell's completion script", completions_command},
 };
 
 constexpr const char* overview =
@@ -54,8 +55,27 @@ int report_misuse(const CLI::App& app, const std::string& problem) {
   return 2;
 }
 
+CommandSyntax syntax_of(const CLI::App& app, const Flags::Suggestions& suggestions) {
+  CommandSyntax syntax{app.get_name(), app.get_description()};
+  for (const CLI::Option* option : app.get_options()) {
+    Parameter parameter{.help = option->get_description(),
+                        .repeats = option->get_expected_max() > 1};
+    if (suggestions.contains(option)) parameter.words = suggestions.at(option);
+    if (option->get_positional()) {
+      parameter.value = option->get_name();
+      syntax.argument = parameter;
+      continue;
+    }
+    for (const std::string& name : option->get_snames()) parameter.names.push_back('-' + name);
+    for (const std::string& name : option->get_lnames()) parameter.names.push_back("--" + name);
+    if (option->get_expected_min() > 0) parameter.value = option->get_type_name();
+    syntax.flags.push_back(parameter);
+  }
+  return syntax;
+}
+
 int parse_and_run(int argc, const char* const* argv) {
-  CLI::App app("Inspect, run and measure ONNX models.", "mortar");
+  CLI::App app("Inspect, run and measure ONNX models, and read text with them.", "mortar");
   app.set_version_flag("--version", "mortar " MORTAR_VERSION_TEXT, "Print the version and exit");
   app.require_subcommand(0, 1);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
@@ -63,9 +83,10 @@ int parse_and_run(int argc, const char* const* argv) {
   app.get_formatter()->label("Positionals", "Arguments");
 
   std::map<const CLI::App*, std::unique_ptr<Command>> commands;
+  Flags::Suggestions suggestions;
   for (const Listing& listing : listings) {
     CLI::App* parser = app.add_subcommand(listing.name, listing.summary)->group("Commands");
-    (commands[parser] = listing.make())->declare(Flags(*parser));
+    (commands[parser] = listing.make())->declare(Flags(*parser, suggestions));
   }
   app.footer(overview);
 
@@ -151,6 +172,20 @@ void Flags::choice(const std::string& names, std::string& target,
   };
   CLI::Option* option = app_->add_option(names, target, help);
   option->type_name(listed)->check(check)->default_str(target)->group(heading_);
+  (*suggestions_)[option] = allowed;
+}
+
+void Flags::suggest(const std::string& name, std::vector<std::string> words) {
+  (*suggestions_)[app_->get_option(name)] = std::move(words);
+}
+
+ProgramSyntax Flags::program_syntax() const {
+  const CLI::App& program = *app_->get_parent();
+  ProgramSyntax syntax{syntax_of(program, *suggestions_).flags};
+  for (const CLI::App* command : program.get_subcommands({})) {
+    syntax.commands.push_back(syntax_of(*command, *suggestions_));
+  }
+  return syntax;
 }
 
 int run(int argc, const char* const* argv) noexcept {

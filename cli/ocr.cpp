@@ -25,6 +25,7 @@ class Ocr final : public Command {
     flags.arguments("PATH", paths_, "Images, PDFs, folders of them, or - for standard input");
     flags.option("-m,--models", "NAME_OR_FOLDER", models_,
                  "A folder, or a name from the hub:\n" + detail::join(ocr::Models::names(), " "));
+    flags.suggest("--models", ocr::Models::names());
     flags.option("--dictionary", "FILE", dictionary_,
                  "The recogniser's characters, as text or YAML");
     flags.choice("-f,--format", format_, format_names, "How to print the results");
@@ -91,6 +92,7 @@ class Ocr final : public Command {
     flags.flag("--no-classify", no_classify_, "Take pages and lines to be upright");
     flags.flag("--no-recognise", no_recognise_, "Find boxes only");
     flags.option("--on-cpu", "STAGE", on_cpu_, "Keep detect, classify or recognise on the CPU");
+    flags.suggest("--on-cpu", {"detect", "classify", "recognise"});
     flags.option("--scale", "X", scale_, 0.01, 8,
                  "Resize for the detector; by default, to the text");
     flags.option("--max-side", "N", detector.max_side, 32, 1'000'000,

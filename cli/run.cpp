@@ -108,7 +108,7 @@ std::string output_text(const NamedValue& output, const fs::path& file) {
 class Run final : public ModelCommand {
  public:
   void declare(Flags flags) override {
-    flags.option("-o,--output-dir", "DIR", folder_, "Write each output as DIR/output_<index>.npy");
+    flags.option("-o,--output-dir", "FOLDER", folder_, "Write each output as output_<index>.npy");
     declare_common(flags);
     input_flags_.declare(flags);
     flags.group("Inputs").flag("--random", random_, "Make up the inputs that have no file");

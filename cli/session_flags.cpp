@@ -53,6 +53,7 @@ void SessionFlags::declare(Flags flags) {
   flags.option("-p,--provider", "NAME[:key=value,...]", providers_,
                "An execution provider, such as cuda:device_id=1; repeat by priority.\n"
                "The default is fast-cpu; cpu is the stock one. See \"mortar doctor\"");
+  flags.suggest("--provider", provider_names());
   flags.flag("--fallback", fallback_, "Skip a provider that fails, with a warning");
   flags.flag("--strict", strict_, "Refuse to run any node on the CPU");
   flags.flag("--verify", verify_, "Check the providers against the stock CPU at load");
