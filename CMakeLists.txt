@@ -1,7 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
 project(mortar VERSION 0.1.0 DESCRIPTION "Run ONNX models from C++" LANGUAGES CXX)
 
-option(BUILD_SHARED_LIBS "Build Mortar as shared libraries" ON)
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_SHARED_LIBS "Build Mortar as shared libraries" ON)
+elseif(NOT DEFINED BUILD_SHARED_LIBS)
+  # An option would make the parent's libraries shared too.
+  set(BUILD_SHARED_LIBS ON)
+endif()
 option(MORTAR_LINK_RUNTIME "Link ONNX Runtime at build time instead of loading it" OFF)
 option(MORTAR_BUILD_FAST_CPU "Build the fast-cpu provider (needs Highway)" ON)
 option(MORTAR_BUILD_HUB "Build mortar::hub (needs libcurl and OpenSSL)" ON)
@@ -28,6 +33,10 @@ find_package(Ort REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(src)
+if(TARGET mortar_fast_cpu AND NOT PROJECT_IS_TOP_LEVEL)
+  # Nothing links the provider, so a parent that builds only its own targets would go without.
+  add_dependencies(mortar mortar_fast_cpu)
+endif()
 
 if(MORTAR_BUILD_BACKENDS)
   add_subdirectory(backends)

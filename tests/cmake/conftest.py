@@ -1,8 +1,11 @@
+import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
+import small_models
 
 
 class CMake:
@@ -38,6 +41,38 @@ class CMake:
 @pytest.fixture(scope="session")
 def cmake():
     return CMake()
+
+
+@pytest.fixture(scope="session")
+def check_user_program():
+    """Runs mortar_user's program, which must get its answer from the runtime in the folder."""
+
+    def check(program, runtime_folder):
+        answer, runtime = subprocess.check_output([program], text=True).splitlines()
+        assert answer == "49"
+        assert Path(runtime).resolve().parent == runtime_folder.resolve()
+
+    return check
+
+
+@pytest.fixture
+def check_command(assets, source_dir, tmp_path):
+    """Runs a model on fast-cpu, and OCR, with an empty environment and the prefix's runtime."""
+
+    def check(program, prefix):
+        def run(*arguments):
+            env = {"ORT_DISABLE_TELEMETRY": "1"}
+            return subprocess.check_output([program, *arguments], cwd=tmp_path, env=env, text=True)
+
+        (tmp_path / "model.onnx").write_bytes(small_models.CONVOLUTION)
+        shutil.copy(source_dir / "docs/images/receipt.png", tmp_path)
+        runtime = json.loads(run("doctor", "--json", "--provider", "fast-cpu"))["runtime"]
+        assert Path(runtime["path"]).parent == (prefix / "lib").resolve()
+        report = json.loads(run("run", "model.onnx", "--random", "--json"))["report"]
+        assert report["providers"][0] == {"name": "fast-cpu", "nodes": 2}
+        assert "Corner Bakery" in run("ocr", "receipt.png", "--models", assets / "ocr-v4")
+
+    return check
 
 
 @pytest.fixture(scope="session")

@@ -12,13 +12,7 @@ import pytest
 HERE = Path(__file__).parent
 
 
-def check_user_program(program, runtime_folder, env=None):
-    answer, runtime = subprocess.check_output([program], text=True, env=env).splitlines()
-    assert answer == "49"
-    assert Path(runtime).resolve().parent == runtime_folder.resolve()
-
-
-def test_find_package(cmake, prefix, tmp_path):
+def test_find_package(cmake, prefix, check_user_program, tmp_path):
     cmake.build(HERE / "mortar_user", tmp_path, CMAKE_PREFIX_PATH=prefix)
     check_user_program(tmp_path / "user", prefix / "lib")
 
@@ -36,7 +30,7 @@ def test_find_ort_takes_the_runtime_in_the_prefix(cmake, prefix, tmp_path):
     subprocess.run([tmp_path / "program/version"], check=True)
 
 
-def test_pkg_config(prefix, tmp_path):
+def test_pkg_config(prefix, check_user_program, tmp_path):
     env = {**os.environ, "PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
     flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "mortar"], env=env)
     source, program = HERE / "mortar_user/main.cpp", tmp_path / "user"
@@ -54,10 +48,8 @@ def test_command_finds_its_libraries(prefix):
     assert all(str(prefix) in line for line in own)
 
 
-def test_every_provider_and_library_is_installed(prefix, build_dir):
-    for name in ["mortar", "mortar_hub", "mortar_ocr", "mortar_fast_cpu"]:
-        library = f"lib/lib{name}.so"
-        assert (prefix / library).exists() == (build_dir / library).exists()
+def test_command_runs_a_model_and_ocr(prefix, check_command):
+    check_command(prefix / "bin/mortar", prefix)
 
 
 def test_no_text_names_the_build(prefix, source_dir):
@@ -104,7 +96,7 @@ def test_misuse_of_ort_add_custom_op(cmake, prefix, tmp_path, arguments, reason)
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("shared", "linked"), [("OFF", "OFF"), ("OFF", "ON"), ("ON", "ON")])
-def test_other_configurations(cmake, source_dir, tmp_path, shared, linked):
+def test_other_configurations(cmake, source_dir, check_user_program, tmp_path, shared, linked):
     everything = "ON" if (shared, linked) == ("OFF", "OFF") else "OFF"
     parts = {f"MORTAR_BUILD_{part}": everything for part in ["HUB", "OCR", "CLI", "FAST_CPU"]}
     parts |= {f"MORTAR_BUILD_{part}": "OFF" for part in ["EXAMPLES", "TESTS", "BENCHMARKS"]}

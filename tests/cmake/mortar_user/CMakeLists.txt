@@ -1,7 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
 project(mortar_user LANGUAGES CXX)
 
-find_package(mortar 0.1 REQUIRED COMPONENTS ${COMPONENTS})
+if(REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(mortar GIT_REPOSITORY "${REPOSITORY}" GIT_TAG main)
+  FetchContent_MakeAvailable(mortar)
+  message(STATUS "Left to this project: <${BUILD_SHARED_LIBS}${CMAKE_CXX_VISIBILITY_PRESET}>")
+else()
+  find_package(mortar 0.1 REQUIRED COMPONENTS ${COMPONENTS})
+endif()
 
 add_executable(user main.cpp)
 target_link_libraries(user PRIVATE mortar::mortar)
