@@ -16,6 +16,9 @@ install(TARGETS ${libraries} EXPORT mortar
 if(TARGET mortar_cli)
   install(TARGETS mortar_cli RUNTIME DESTINATION bin COMPONENT runtime)
 endif()
+if(TARGET mortar_completions)
+  install(DIRECTORY "${PROJECT_BINARY_DIR}/share/" DESTINATION share COMPONENT runtime)
+endif()
 install(DIRECTORY include/mortar DESTINATION include COMPONENT development)
 install(FILES LICENSE DESTINATION share/doc/mortar COMPONENT runtime)
 
@@ -67,3 +70,7 @@ mortar_install_pkg_config(mortar "" "" "${core_flags}")
 mortar_install_pkg_config(mortar_hub mortar "libcurl libcrypto" "")
 mortar_install_pkg_config(mortar_ocr mortar-hub
   "libhwy yaml-cpp libjpeg libpng libtiff-4 libwebpdemux libwebp libexif" "")
+
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPILING)
+  include(MortarPackage)
+endif()

@@ -7,6 +7,7 @@ import venv
 from pathlib import Path
 
 import pytest
+from bundles import SYSTEM_LIBRARY, check_licences
 
 pytestmark = pytest.mark.slow
 
@@ -20,8 +21,6 @@ assert reader.read(sys.argv[3]).lines[0].text == "Corner Bakery"
 assert "onnxruntime" not in sys.modules
 print(open("/proc/self/maps").read())
 """
-# What the manylinux standard lets a wheel take from the system.
-SYSTEM_LIBRARY = re.compile(r"ld-linux.*|lib(c|m|z|dl|rt|util|pthread|resolv|gcc_s|stdc\+\+)\.so.*")
 
 
 @pytest.fixture
@@ -78,6 +77,10 @@ def test_the_wheel_carries_its_libraries(source_dir, environment, use_it, tmp_pa
         needs = subprocess.check_output(["ldd", module], text=True)
         for name, found in re.findall(r"(\S+) => (.*) \(0x", needs):
             assert found.startswith(str(tmp_path)) or SYSTEM_LIBRARY.fullmatch(name), found
+
+    (bundled,) = {path.parent for path in libraries if path.parent.suffix == ".libs"}
+    (licences,) = bundled.parent.glob("mortar_onnx-*.dist-info/licenses")
+    check_licences(licences, [re.sub(r"-\w{8}\.", ".", path.name) for path in bundled.iterdir()])
 
     environment("pip", "install", "--no-deps", "onnxruntime==1.32.0")
     assert runtime_folder(use_it()) == ("onnxruntime", "capi")

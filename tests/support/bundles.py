@@ -1,0 +1,24 @@
+"""Checks that the wheel, the tarball and the .deb share."""
+
+import csv
+import re
+
+# What the manylinux standard lets a package take from the system.
+SYSTEM_LIBRARY = re.compile(r"ld-linux.*|lib(c|m|z|dl|rt|util|pthread|resolv|gcc_s|stdc\+\+)\.so.*")
+
+
+def check_licences(folder, libraries):
+    """The folder has the terms of Mortar, the runtime, what is compiled in, and these libraries."""
+    for name in ["LICENSE", "onnxruntime/LICENSE"]:
+        assert "MIT License" in (folder / name).read_text()
+    assert (folder / "onnxruntime/ThirdPartyNotices.txt").exists()
+
+    others = folder / "third-party"
+    rows = list(csv.DictReader((others / "index.tsv").read_text().splitlines(), delimiter="\t"))
+    for wanted in ["hwy/highway.h", "CLI/App.hpp", *libraries]:
+        assert any(row["file"].startswith(wanted.partition(".so")[0]) for row in rows), wanted
+    for row in rows:
+        assert "copyright" in (others / row["licence"]).read_text(errors="replace").lower()
+        assert row["source package"] and row["version"]
+    assert "Apache License" in (others / "common-licenses/Apache-2.0").read_text()
+    assert (others / "common-licenses/LGPL-2.1").exists() or not libraries
