@@ -53,3 +53,6 @@ else:
         if name in ("ocr", "ray"):
             return importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__", "ocr"]

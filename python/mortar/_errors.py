@@ -57,6 +57,10 @@ class TimedOutError(Error, TimeoutError):
     code = "timed_out"
 
 
+# Tracebacks and pickles then give the names that programs catch them by.
+for _kind in (Error, *Error.__subclasses__()):
+    _kind.__module__ = "mortar"
+
 _CLASS_OF_CODE = {
     **{kind.code: kind for kind in Error.__subclasses__()},
     "invalid_model": InvalidDataError,

@@ -20,10 +20,10 @@ class ValueType:
     item: "ValueType | None"
     """The type of a sequence's items or of a map's values."""
     optional: bool
-    text: str
+    _text: str
 
     def __repr__(self) -> str:
-        return self.text
+        return self._text
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Report:
     why_not_fast_cpu: str | None
     verified_error: float | None
     """The largest relative error that verification found."""
-    text: str = field(repr=False)
+    _text: str = field(repr=False)
 
     def __str__(self) -> str:
-        return self.text
+        return self._text

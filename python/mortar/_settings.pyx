@@ -99,7 +99,7 @@ cdef object describe_type(cpp.ValueType& declared):
         shape=shape,
         item=None if declared.contained.empty() else describe_type(declared.contained[0]),
         optional=declared.is_optional,
-        text=cpp.to_str(cpp.type_text(declared)),
+        _text=cpp.to_str(cpp.type_text(declared)),
     )
 
 
@@ -142,5 +142,5 @@ cdef object describe_report(cpp.Report report):
         fallbacks=tuple(fallbacks),
         why_not_fast_cpu=cpp.to_str(report.why_not_fast_cpu) or None,
         verified_error=report.verified_error.value() if verified else None,
-        text=cpp.to_str(cpp.report_text(report)),
+        _text=cpp.to_str(cpp.report_text(report)),
     )

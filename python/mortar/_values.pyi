@@ -1,5 +1,7 @@
 from typing import Any, final
 
+from numpy.typing import DTypeLike, NDArray
+
 @final
 class Tensor:
     def __init__(self, source: Any) -> None: ...
@@ -10,6 +12,9 @@ class Tensor:
     @property
     def device(self) -> str: ...
     def tobytes(self) -> bytes: ...
+    def __array__(
+        self, dtype: DTypeLike | None = None, copy: bool | None = None
+    ) -> NDArray[Any]: ...
     def __dlpack__(
         self,
         *,

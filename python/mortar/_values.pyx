@@ -73,11 +73,21 @@ cdef class Tensor:
 
     def tobytes(self):
         """The elements as stored. Those of 4 and 2 bits are packed, the first in the low bits."""
-        if not self.native.device().host_accessible():
-            raise UnsupportedError(f"{self!r} is not in host memory; use Session.download")
+        self._require_host_memory()
         if self.native.type() == cpp.ElementType.string:
             raise UnsupportedError("a tensor of strings is not stored as one run of bytes")
         return (<char*>self.native.raw_data())[:self.native.byte_size()]
+
+    def __array__(self, dtype=None, copy=None):
+        self._require_host_memory()
+        array = to_array(self.native)
+        if isinstance(array, Tensor):
+            raise UnsupportedError(f"NumPy has no type for {self!r}; use tobytes")
+        if copy is False and self.native.type() == cpp.ElementType.string:
+            raise ValueError("strings cannot become an array without a copy")
+        if self.array is not None and not self.array.flags.writeable:
+            array.flags.writeable = False
+        return np.array(array, dtype=dtype, copy=True) if copy else array
 
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
         if copy or dl_device not in (None, self.__dlpack_device__()):
@@ -89,6 +99,10 @@ cdef class Tensor:
 
     def __repr__(self):
         return f"<mortar.Tensor {self.dtype}{list(self.shape)} on {self.device}>"
+
+    def _require_host_memory(self):
+        if not self.native.device().host_accessible():
+            raise UnsupportedError(f"{self!r} is not in host memory; use Session.download")
 
 
 cdef void delete_unused_capsule(object capsule) noexcept:

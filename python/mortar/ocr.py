@@ -12,7 +12,7 @@ from . import _images, _options, _paths, _reader
 from ._errors import InvalidArgumentError
 from ._info import Report
 
-__all__ = ["Line", "Page", "Reader", "Word", "model_names"]
+__all__ = ["DEFAULT_MODELS", "Box", "Line", "Options", "Page", "Reader", "Word", "model_names"]
 
 Box = tuple[tuple[float, float], ...]
 """The text's own top-left, top-right, bottom-right and bottom-left corners, as (x, y) pixels."""

@@ -1,5 +1,6 @@
-"""What is written twice agrees: the stubs and the modules, and the version."""
+"""What is written twice agrees: the stubs and the modules, the version, and the public names."""
 
+import pickle
 import subprocess
 import sys
 
@@ -20,3 +21,13 @@ def test_stubs_match_the_modules(source_dir, tmp_path):
 def test_the_distribution_has_the_librarys_version(source_dir):
     project = tomllib.loads((source_dir / "pyproject.toml").read_text())["project"]
     assert project["version"] == mortar.__version__
+
+
+def test_only_public_names_show():
+    assert {name for name in dir(mortar) if name[0] != "_"} == {*mortar.__all__, "ocr"}
+
+
+def test_errors_go_by_their_public_names():
+    error = mortar.ProviderError("no driver")
+    assert repr(type(error)) == "<class 'mortar.ProviderError'>"
+    assert type(pickle.loads(pickle.dumps(error))) is mortar.ProviderError

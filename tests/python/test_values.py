@@ -8,6 +8,7 @@ from pathlib import Path
 import ml_dtypes
 import mortar
 import numpy as np
+import onnx
 import pytest
 from small_models import ADD, identity, parse
 
@@ -79,6 +80,25 @@ def test_lists_and_numbers_take_the_models_type_unless_that_loses_something():
     assert [scalar(2).shape, scalar(2.5), scalar(np.float32(3))] == [(), 2.5, 3]
     with pytest.raises(TypeError, match="datetime64"):
         scalar(np.datetime64("2020"))
+
+
+def test_a_tensor_becomes_an_array():
+    for array in (GRID, read_only(GRID), GRID.astype(ml_dtypes.bfloat16)):
+        seen = np.asarray(mortar.Tensor(array))
+        assert (seen.dtype, seen.flags.writeable) == (array.dtype, array.flags.writeable)
+        assert np.shares_memory(seen, array) and np.array_equal(seen, array)
+        assert not np.shares_memory(np.array(mortar.Tensor(array)), array)
+    assert np.asarray(mortar.Tensor(GRID), dtype=np.int8).dtype == np.int8
+    with pytest.raises(ValueError, match="copy"):
+        np.asarray(mortar.Tensor(GRID), dtype=np.int8, copy=False)
+
+
+def test_a_packed_tensor_refuses_to_become_an_array():
+    cast = """<ir_version: 10, opset_import: ["" : 21]>
+        pack (float[4,6] x) => (int4[4,6] y) { y = Cast<to = 22>(x) }"""
+    packed = mortar.Session(onnx.parser.parse_model(cast).SerializeToString())(GRID)
+    with pytest.raises(mortar.UnsupportedError, match="tobytes"):
+        np.asarray(packed)
 
 
 def test_arrays_are_shared_not_copied():
@@ -192,7 +212,14 @@ def test_data_stays_on_a_device(script, assets):
             binding.bind_input("b", total)
             total = binding.run()["sum"]
         print(total, session.download(total))
+        try:
+            np.asarray(total)
+        except mortar.UnsupportedError as error:
+            print(str(error).split("; ")[1])
     """
     env = {"VK_ICD_FILENAMES": str(SOFTWARE_GPU), "XDG_RUNTIME_DIR": "/tmp"}
     printed = script(code, assets / "ort-node", env=env)
-    assert printed == "<mortar.Tensor float32[1, 2] on WebGPU_Buffer:0> [[4. 4.]]"
+    assert printed.splitlines() == [
+        "<mortar.Tensor float32[1, 2] on WebGPU_Buffer:0> [[4. 4.]]",
+        "use Session.download",
+    ]
