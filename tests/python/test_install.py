@@ -78,7 +78,7 @@ def test_the_wheel_carries_its_libraries(source_dir, environment, use_it, tmp_pa
         for name, found in re.findall(r"(\S+) => (.*) \(0x", needs):
             assert found.startswith(str(tmp_path)) or SYSTEM_LIBRARY.fullmatch(name), found
 
-    (bundled,) = {path.parent for path in libraries if path.parent.suffix == ".libs"}
+    (bundled,) = {path.parent for path in libraries if path.parent.name == "mortar_onnx.libs"}
     (licences,) = bundled.parent.glob("mortar_onnx-*.dist-info/licenses")
     check_licences(licences, [re.sub(r"-\w{8}\.", ".", path.name) for path in bundled.iterdir()])
 
