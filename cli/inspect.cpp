@@ -13,6 +13,11 @@ namespace {
 
 using namespace detail;
 
+/// For a model with none, ONNX Runtime gives the largest number.
+bool has_version(const ModelMetadata& metadata) {
+  return metadata.version > 0 && metadata.version < INT64_MAX;
+}
+
 /// Nothing for an .ort file.
 std::optional<ModelInfo> read_structure(const std::filesystem::path& path) {
   try {
@@ -53,13 +58,14 @@ void add_session(Json& json, const Session& session) {
   json.add("inputs", signature_json(session.inputs()));
   json.add("overridable_initializers", signature_json(session.overridable_initializers()));
   json.add("outputs", signature_json(session.outputs()));
-  json.add("metadata", Json::object({{"producer", metadata.producer},
-                                     {"graph_name", metadata.graph_name},
-                                     {"domain", metadata.domain},
-                                     {"description", metadata.description},
-                                     {"graph_description", metadata.graph_description},
-                                     {"version", metadata.version},
-                                     {"custom", object_of(metadata.custom)}}));
+  json.add("metadata",
+           Json::object({{"producer", metadata.producer},
+                         {"graph_name", metadata.graph_name},
+                         {"domain", metadata.domain},
+                         {"description", metadata.description},
+                         {"graph_description", metadata.graph_description},
+                         {"version", has_version(metadata) ? Json(metadata.version) : Json()},
+                         {"custom", object_of(metadata.custom)}}));
 }
 
 void add_structure(Json& json, const ModelInfo& info) {
@@ -93,13 +99,12 @@ std::string shorten(const std::string& text) {
 
 std::string session_text(const Session& session) {
   const ModelMetadata metadata = session.metadata();
-  const bool has_version = metadata.version > 0 && metadata.version < INT64_MAX;
   Table rows{{"producer", metadata.producer},
              {"graph", metadata.graph_name},
              {"domain", metadata.domain},
              {"description", metadata.description},
              {"graph description", metadata.graph_description},
-             {"version", has_version ? concat(metadata.version) : ""}};
+             {"version", has_version(metadata) ? concat(metadata.version) : ""}};
   std::erase_if(rows, [](const auto& row) { return row[1].empty(); });
   for (const auto& [key, value] : metadata.custom) rows.push_back({key, value});
   for (auto& row : rows) row[1] = shorten(row[1]);

@@ -66,3 +66,7 @@ def test_files_that_are_no_model(mortar, model, command):
         assert cause in mortar(command, model, code=1).stderr
     assert "is a folder" in mortar(command, model.parent, code=1).stderr
     assert "does not exist" in mortar(command, model.parent / "absent.onnx", code=1).stderr
+
+
+def test_a_model_without_a_version(as_json, subtract):
+    assert as_json("inspect", subtract)["metadata"]["version"] is None

@@ -19,6 +19,12 @@ def test_bench_figures_agree_with_each_other(as_json, classifier):
     assert result["peak_memory_bytes"] > classifier.stat().st_size
 
 
+@pytest.mark.parametrize("provider", ["cpu", "fast-cpu"])
+def test_bench_profile_names_providers_as_the_report_does(as_json, classifier, provider):
+    result = as_json("bench", classifier, *SHAPE, "--runs", 1, "--profile", "--provider", provider)
+    assert {row["provider"] for row in result["profile"]} == {provider}
+
+
 def test_bench_profile_counts_each_operator_once_a_run(as_json, mortar, make_model, tmp_path):
     matrix = (TensorProto.FLOAT, [64, 64])
     nodes = [
