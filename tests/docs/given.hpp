@@ -20,3 +20,5 @@ extern mortar::Tensor<std::int64_t> mask;
 extern const std::vector<std::byte> bytes;
 extern const std::filesystem::path path;
 extern const std::stop_token stop_token;
+/// Stands for any callback.
+constexpr auto show = [](const auto&...) {};

@@ -27,7 +27,8 @@ def given(block):
 def check_syntax(source_dir):
     runtime_headers = sorted(Path(os.environ["MORTAR_DEPS"]).glob("onnxruntime-headers-*"))[-1]
     command = ["g++", "-std=c++20", "-fsyntax-only", "-pedantic-errors", "-xc++", "-"]
-    command += [f"-I{source_dir}/include", f"-I{Path(__file__).parent}", f"-I{runtime_headers}"]
+    folders = [*source_dir.glob("*/include"), source_dir / "include", Path(__file__).parent]
+    command += [f"-I{folder}" for folder in [*folders, runtime_headers]]
 
     def check(source):
         result = subprocess.run(command, input=source, capture_output=True, text=True)

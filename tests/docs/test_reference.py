@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-CMAKE_TARGETS = {"mortar", "operators", "fast_cpu"}
+CMAKE_TARGETS = {"mortar", "operators", "fast_cpu", "linked_tract", "linked_candle"}
 
 
 @pytest.fixture(scope="module")
