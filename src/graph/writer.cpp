@@ -36,6 +36,7 @@ class GraphWriter {
   explicit GraphWriter(const GraphContents& root) : root_(root) {
     for (const auto& [name, value] : root.named) taken_.insert(name);
     for (const Port& output : root.outputs) taken_.insert(output.name);
+    note_node_names(root);
   }
 
   std::string model() {
@@ -80,6 +81,25 @@ class GraphWriter {
   };
 
   bool in_root() const { return scopes_.size() == 1; }
+
+  void note_node_names(const GraphContents& graph) {
+    for (const auto& step : graph.steps) {
+      const auto* node = std::get_if<Node>(&step);
+      if (node == nullptr) continue;
+      if (!node->name.empty()) given_node_names_.insert(node->name);
+      for (const Attribute& attribute : node->attributes) {
+        for (const auto& subgraph : attribute.graphs_) note_node_names(*subgraph);
+      }
+    }
+  }
+
+  std::string node_name(const Node& node) {
+    if (!node.name.empty()) return node.name;
+    while (true) {
+      std::string name = concat(node.type, '_', nodes_++);
+      if (!given_node_names_.contains(name)) return name;
+    }
+  }
 
   std::string unused_name(std::string_view stem) {
     std::string name(stem);
@@ -161,7 +181,7 @@ class GraphWriter {
 
   std::string node(const Node& node) {
     note_version(node.domain, 0);
-    const std::string name = node.name.empty() ? concat(node.type, '_', nodes_++) : node.name;
+    const std::string name = node_name(node);
     const std::string user = concat("node \"", name, '"');
     std::string bytes;
     Writer writer(bytes);
@@ -222,6 +242,7 @@ class GraphWriter {
   const GraphContents& root_;
   std::vector<Scope> scopes_;
   std::unordered_set<std::string> taken_;
+  std::unordered_set<std::string> given_node_names_;
   /// By domain. Zero is one that is used but has no stated version.
   std::map<std::string, int> versions_;
   std::set<std::string_view> functions_;

@@ -121,6 +121,13 @@ TEST(Graph, SavesWhatItSerializes) {
   EXPECT_EQ(metadata.custom.at("key"), "value");
 }
 
+TEST(Graph, MadeUpNodeNamesYieldToTheUsers) {
+  Graph graph;
+  const auto negated = graph.node("Neg", {graph.input("x", float32, {})});
+  graph.output("y", graph.node("Abs", {negated}, {}, "Neg_0"));
+  EXPECT_EQ(load(graph).run({Tensor<float>::scalar(2)})[0].as<float>()(), 2);
+}
+
 TEST(Graph, Mistakes) {
   const auto refused = [](std::string_view reason,
                           const std::function<void(Graph&, GraphValue)>& build) {
