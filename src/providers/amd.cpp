@@ -1,14 +1,12 @@
 #include "providers/kind.hpp"
 #include "providers/option_list.hpp"
+#include "value/hip_device.hpp"
 
 namespace mortar {
 using namespace detail;
 namespace {
 
-std::vector<Device> hip_devices(int id) {
-  constexpr std::uint32_t amd = 0x1002;
-  return {{"Hip", id, Hardware::gpu, false, amd}, {"HipPinned", id, Hardware::gpu, true, amd}};
-}
+std::vector<Device> hip_devices(int id) { return {hip_device(id), hip_device(id, true)}; }
 
 void append_rocm(Environment& env, OrtSessionOptions* session, const KeyValues& options) {
   const OrtApi& api = env.api;

@@ -84,7 +84,7 @@ std::vector<fs::path> compile(const ModelSource& model, const fs::path& output,
   SessionState session(options.session.runtime ? *options.session.runtime : Runtime::load());
   session.env.require(Feature::compile_model);
   session.options = options.session;
-  session.name = model.path.empty() ? "the model" : to_utf8(model.path.filename());
+  session.name = model.name();
   std::vector<std::string> names;
   names.reserve(session.options.providers.size());
   for (Provider& provider : session.options.providers) {
@@ -95,7 +95,7 @@ std::vector<fs::path> compile(const ModelSource& model, const fs::path& output,
          "for that, SessionOptions::save_optimized saves the work of loading");
   }
   // This names what is wrong with a damaged file better than the runtime does.
-  model.path.empty() ? inspect_model(model.bytes) : inspect_model(model.path);
+  model.inspect();
 
   const Staging staging(output);
   std::string problem;

@@ -63,9 +63,7 @@ class Loader {
       fail(ErrorCode::invalid_argument, "a thread count is negative; expected 0 or more");
     }
     if (!options_.runtime) options_.runtime = Runtime::load();
-    if (options_.name.empty()) {
-      options_.name = model.path.empty() ? "the model" : to_utf8(model.path.filename());
-    }
+    if (options_.name.empty()) options_.name = model.name();
     providers_ = providers_to_try(options_);
     refuse_unverifiable_strictness();
     map_external_files();
@@ -87,15 +85,8 @@ class Loader {
   }
 
  private:
-  ModelInfo inspect() const {
-    return model_.path.empty() ? inspect_model(model_.bytes) : inspect_model(model_.path);
-  }
-
   void refuse_unverifiable_strictness() const {
-    if (!options_.strict) return;
-    const std::string_view given(reinterpret_cast<const char*>(model_.bytes.data()),
-                                 model_.bytes.size());
-    if (is_ort_format(model_.path.empty() ? given : MappedFile(model_.path, "model").bytes())) {
+    if (options_.strict && model_.read(is_ort_format)) {
       fail(ErrorCode::unsupported, "strict mode cannot be applied to ", options_.name,
            ": the runtime does not tell where an .ort model's nodes run");
     }
@@ -104,7 +95,7 @@ class Loader {
   /// Handing the files over as memory works on every version, and through a cache's links.
   void map_external_files() {
     if (options_.external_data_folder.empty()) return;
-    for (const std::string& name : inspect().external_files) {
+    for (const std::string& name : model_.inspect().external_files) {
       const std::filesystem::path relative = from_utf8(name).lexically_normal();
       if (relative.empty() || relative.has_root_path() || *relative.begin() == "..") {
         fail(ErrorCode::invalid_model, options_.name,
@@ -164,7 +155,8 @@ class Loader {
   [[noreturn]] void fail_for_model(const std::string& runtime_says) const {
     std::vector<std::string> external_files;
     try {
-      external_files = inspect().external_files;  // it names a cause better than the runtime does
+      external_files =
+          model_.inspect().external_files;  // it names a cause better than the runtime does
     } catch (const Error& error) {
       if (error.code() != ErrorCode::unsupported) throw;
     }

@@ -5,7 +5,6 @@
 #include <fstream>
 
 #include "model/interface.hpp"
-#include "model/mapped_file.hpp"
 #include "session/backend_limits.hpp"
 #include "session/native_options.hpp"
 #include "support/files.hpp"
@@ -119,10 +118,7 @@ void read_signatures(SessionState& session) {
 
 /// Other backends have no metadata, drop the names of axes and list weights as inputs.
 void describe_from_file(SessionState& session, const ModelSource& model) {
-  std::optional<ModelInterface> declared =
-      model.path.empty()
-          ? read_interface({reinterpret_cast<const char*>(model.bytes.data()), model.bytes.size()})
-          : read_interface(MappedFile(model.path, "model").bytes());
+  std::optional<ModelInterface> declared = model.read(read_interface);
   if (!declared) return;
   session.inputs = std::move(declared->inputs);
   session.outputs = std::move(declared->outputs);

@@ -1,18 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
-#include <span>
 
+#include "session/model_source.hpp"
 #include "session/state.hpp"
 
 namespace mortar::detail {
-
-/// A file, or else bytes.
-struct ModelSource {
-  std::filesystem::path path;
-  std::span<const std::byte> bytes;
-};
 
 /// The runtime refused the model. Whether the model or a provider is to blame is not yet known.
 struct LoadFailure : std::runtime_error {

@@ -33,7 +33,7 @@ std::vector<Operator> for_versions_in(const ModelSource& model, std::vector<Oper
   if (std::ranges::none_of(operators, has_version_range)) return operators;
   ModelInfo info;
   try {
-    info = model.path.empty() ? inspect_model(model.bytes) : inspect_model(model.path);
+    info = model.inspect();
   } catch (const Error& error) {
     if (error.code() != ErrorCode::unsupported) throw;
     return operators;  // an .ort file

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "support/text.hpp"
+#include "value/hip_device.hpp"
 
 namespace mortar {
 using detail::fail;
@@ -50,13 +51,12 @@ DLDevice export_device(Device device) {
 }
 
 Device import_device(DLDevice device) {
-  constexpr std::uint32_t amd = 0x1002;
   switch (device.device_type) {
     case kDLCPU:
     case kDLROCMHost: return Device::cpu();
     case kDLCUDAHost: return Device::cuda_pinned(device.device_id);
     case kDLCUDA: return Device::cuda(device.device_id);
-    case kDLROCM: return {"Hip", device.device_id, Hardware::gpu, false, amd};
+    case kDLROCM: return detail::hip_device(device.device_id);
     default:
       fail(ErrorCode::unsupported, "DLPack device type ", static_cast<int>(device.device_type),
            " is not supported");
