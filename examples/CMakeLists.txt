@@ -1,8 +1,22 @@
-add_subdirectory(custom_ops)
-if(TARGET mortar::hub)
-  add_executable(rank_sentences rank_sentences.cpp)
-  target_link_libraries(rank_sentences PRIVATE mortar::mortar mortar::hub)
+# Builds as part of Mortar, or on its own against an installed one.
+cmake_minimum_required(VERSION 3.25)
+project(mortar_examples LANGUAGES CXX)
+
+if(NOT TARGET mortar::mortar)
+  find_package(mortar REQUIRED)
 endif()
 
-add_executable(denoise_on_device denoise_on_device.cpp)
-target_link_libraries(denoise_on_device PRIVATE mortar::mortar)
+# add_example(<name> <library>): left out if this Mortar lacks the library.
+function(add_example name library)
+  if(TARGET ${library})
+    add_executable(${name} ${name}.cpp)
+    target_link_libraries(${name} PRIVATE mortar::mortar ${library})
+  endif()
+endfunction()
+
+add_example(rank_sentences mortar::hub)
+add_example(embedding_service mortar::hub)
+add_example(find_text mortar::ocr)
+add_example(find_speech mortar::mortar)
+add_example(denoise_on_device mortar::mortar)
+add_subdirectory(custom_ops)

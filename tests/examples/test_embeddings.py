@@ -1,5 +1,6 @@
-"""The demo, with the real model from the real hub."""
+"""The demo and the service, with the real model from the real hub."""
 
+import json
 import subprocess
 
 import numpy as np
@@ -46,3 +47,19 @@ def test_scores_match_the_official_package(rank, model):
     expected = embed(7592, 1010, 2088, 999) @ embed(7861, 8270, 4667, 2015)
     [(score, _)] = rank("Hello, world!", "embeddings")
     assert float(score) == pytest.approx(expected, abs=0.001)
+
+
+def test_the_services_threads_agree_with_a_padded_batch(build_dir, rank):
+    texts = [
+        "a flat tyre",
+        "",
+        *(f"bicycle {'wheel ' * count}number {count}" for count in range(20)),
+    ]
+    printed = subprocess.check_output(
+        [build_dir / "bin/embedding_service"], input="\r\n".join(texts), text=True
+    )
+    answers = sorted(map(json.loads, printed.splitlines()), key=lambda answer: answer["line"])
+    assert [answer["line"] for answer in answers] == list(range(1, len(texts) + 1))
+    vectors = np.array([answer["vector"] for answer in answers])
+    expected = {text: float(score) for score, text in rank(texts[0], *texts[2:])}
+    assert vectors[2:] @ vectors[0] == pytest.approx([expected[t] for t in texts[2:]], abs=0.001)
