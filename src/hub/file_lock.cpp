@@ -45,8 +45,9 @@ bool FileLock::try_acquire() {
   release();
   file_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   // Another user's lock file in a shared cache can be locked without the right to write it.
-  if (file_ < 0 && errno == EACCES && std::filesystem::exists(path_)) {
+  if (file_ < 0 && errno == EACCES) {
     file_ = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+    if (file_ < 0) errno = EACCES;
   }
   if (file_ < 0) fail_to_lock(path_);
   if (flock(file_, LOCK_EX | LOCK_NB) != 0) {
