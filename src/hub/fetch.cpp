@@ -83,9 +83,7 @@ fs::path fetch_url(std::string_view source, HttpClient& client) {
     return job.destination;
   };
 
-  const std::string path = unescape(url.path);
-  Download job{.url = url, .name = path.substr(path.rfind('/') + 1), .hash = settings.sha256};
-  if (!stays_inside(job.name)) job.name = "download";
+  Download job{.url = url, .name = file_name_of(url), .hash = settings.sha256};
   if (is_onnx(from_utf8(job.name))) {
     job.accept = [&](const fs::path& file) { require_model(file, url); };
   }
@@ -94,13 +92,6 @@ fs::path fetch_url(std::string_view source, HttpClient& client) {
     get({.url = Url(url.sibling(name)), .name = name});
   }
   return local;
-}
-
-/// "https" of "https://host"; empty for a path.
-std::string scheme_of(std::string_view source) {
-  const std::size_t end = source.find("://");
-  const bool has_scheme = end != std::string_view::npos && end > 1 && source.find('/') > end;
-  return has_scheme ? lower_case(source.substr(0, end)) : "";
 }
 
 }  // namespace

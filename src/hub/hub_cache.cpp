@@ -14,15 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace detail;
 
-bool is_plain_name(std::string_view name) { return stays_inside(name) && escape(name) == name; }
-
-/// Removes and returns the text before the next slash.
-std::string take_segment(std::string_view& text) {
-  const std::string_view segment = text.substr(0, text.find('/'));
-  text.remove_prefix(std::min(segment.size() + 1, text.size()));
-  return std::string(segment);
-}
-
 /// What the hub says of a file at a revision.
 struct Metadata {
   std::string commit;
@@ -143,30 +134,6 @@ class Repository {
 };
 
 }  // namespace
-
-HubFile HubFile::parse(std::string_view source) {
-  std::string_view rest = source.substr(std::string_view("hf://").size());
-  HubFile file;
-  file.in_dataset = rest.starts_with("datasets/");
-  if (file.in_dataset) take_segment(rest);
-  file.owner = take_segment(rest);
-  file.repository = take_segment(rest);
-  if (const std::size_t at = file.repository.find('@'); at != std::string::npos) {
-    file.revision = unescape(file.repository.substr(at + 1));
-    file.repository.erase(at);
-  }
-  if (file.revision == "refs" && (rest.starts_with("pr/") || rest.starts_with("convert/"))) {
-    file.revision += '/' + take_segment(rest);
-    file.revision += '/' + take_segment(rest);
-  }
-  file.path = rest;
-  if (!is_plain_name(file.owner) || !is_plain_name(file.repository) ||
-      !stays_inside(file.revision) || !stays_inside(file.path)) {
-    fail(ErrorCode::invalid_argument, '"', source,
-         "\" does not name a file; the form is hf://owner/repo[@revision]/file");
-  }
-  return file;
-}
 
 fs::path fetch_from_hub(HttpClient& client, const HubFile& file, const Companions& companions) {
   Repository repository(client, file);

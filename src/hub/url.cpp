@@ -21,15 +21,24 @@ std::string part_of(CURLU* url, CURLUPart part, unsigned flags = 0) {
   return text != nullptr ? text : "";
 }
 
+/// For an address that cannot be parsed, where any "@" may end a password.
+std::string without_secrets(std::string address) {
+  const std::size_t start = address.find("://");
+  const std::size_t end = address.rfind('@', address.find('?'));
+  if (end != std::string::npos && start < end) address.erase(start + 3, end - start - 2);
+  return address.substr(0, address.find('?'));
+}
+
 }  // namespace
 
 Url::Url(const std::string& address) {
   for (const char letter : address) text += letter == ' ' ? "%20" : std::string(1, letter);
   const std::unique_ptr<CURLU, void (*)(CURLU*)> url(curl_url(), curl_url_cleanup);
-  const bool parsed = curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0) == CURLUE_OK;
+  const bool parsed = text.find('\0') == std::string::npos &&
+                      curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0) == CURLUE_OK;
   const std::string scheme = parsed ? part_of(url.get(), CURLUPART_SCHEME) : "";
   if (scheme != "http" && scheme != "https") {
-    fail(ErrorCode::invalid_argument, '"', address.substr(0, address.find('?')),
+    fail(ErrorCode::invalid_argument, '"', without_secrets(address),
          "\" is not a valid http or https address");
   }
   origin = concat(scheme, "://", lower_case(part_of(url.get(), CURLUPART_HOST)));
