@@ -1,9 +1,9 @@
 #include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "inputs.hpp"
+#include "json_check.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "value_json.hpp"
@@ -15,10 +15,11 @@ using namespace detail;
 using Node = nlohmann::json;
 
 constexpr std::size_t max_file_bytes = std::size_t{256} << 20;
-constexpr std::size_t max_rank = 64;
+constexpr std::size_t max_rank = JsonCheck::max_rank;
 
 [[noreturn]] void reject(const Node& node, std::string_view expected, std::size_t position) {
-  const std::string got = node.is_structured() ? concat("an ", node.type_name()) : node.dump();
+  std::string got = node.is_structured() ? concat("an ", node.type_name()) : node.dump();
+  if (got.size() > 80) got = "a long string";
   fail(ErrorCode::invalid_data, "element ", position, " should be ", expected, ", got ", got);
 }
 
@@ -132,40 +133,25 @@ Value read_value(const Node& node, const ValueType& type) {
   return Value::sequence(std::move(items));
 }
 
-Node parse(const std::filesystem::path& path) {
-  const std::string text = read_file(path, "tensor file", max_file_bytes);
+Node parse(std::string_view text, const std::string& path) {
   if (text.empty()) fail(ErrorCode::invalid_data, path, " is empty (0 bytes)");
   // The parser would take a NUL for the end of the file, and UTF-16 has one in every digit.
   if (text.find('\0') != std::string::npos) {
     fail(ErrorCode::invalid_data, path, " is UTF-16 or binary; save it as UTF-8");
   }
-  // The parser would keep the last of two equal keys without a word.
-  std::vector<std::set<std::string>> open_objects;
-  const auto refuse_repeats = [&](int /*depth*/, Node::parse_event_t event, const Node& key) {
-    if (event == Node::parse_event_t::object_start) open_objects.emplace_back();
-    if (event == Node::parse_event_t::object_end) open_objects.pop_back();
-    if (event != Node::parse_event_t::key) return true;
-    if (!open_objects.back().insert(key.get<std::string>()).second) {
-      fail(ErrorCode::invalid_data, path, " has the key ", key.dump(), " twice");
-    }
-    return true;
-  };
   try {
-    return Node::parse(text, refuse_repeats, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const Node::exception& error) {
-    const std::string_view message = error.what();
-    const bool has_bare_word = text.find("NaN") != text.npos || text.find("Infinity") != text.npos;
-    fail(ErrorCode::invalid_data, path,
-         " is not valid JSON:", message.substr(message.find(' '), 300),
-         has_bare_word ? "\n(NaN and Infinity go in quotes)" : "");
+    JsonCheck::run(text);
+  } catch (const Error& error) {
+    fail(error.code(), path, ' ', error.what());
   }
+  return Node::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
 }
 
 }  // namespace
 
-NamedValues load_json(const std::filesystem::path& path, const ValueInfo& input,
-                      const std::vector<ValueInfo>& all) {
-  const Node root = parse(path);
+NamedValues parse_json(std::string_view text, const std::string& path, const ValueInfo& input,
+                       const std::vector<ValueInfo>& all) {
+  const Node root = parse(text, path);
   NamedValues values;
   const auto add = [&](const ValueInfo& wanted, const Node& node) {
     try {
@@ -180,9 +166,14 @@ NamedValues load_json(const std::filesystem::path& path, const ValueInfo& input,
     return values;
   }
   for (const auto& [name, member] : root.get_ref<const Node::object_t&>()) {
-    add(find_input(all, name, to_utf8(path)), member);
+    add(find_input(all, name, path), member);
   }
   return values;
+}
+
+NamedValues load_json(const std::filesystem::path& path, const ValueInfo& input,
+                      const std::vector<ValueInfo>& all) {
+  return parse_json(read_file(path, "tensor file", max_file_bytes), to_utf8(path), input, all);
 }
 
 }  // namespace mortar::cli

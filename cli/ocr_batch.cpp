@@ -114,6 +114,8 @@ class Runner {
       expected_ += current_.document->page_count() - 1;
     } catch (const Error& error) {
       current_.error = error.what();
+    } catch (const std::bad_alloc&) {
+      current_.error = current_.source + ": out of memory";
     }
   }
 
@@ -131,7 +133,8 @@ class Runner {
       stem /= current_.source == "-" ? "stdin" : detail::from_utf8(current_.source).stem();
     }
     if (current_.document->page_count() > 1) stem += concat("-page", current_.index + 1);
-    for (int copy = 1;; ++copy) {
+    for (int& copy = copies_[stem];;) {
+      ++copy;
       fs::path name = stem;
       name += copy == 1 ? "" : concat('-', copy);
       name += names_one_picture(batch_.draw) ? batch_.draw.extension() : ".png";
@@ -192,6 +195,8 @@ class Runner {
   std::size_t started_ = 0;
   Task current_;
   std::set<fs::path> taken_;
+  /// The last number tried for each stem.
+  std::map<fs::path, int> copies_;
 
   std::mutex painter_mutex_;
   std::optional<Painter> painter_;

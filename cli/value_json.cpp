@@ -46,6 +46,17 @@ Json axis_json(const TensorBase& tensor, std::size_t axis, std::size_t& position
   return items;
 }
 
+/// The rows of an empty tensor take no memory, but JSON spells each one out.
+double count_empty_rows(const Value& value) {
+  double rows = 0;
+  if (value.kind() == ValueKind::sequence) {
+    for (const Value& item : value.items()) rows += count_empty_rows(item);
+  } else if (value.kind() == ValueKind::tensor && value.tensor().size() == 0) {
+    for (double level = 1; const std::int64_t size : value.tensor().shape()) rows += level *= size;
+  }
+  return rows;
+}
+
 template <class T>
 T to_element(double number) {
   if constexpr (std::is_integral_v<T>) {
@@ -109,6 +120,11 @@ AnyTensor convert(const TensorBase& numbers, ElementType type) {
 }
 
 Json to_json(const Value& value) {
+  constexpr int max_empty_rows = 100'000;
+  if (count_empty_rows(value) > max_empty_rows) {
+    fail(ErrorCode::limit_exceeded, "cannot write ", describe(value),
+         " as JSON: it has more empty rows than the limit of ", max_empty_rows);
+  }
   switch (value.kind()) {
     case ValueKind::tensor: {
       std::size_t position = 0;

@@ -12,6 +12,9 @@ namespace mortar::cli {
 /// an object and `input` is no map, it holds any of `all` by name instead.
 NamedValues load_json(const std::filesystem::path& path, const ValueInfo& input,
                       const std::vector<ValueInfo>& all);
+/// The same from the file's text. `path` is for messages.
+NamedValues parse_json(std::string_view text, const std::string& path, const ValueInfo& input,
+                       const std::vector<ValueInfo>& all);
 
 /// The same form that load_json reads.
 Json to_json(const Value& value);

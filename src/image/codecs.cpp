@@ -22,6 +22,19 @@ void check_pixel_count(std::int64_t width, std::int64_t height, const ImageOptio
     fail(ErrorCode::limit_exceeded, width, 'x', height, " pixels are more than the limit of ",
          limit);
   }
+  // Decoders keep several rows at up to 8 bytes a pixel, before they have seen any data.
+  constexpr std::int64_t max_side = 1'000'000;
+  if (std::max(width, height) > max_side) {
+    fail(ErrorCode::limit_exceeded, width, 'x', height, " pixels are more than the limit of ",
+         max_side, " on a side");
+  }
+}
+
+void check_page_count(std::int64_t count) {
+  constexpr std::int64_t limit = 50'000;
+  if (count > limit) {
+    fail(ErrorCode::limit_exceeded, "it has more pages than the limit of ", limit, "; split it");
+  }
 }
 
 int exif_orientation(std::string_view exif) {

@@ -31,6 +31,9 @@ Image render_pdf_page(const PdfSource& pdf, int index, const ImageOptions& optio
 /// Throws if a page of this size is empty or over the limit.
 void check_pixel_count(std::int64_t width, std::int64_t height, const ImageOptions& options);
 
+/// Throws if a file with this many pages is over the limit.
+void check_page_count(std::int64_t count);
+
 /// The orientation in an EXIF block, with or without its "Exif" prefix; 1 if there is none.
 int exif_orientation(std::string_view exif);
 

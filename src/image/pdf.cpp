@@ -87,6 +87,7 @@ int count_pdf_pages(const PdfSource& pdf) {
   int count = 0;
   field(run_poppler({"pdfinfo"}, pdf, text_limit).output, "\nPages:") >> count;
   if (count < 1) fail(ErrorCode::invalid_data, "damaged PDF: it has no pages");
+  check_page_count(count);
   return count;
 }
 

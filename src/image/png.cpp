@@ -22,6 +22,11 @@ class PngDecoder {
     if (info == nullptr) throw std::bad_alloc();
     png_set_read_fn(png, this, read);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    // Text and colour profiles go unused, and each such chunk may unpack to megabytes.
+    attempt([&] {
+      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, unsigned_data("eXIf"), 1);
+    });
   }
   PngDecoder(const PngDecoder&) = delete;
   PngDecoder& operator=(const PngDecoder&) = delete;
@@ -69,6 +74,10 @@ class PngDecoder {
     if (size > unread.size()) png_error(png, "the file is cut short");
     std::memcpy(to, unread.data(), size);
     unread.remove_prefix(size);
+    // libpng would make room for whatever length a chunk declares.
+    if ((png_get_io_state(png) & PNG_IO_CHUNK_HDR) != 0 && png_get_uint_32(to) > unread.size()) {
+      png_error(png, "the file is cut short");
+    }
   }
 
   std::string_view unread_;

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <utility>
 
 #include "image/codecs.hpp"
 #include "image/pixels.hpp"
@@ -159,6 +160,16 @@ Image read_pixels(const TiffFile& file, int width, int height) {
   return image;
 }
 
+/// A tile may be larger than its image, and libtiff makes room for all of it.
+void check_tile_size(const TiffFile& file, const ImageOptions& options) {
+  const std::uint64_t width = file.field<std::uint32_t>(TIFFTAG_TILEWIDTH, 0);
+  const std::uint64_t height = file.field<std::uint32_t>(TIFFTAG_TILELENGTH, 0);
+  if (std::cmp_greater(width * height, std::max<std::int64_t>(options.max_pixels, 1024 * 1024))) {
+    fail(ErrorCode::limit_exceeded, "a tile of ", width, 'x', height,
+         " pixels is more than the limit of ", options.max_pixels);
+  }
+}
+
 Image double_rows(const Image& image) {
   Image doubled(image.width(), image.height() * 2, image.format());
   const std::size_t size = image.pixels().size() / image.height();
@@ -174,7 +185,8 @@ std::vector<std::uint64_t> list_tiff_pages(std::string_view bytes) {
   const TiffFile file(bytes);
   std::vector<std::uint64_t> pages;
   const std::uint64_t first = TIFFCurrentDirOffset(file.get());
-  while (true) {
+  for (std::int64_t count = 1;; ++count) {
+    check_page_count(count);
     const auto type = file.field<std::uint32_t>(TIFFTAG_SUBFILETYPE, 0);
     if ((type & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) {
       pages.push_back(TIFFCurrentDirOffset(file.get()));
@@ -196,6 +208,7 @@ Image decode_tiff(std::string_view bytes, std::uint64_t directory, const ImageOp
       file.field(TIFFTAG_XRESOLUTION, 1.0F) / file.field(TIFFTAG_YRESOLUTION, 1.0F);
   const bool tall_pixels = std::abs(aspect - 2) < 0.2F;
   check_pixel_count(width, tall_pixels ? 2 * height : height, options);
+  check_tile_size(file, options);
 
   Image image = file.decode_checked([&] { return read_pixels(file, width, height); });
   if (tall_pixels) image = double_rows(image);

@@ -2,18 +2,35 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
+
 #include "support/text.hpp"
 
 namespace mortar::ocr {
 namespace {
+
+using detail::fail;
+
+/// yaml-cpp reads a whole bracketed list ahead, before it would notice its depth.
+constexpr int max_brackets = 1000;
+/// An alias repeats a text of any length for three bytes.
+constexpr std::size_t max_entry_bytes = 256;
 
 /// A null node if there is no such key.
 YAML::Node child(const YAML::Node& node, const char* key) {
   return node.IsMap() && node[key] ? node[key] : YAML::Node();
 }
 
-std::optional<float> number(const YAML::Node& node) {
-  return node.IsNull() ? std::nullopt : std::optional(node.as<float>());
+template <class Number>
+Number number(const YAML::Node& node, const char* name, int lowest, int highest) {
+  const auto value = node.as<Number>();
+  if (value >= lowest && value <= highest) return value;
+  fail(ErrorCode::invalid_data, name, " must be ", lowest, " to ", highest, ", got ", value);
+}
+
+std::optional<float> setting(const YAML::Node& section, const char* key, int highest) {
+  const YAML::Node node = child(section, key);
+  return node.IsNull() ? std::nullopt : std::optional(number<float>(node, key, 0, highest));
 }
 
 void read_transform(const YAML::Node& step, Config& config) {
@@ -24,32 +41,45 @@ void read_transform(const YAML::Node& step, Config& config) {
   }
   const YAML::Node size = child(child(step, "ResizeImage"), "size");
   if (size.IsSequence()) {
-    config.width = size[0].as<int>();
-    config.height = size[1].as<int>();
+    config.width = number<int>(size[0], "the width", 1, 4096);
+    config.height = number<int>(size[1], "the height", 1, 4096);
   }
+}
+
+Config read_config(const std::string& yaml) {
+  if (std::ranges::count(yaml, '[') + std::ranges::count(yaml, '{') > max_brackets) {
+    fail(ErrorCode::limit_exceeded, "it opens more brackets than the limit of ", max_brackets);
+  }
+  Config config;
+  const YAML::Node root = YAML::Load(yaml);
+  for (const YAML::Node& step : child(child(root, "PreProcess"), "transform_ops")) {
+    read_transform(step, config);
+  }
+  const YAML::Node after = child(root, "PostProcess");
+  config.pixel_threshold = setting(after, "thresh", 1);
+  config.box_threshold = setting(after, "box_thresh", 1);
+  config.unclip_ratio = setting(after, "unclip_ratio", 10);
+  for (const YAML::Node& entry : child(after.IsNull() ? root : after, "character_dict")) {
+    // YAML reads an unquoted tilde as null.
+    config.characters.push_back(entry.IsNull() ? "~" : entry.as<std::string>());
+    if (config.characters.back().size() > max_entry_bytes) {
+      fail(ErrorCode::limit_exceeded, "entry ", config.characters.size(),
+           " is longer than the limit of ", max_entry_bytes, " bytes");
+    }
+  }
+  return config;
 }
 
 }  // namespace
 
 Config parse_config(const std::string& yaml, const std::string& name) {
-  Config config;
   try {
-    const YAML::Node root = YAML::Load(yaml);
-    for (const YAML::Node& step : child(child(root, "PreProcess"), "transform_ops")) {
-      read_transform(step, config);
-    }
-    const YAML::Node after = child(root, "PostProcess");
-    config.pixel_threshold = number(child(after, "thresh"));
-    config.box_threshold = number(child(after, "box_thresh"));
-    config.unclip_ratio = number(child(after, "unclip_ratio"));
-    for (const YAML::Node& entry : child(after.IsNull() ? root : after, "character_dict")) {
-      // YAML reads an unquoted tilde as null.
-      config.characters.push_back(entry.IsNull() ? "~" : entry.as<std::string>());
-    }
+    return read_config(yaml);
   } catch (const YAML::Exception& error) {
-    detail::fail(ErrorCode::invalid_data, "cannot read ", name, ": ", error.what());
+    fail(ErrorCode::invalid_data, "cannot read ", name, ": ", error.what());
+  } catch (const Error& error) {
+    fail(error.code(), "cannot read ", name, ": ", error.what());
   }
-  return config;
 }
 
 }  // namespace mortar::ocr

@@ -14,6 +14,7 @@ namespace {
 using enum ElementType;
 
 constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::size_t numpy_max_rank = 64;
 
 constexpr std::pair<ElementType, char> numpy_kinds[] = {
     {boolean, 'b'}, {int8, 'i'},    {int16, 'i'},     {int32, 'i'},      {int64, 'i'},
@@ -92,6 +93,9 @@ class DictionaryReader {
       }
       if (error != std::errc() || size < 0) reject("a size of zero or more in the shape");
       rest_.remove_prefix(end - rest_.data());
+      if (sizes.size() == numpy_max_rank) {
+        fail(ErrorCode::limit_exceeded, "has more axes than NumPy's limit of ", numpy_max_rank);
+      }
       sizes.push_back(size);
       take("L");  // Python 2 marks long integers.
       take(",");
@@ -181,7 +185,6 @@ NpyHeader NpyHeader::read(std::string_view& file) {
 }
 
 std::string NpyHeader::write() const {
-  constexpr std::size_t numpy_max_rank = 64;
   if (shape.rank() > numpy_max_rank) {
     fail(ErrorCode::limit_exceeded, "NumPy allows ", numpy_max_rank, " axes, got ", shape.rank());
   }

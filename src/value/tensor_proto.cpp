@@ -12,6 +12,8 @@ namespace {
 using wire::bytes;
 using wire::varint;
 
+constexpr std::size_t max_rank = 64;
+
 /// The fields of a TensorProto, numbered as in onnx.proto. One of the last four holds the data.
 struct Fields {
   std::vector<std::int64_t> sizes;
@@ -97,6 +99,9 @@ AnyTensor read_tensor_proto(wire::Reader message) {
   if (fields.type == 0) fail(ErrorCode::invalid_data, "it has no element type");
   if (width == 0 && type != ElementType::string) {
     fail(ErrorCode::unsupported, "its element type, ", fields.type, ", is unknown");
+  }
+  if (fields.sizes.size() > max_rank) {
+    fail(ErrorCode::limit_exceeded, "it has more axes than the limit of ", max_rank);
   }
   const Shape shape = fields.sizes;
   if (type == ElementType::string) {
