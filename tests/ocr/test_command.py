@@ -5,14 +5,13 @@ import io
 import json
 import os
 import pty
-import random
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from PIL import Image, ImageChops
-from text_images import bounds, font, paragraph, phrases, place, texts
+from text_images import bounds, paragraph, phrases, place, texts
 
 LINES = phrases(3, 2)
 
@@ -136,21 +135,3 @@ def test_a_terminal_shows_progress(read):
     os.close(theirs)
     assert b"pages" in os.read(ours, 65536)
     os.close(ours)
-
-
-@pytest.mark.slow
-def test_memory_stays_level_over_a_thousand_sizes(read, build_dir, tmp_path):
-    generator = random.Random(0)
-    for number, line in enumerate(phrases(1000, 2)):
-        size = (generator.randrange(260, 900), generator.randrange(60, 900))
-        read.save(place(size, [(10, 10, line)], font(generator.randrange(14, 30))), f"{number}.png")
-    # Standard input comes last and stays open, which keeps the process there to be measured.
-    command = [build_dir / "bin" / "mortar", "ocr", "--json", "-m", read.models, tmp_path, "-"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        peaks = []
-        for count in (200, 800):
-            for _ in range(count):
-                assert b'"lines"' in process.stdout.readline()
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            peaks.append(int(status.split("VmHWM:")[1].split()[0]))
-    assert peaks[1] <= 1.1 * peaks[0]

@@ -1,0 +1,49 @@
+"""Print how much more CPU time ten times the input takes, for docs/robustness.md."""
+
+import argparse
+import resource
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+from .cases import CASES, Arguments, Case
+
+
+def cpu_seconds(command: Arguments) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run([*command, "--threads", "1"], check=True, stdout=subprocess.DEVNULL)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def measure(program: Path, case: Case, sizes: list[int], rounds: int) -> list[float]:
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def once(size: int) -> float:
+            return cpu_seconds([program, *case(Path(tempfile.mkdtemp(dir=scratch)), size)])
+
+        times = [[once(size) for size in sizes] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="?", default="", help="a part of the cases' names")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--program", type=Path, default=Path("build/release/bin/mortar"))
+    args = parser.parse_args()
+    print("| Input | Usual count | Time | Ten times as many | Growth |\n|---|---|---|---|---|")
+    for name, (case, size) in CASES.items():
+        if args.only not in name:
+            continue
+        tenth, usual, large = measure(
+            args.program, case, [size // 10, size, size * 10], args.rounds
+        )
+        # Differences leave out the start-up. Linear cost gives 10, and quadratic cost 100.
+        growth = (large - usual) / (usual - tenth)
+        print(f"| {name} | {size:,} | {usual:.2f} s | {large:.2f} s | {growth:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

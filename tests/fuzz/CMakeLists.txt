@@ -1,0 +1,48 @@
+if(NOT TARGET mortar_ocr OR NOT TARGET mortar_commands OR NOT LINUX)
+  return()
+endif()
+
+find_package(CURL REQUIRED)
+
+set(src "${PROJECT_SOURCE_DIR}/src")
+set(cli "${PROJECT_SOURCE_DIR}/cli")
+set(fuzz_targets image_targets.cpp model_target.cpp text_targets.cpp value_targets.cpp)
+# What the targets call that the shared libraries do not export.
+set(hidden graph/encode.cpp hub/source.cpp hub/url.cpp image/bmp.cpp image/codecs.cpp
+  model/file_kind.cpp model/interface.cpp)
+list(TRANSFORM hidden PREPEND "${src}/")
+
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=fuzzer")
+  # The parsers alone: that builds in a fraction of the time, and leaves out all that downloads.
+  set(parsers
+    graph/attribute.cpp graph/embed.cpp graph/graph.cpp graph/writer.cpp
+    image/document.cpp image/jpeg.cpp image/pdf.cpp image/pixels.cpp image/png.cpp
+    image/subprocess.cpp image/tiff.cpp image/webp.cpp
+    model/mapped_file.cpp model/model_info.cpp
+    ocr/config.cpp ocr/dictionary.cpp ocr/unicode.cpp
+    providers/provider.cpp runtime/error.cpp
+    value/device.cpp value/element_type.cpp value/npy.cpp value/npy_header.cpp value/pb.cpp
+    value/print.cpp value/shape.cpp value/tensor.cpp value/tensor_proto.cpp value/value.cpp)
+  list(TRANSFORM parsers PREPEND "${src}/")
+  set(program mortar_fuzz)
+  add_executable(${program} EXCLUDE_FROM_ALL fuzzer.cpp ${fuzz_targets} ${hidden} ${parsers}
+    "${cli}/inputs.cpp" "${cli}/json.cpp" "${cli}/json_input.cpp" "${cli}/value_json.cpp")
+  # These sources also hold functions that call the rest of Mortar. The linker drops them.
+  target_compile_options(${program} PRIVATE -ffunction-sections -fdata-sections)
+  target_link_options(${program} PRIVATE -fsanitize=fuzzer LINKER:--gc-sections,-z,start-stop-gc)
+  target_link_libraries(${program} PRIVATE mortar_support Ort::headers jpeg png tiff)
+else()
+  set(program fuzz_replay)
+  add_executable(${program} EXCLUDE_FROM_ALL replay.cpp ${fuzz_targets} ${hidden})
+  target_compile_options(${program} PRIVATE -O0)
+  target_link_libraries(${program} PRIVATE mortar_commands mortar_ocr_pipeline mortar_ocr)
+  add_dependencies(tests ${program})
+  add_test(NAME fuzz_finds COMMAND ${program} "${CMAKE_CURRENT_SOURCE_DIR}/kept")
+  set_tests_properties(fuzz_finds PROPERTIES TIMEOUT 300)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(yaml-cpp REQUIRED)
+pkg_check_modules(FUZZ_CODECS REQUIRED IMPORTED_TARGET libwebpdemux libwebp libexif)
+target_link_libraries(${program} PRIVATE CURL::libcurl PkgConfig::FUZZ_CODECS yaml-cpp)
+target_include_directories(${program} PRIVATE "${src}" "${cli}" "${PROJECT_SOURCE_DIR}/tests")
