@@ -19,12 +19,13 @@ export default [
   },
   { files: ['**/*.js'], languageOptions: { globals: globals.browser } },
   {
-    // Emscripten pastes this file into its own code.
-    files: ['**/library.js'],
+    // Emscripten pastes these files into its own code.
+    files: ['**/runtime/*.js'],
     languageOptions: {
       globals: Object.fromEntries(
-        'addToLibrary Asyncify HEAPU8 Module UTF8ToString _malloc mortarHeap stringToNewUTF8'
-          .split(' ')
+        `addToLibrary Asyncify exitJS handleException HEAPU8 Module UTF8ToString _malloc mortarHeap
+         stringToNewUTF8`
+          .split(/\s+/)
           .map((name) => [name, 'readonly']),
       ),
     },

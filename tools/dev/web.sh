@@ -9,3 +9,34 @@ install_web_tools() {
   npm ci --prefix web --no-audit --no-fund --ignore-scripts --loglevel=error >/dev/null
   touch "$stamp"
 }
+
+install_browser() {
+  install_python_packages tests/web/requirements.txt
+}
+
+# Builds the npm package, the example, and any targets named.
+build_web() {
+  install_web_tools
+  PYTHONPATH=cmake python web/tools/build_web.py "$@"
+}
+
+dev_web() {
+  install_packages build
+  command -v npm >/dev/null || install_packages build npm
+  install_python_packages web/tools/requirements.txt
+  build_web
+  [[ $* == --build ]] || exec python web/tools/serve.py "$@"
+}
+
+test_web() {
+  install_browser
+  build release mortar_cli
+  build_web browser_test conformance_runner
+  MORTAR_TEST_WEB=1 pytest tests/web
+}
+
+prepare_bench_web() {
+  install_browser
+  build_web time_model
+  export PYTHONPATH=$PYTHONPATH:$PWD/web/tools
+}

@@ -1,0 +1,249 @@
+"""The npm package's Reader."""
+
+import json
+
+import pytest
+from file_server import WEB, FileServer
+from PIL import Image
+from text_images import Reader, paragraph, phrases, texts
+
+V4 = {
+    "detector": "/assets/ocr-v4/ch_PP-OCRv4_det_infer.onnx",
+    "classifier": "/assets/ocr-v4/ch_ppocr_mobile_v2.0_cls_infer.onnx",
+    "recogniser": "/assets/ocr-v4/ch_PP-OCRv4_rec_infer.onnx",
+    "dictionary": "/assets/ocr-v4/ppocr_keys_v1.txt",
+}
+V6 = {
+    "detector": "/assets/ocr-v6/PP-OCRv6_det_small.onnx",
+    "classifier": "/assets/ocr-v6/ch_ppocr_mobile_v2.0_cls_mobile.onnx",
+    "recogniser": "/assets/ocr-v6/PP-OCRv6_rec_small.onnx",
+}
+NOTE = "Total 9.50\nThank you"
+READ_NOTE = "return (await (await Reader.load(options)).recognise(note)).text.trim()"
+ONLY_DETECTOR = {"stages": {"classify": False, "recognise": False}}
+
+
+def script(page, body, models=V4, **options):
+    """Runs `body` with the package's exports, `options`, and `note`, an image, in scope."""
+    return page.evaluate(
+        f"""async (options) => {{
+          const {{ Reader, clearCache }} = await import('/mortar/index.js');
+          const note = await blob('/files/note.png');
+          return inTime((async () => {{ {body} }})());
+        }}""",
+        {"models": models, **options},
+    )
+
+
+def load_failure(page, models=V4, **options):
+    return script(page, "return failure(Reader.load(options))", models, **options)
+
+
+@pytest.mark.parametrize(("name", "models"), [("v4", V4), ("v6", V6)])
+def test_gives_the_native_text(visit, mortar, assets, files, name, models):
+    prose = paragraph(phrases(3, 4))
+    prose.save(files / "upright.png")
+    prose.rotate(180).save(files / "inverted.png")
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    prose.rotate(90, expand=True).save(files / "exif.jpg", exif=exif, quality=90)
+    ink = prose.point(lambda level: 255 - level)
+    Image.merge("LA", [Image.new("L", prose.size), ink]).save(files / "transparent.png")
+    names = ["upright.png", "inverted.png", "exif.jpg", "transparent.png"]
+
+    body = f"""const reader = await Reader.load(options);
+      const read = async (name) => reader.recognise(await blob(`/files/${{name}}`));
+      return Promise.all({json.dumps(names)}.map(read));"""
+    pages = script(visit(), body, models)
+    native = Reader(mortar, assets / f"ocr-{name}", files).many([files / each for each in names])
+    for page, expected in zip(pages, native, strict=True):
+        assert len(page["lines"]) == 3
+        assert (texts(page), page["angle"]) == (texts(expected), expected["angle"])
+        for line, native_line in zip(page["lines"], expected["lines"], strict=True):
+            corners = [value for corner in native_line["box"] for value in corner]
+            assert [v for corner in line["box"] for v in corner] == pytest.approx(corners, abs=2)
+
+
+def test_reads_on_webgpu(visit):
+    body = """const reader = await Reader.load(options);
+      return [reader.reports, (await reader.recognise(note)).text];"""
+    options = {"stages": {"classify": False}, "recogniser": {"batchSize": 1}}
+    reports, text = script(visit(kind="accelerated"), body, providers=["webgpu"], **options)
+    assert [report["providers"] for report in reports] == [["webgpu", "wasm"]] * 2
+    assert all(report["nodes"]["webgpu"] > report["nodes"]["wasm"] for report in reports)
+    assert text.strip() == NOTE
+
+
+def test_streams_stages_without_blocking_the_page(visit):
+    body = """const reader = await Reader.load(options);
+      const events = [];
+      const onStage = (stage, page) => {
+        events.push([stage, page.lines.map((line) => line.text)]);
+        setTimeout(() => events.push('the page ran'));
+      };
+      await reader.recognise(note, { onStage });
+      return events;"""
+    events = script(visit(), body)
+    stages = [event for event in events if event != "the page ran"]
+    assert stages == [
+        ["detect", ["", ""]],
+        ["classify", ["", ""]],
+        ["recognise", NOTE.splitlines()],
+    ]
+    assert events.index("the page ran") < events.index(stages[-1])
+
+
+def test_takes_each_kind_of_image_and_model_bytes(visit):
+    body = """const { detector, recogniser, dictionary } = options.models;
+      const reader = await Reader.load({ threads: 2, models: {
+        detector: { model: await blob(detector), config: new Blob(['PostProcess: {thresh: 0.3}']) },
+        recogniser: new Uint8Array(await (await blob(recogniser)).arrayBuffer()),
+        dictionary: await (await blob(dictionary)).arrayBuffer(),
+      } });
+      const bitmap = await createImageBitmap(note);
+      const pen = new OffscreenCanvas(bitmap.width, bitmap.height).getContext('2d');
+      pen.drawImage(bitmap, 0, 0);
+      const img = Object.assign(new Image(), { src: '/files/note.png' });
+      await img.decode();
+      const images = [await note.arrayBuffer(), bitmap, pen.canvas, img,
+                      pen.getImageData(0, 0, bitmap.width, bitmap.height)];
+      return Promise.all(images.map(async (image) => (await reader.recognise(image)).text.trim()));"""
+    assert script(visit(), body) == [NOTE] * 5
+
+
+def test_failures_reject_and_leave_the_reader_usable(visit):
+    body = """const reader = await Reader.load(options);
+      const stop = new AbortController();
+      return [
+        await failure(reader.recognise(new Blob(['not an image']))),
+        await failure(reader.recognise(note.slice(0, 0))),
+        await failure(reader.recognise('note.png')),
+        await failure(reader.recognise(new ImageData(40000, 1))),
+        await failure(reader.recognise(note, { signal: stop.signal, onStage: () => stop.abort() })),
+        (await reader.recognise(note)).text.trim(),
+        await failure(reader.recognise(note, { onStage: () => reader.dispose() })),
+        await failure(reader.recognise(note)),
+      ];"""
+    page = visit()
+    starts = [
+        "invalid_data: the file is damaged, or is not an image",
+        "invalid_data: the image file is empty",
+        "invalid_argument: the image must be a Blob",
+        "limit_exceeded: the image is 40000x1",
+        "cancelled: ",
+        NOTE,
+        "cancelled: the reader was disposed",
+        "cancelled: the reader was disposed",
+    ]
+    results = script(page, body)
+    assert [text[: len(start)] for text, start in zip(results, starts, strict=True)] == starts
+    if page.workers:
+        with page.workers[0].expect_event("close"):
+            pass
+    assert page.workers == []
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "message"),
+    [
+        ({"models": {"detector": "/absent.onnx"}}, "not_found", "/absent.onnx: HTTP 404"),
+        ({"models": {"detector": "/files/blank.html"}}, "not_found", "it is a web page"),
+        ({"models": {"detector": "/files/note.png"}}, "invalid_model", "model"),
+        ({"models": {}}, "invalid_argument", "models.detector is missing"),
+        ({"providers": ["webgpu"]}, "provider_failed", "no WebGPU adapter"),
+        ({"runtime": "/absent/"}, "runtime_not_found", "/absent/ort.wasm"),
+        ({"detector": {"scale": 9}}, "invalid_argument", "scale must be 0 to 8"),
+        ({"detector": {"scale": "2"}}, "invalid_argument", 'scale cannot be "2"'),
+        ({"provider": "webgpu"}, "invalid_argument", "there is no option provider"),
+        ({"providers": ["webgup"]}, "provider_failed", "webgup"),
+        ({"detector": {"size": 2}}, "invalid_argument", "there is no option size"),
+    ],
+)
+def test_a_failed_load_names_its_cause(visit, options, code, message):
+    failure = load_failure(visit(), **ONLY_DETECTOR, **options)
+    assert failure.startswith(f"{code}: ")
+    assert message in failure
+
+
+def test_falls_back_without_fetching_the_webgpu_runtime(visit, server):
+    body = "return (await Reader.load(options)).reports"
+    (report,) = script(visit(), body, providers=["webgpu"], fallback=True, **ONLY_DETECTOR)
+    assert report["providers"] == ["wasm"]
+    (skipped,) = report["fallbacks"]
+    assert (skipped["provider"], skipped["stage"]) == ("webgpu", "registration")
+    assert [path for path in server.requested if "webgpu" in path or "asyncify" in path] == []
+    assert V4["recogniser"] not in server.requested
+
+
+def test_requests_only_its_own_files_and_those_named(visit, routes):
+    with FileServer(routes, {}).running() as site:  # with no policy that would hide a request
+        page = visit(site=site)
+        assert script(page, READ_NOTE) == NOTE
+    paths = {url.removeprefix(site.url[:-1]) for url in page.requests}
+    own = {path for path in paths if path.startswith("/mortar/")}
+    assert "/mortar/onnxruntime-web/ort-wasm-simd-threaded.wasm" in own
+    assert paths - own == {"/files/blank.html", "/files/note.png", *V4.values()}
+
+
+def test_reports_progress_and_caches_models(visit, server, assets):
+    body = """const seen = [];
+      (await Reader.load({ ...options, onProgress: (progress) => seen.push(progress) })).dispose();
+      return seen;"""
+    page = visit()
+    seen = script(page, body, **ONLY_DETECTOR)
+    size = (assets.parent / V4["detector"][1:]).stat().st_size
+    size += (WEB / "dist/onnxruntime-web/ort-wasm-simd-threaded.wasm").stat().st_size
+    received = [progress["received"] for progress in seen]
+    assert received == sorted(received)
+    assert {progress["total"] for progress in seen} <= {0, size}
+    assert seen[-1] == {"received": size, "total": size}
+
+    assert script(page, body, **ONLY_DETECTOR)[-1] == seen[-1]
+    assert server.requested.count(V4["detector"]) == 1
+    script(page, body, cache=False, **ONLY_DETECTOR)
+    script(page, f"await clearCache(); {body}", **ONLY_DETECTOR)
+    assert server.requested.count(V4["detector"]) == 3
+
+
+def test_a_damaged_model_does_not_stay_in_the_cache(visit, assets, files):
+    whole = (assets.parent / V4["detector"][1:]).read_bytes()
+    page, models = visit(), {"detector": "/files/mended.onnx"}
+    (files / "mended.onnx").write_bytes(whole[:100_000])
+    assert load_failure(page, models, **ONLY_DETECTOR).startswith("invalid_model: ")
+    (files / "mended.onnx").write_bytes(whole)
+    assert load_failure(page, models, **ONLY_DETECTOR) == "no error"
+
+
+@pytest.mark.parametrize("name", ["", "ort.webgpu.bundle.min.mjs"])
+def test_takes_the_runtime_from_another_site(visit, routes, name):
+    folder = {"/ort/": WEB / "dist" / "onnxruntime-web"}
+    with (
+        FileServer(routes, {}).running() as site,
+        FileServer(folder, {"Access-Control-Allow-Origin": "*"}).running() as other,
+    ):
+        page = visit(site=site, also=[other])
+        assert load_failure(page, runtime=f"{other.url}ort/{name}", **ONLY_DETECTOR) == "no error"
+        assert any(path.endswith(".wasm") for path in other.requested)
+        assert [path for path in site.requested if "onnxruntime-web" in path] == []
+        assert "cross-origin isolated" in load_failure(page, threads=2, **ONLY_DETECTOR)
+
+
+def test_memory_is_flat_over_50_images(visit, files):
+    # Each image has 1.2 MB of pixels, and the model's input and output are larger still.
+    for index, line in enumerate(phrases(10, 3)):
+        image = Image.new("L", (640 - index, 480), 255)
+        image.paste(paragraph([line]), (index * 10, index * 30))
+        image.save(files / f"page-{index}.png")
+    body = """const reader = await Reader.load(options);
+      const readMany = async (count) => {
+        for (let index = 0; index < count; index++) {
+          const page = await reader.recognise(await blob(`/files/page-${index % 10}.png`));
+          if (page.lines.length === 0) throw new Error('nothing was read');
+        }
+        return (await performance.measureUserAgentSpecificMemory()).bytes;
+      };
+      return [await readMany(10), await readMany(50)];"""
+    before, after = script(visit(), body, detector={"maxSide": 320})
+    print(f"{before / 1e6:.1f} MB after 10 images, {after / 1e6:.1f} MB after 50 more")
+    assert before > 30e6, "the worker's memory was not counted"
+    assert after - before < 2e6

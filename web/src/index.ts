@@ -1,0 +1,4 @@
+export { clearCache } from './download.js';
+export { type ErrorCode, MortarError } from './errors.js';
+export { Reader } from './ocr/reader.js';
+export type * from './ocr/types.js';

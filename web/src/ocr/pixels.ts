@@ -1,0 +1,50 @@
+import { MortarError } from '../errors.js';
+import type { Picture } from './messages.js';
+
+// Beyond these, browsers give a blank canvas rather than an error.
+const maxPixels = 100_000_000;
+const maxSide = 32_767;
+
+async function decode(file: Blob): Promise<ImageBitmap> {
+  if (file.size === 0) throw new MortarError('invalid_data', 'the image file is empty');
+  try {
+    // Native Mortar applies no colour profile either.
+    return await createImageBitmap(file, { colorSpaceConversion: 'none' });
+  } catch {
+    throw new MortarError(
+      'invalid_data',
+      'the file is damaged, or is not an image that this browser can decode ' +
+        '(JPEG, PNG, WebP and BMP work in all)',
+    );
+  }
+}
+
+function checkSize({ width, height }: ImageBitmap | ImageData): void {
+  if (width * height <= maxPixels && Math.max(width, height) <= maxSide) return;
+  throw new MortarError(
+    'limit_exceeded',
+    `the image is ${width}x${height}; the limit is ${maxPixels} pixels, and ${maxSide} on a side`,
+  );
+}
+
+/** RGBA pixels as a viewer shows them, EXIF orientation applied. */
+export async function toPixels(picture: Picture): Promise<ImageData> {
+  if (picture instanceof ImageData) {
+    checkSize(picture);
+    return picture;
+  }
+  const bitmap = picture instanceof Blob ? await decode(picture) : picture;
+  try {
+    checkSize(bitmap);
+    const { width, height } = bitmap;
+    const canvas = new OffscreenCanvas(width, height);
+    const context = canvas.getContext('2d', { willReadFrequently: true });
+    if (!context) throw new MortarError('limit_exceeded', `no canvas can hold ${width}x${height}`);
+    context.drawImage(bitmap, 0, 0);
+    const pixels = context.getImageData(0, 0, width, height);
+    canvas.width = 0; // frees its memory now, rather than at some later collection
+    return pixels;
+  } finally {
+    bitmap.close();
+  }
+}

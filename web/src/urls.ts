@@ -1,0 +1,20 @@
+import { MortarError } from './errors.js';
+
+/** What relative URLs start from: the page, or the worker that imported this package. */
+export function baseUrl(): string {
+  return typeof document === 'undefined' ? location.href : document.baseURI;
+}
+
+export function absolute(url: string | URL): string {
+  try {
+    return new URL(url, baseUrl()).href;
+  } catch {
+    throw new MortarError('invalid_argument', `"${String(url)}" is not a URL`);
+  }
+}
+
+/** A worker's error event says nothing when its script is what failed. */
+export function workerFailure(event: Event): MortarError {
+  const cause = event instanceof ErrorEvent ? event.message : 'its script could not be loaded';
+  return new MortarError('internal', `Mortar's worker failed: ${cause}`);
+}

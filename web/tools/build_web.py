@@ -1,0 +1,51 @@
+"""Build the WebAssembly modules in build/web, and the npm package in web/dist.
+
+The arguments name further targets.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import toolchain
+
+WEB = Path(__file__).resolve().parent.parent
+BUILD = WEB.parent / "build" / "web"
+DIST = WEB / "dist"
+
+
+def build_webassembly(targets: list[str]) -> None:
+    compilers = toolchain.emscripten()
+    # Last on the path, so that the toolchain's Python and Node.js do not hide the system's.
+    env = {**os.environ, "PATH": f"{os.environ['PATH']}{os.pathsep}{compilers}"}
+    if not (BUILD / "build.ninja").exists():
+        configure = [str(compilers / "emcmake"), "cmake", "-G", "Ninja"]
+        configure += ["-S", str(WEB.parent), "-B", str(BUILD)]
+        configure += ["-DCMAKE_COMPILE_WARNING_AS_ERROR=ON"]
+        configure += [f"-DMORTAR_YAML_CPP_SOURCE={toolchain.yaml_cpp_source()}"]
+        subprocess.run(configure, check=True, env=env)
+    build = ["cmake", "--build", str(BUILD), "--parallel", os.environ["MORTAR_JOBS"]]
+    subprocess.run([*build, "--target", *targets], check=True, env=env)
+
+
+def build_package() -> None:
+    shutil.rmtree(DIST, ignore_errors=True)
+    subprocess.run([WEB / "node_modules/.bin/tsc", "--project", WEB], check=True)
+    for name in ("mortar_ocr.js", "mortar_ocr.wasm"):
+        shutil.copy(BUILD / "bin" / name, DIST)
+    shutil.copytree(toolchain.onnxruntime_web(), DIST / "onnxruntime-web")
+    shutil.copy(WEB.parent / "LICENSE", DIST)
+
+
+def main() -> None:
+    try:
+        build_webassembly(["mortar_ocr_module", "example", *sys.argv[1:]])
+        build_package()
+    except (subprocess.CalledProcessError, LookupError, OSError) as error:
+        sys.exit(f"the browser build failed: {error}")
+
+
+if __name__ == "__main__":
+    main()
