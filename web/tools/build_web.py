@@ -36,6 +36,9 @@ def build_package() -> None:
     for name in ("mortar_ocr.js", "mortar_ocr.wasm"):
         shutil.copy(BUILD / "bin" / name, DIST)
     shutil.copytree(toolchain.onnxruntime_web(), DIST / "onnxruntime-web")
+    for script in DIST.glob("onnxruntime-web/*.mjs"):
+        # The maps are left out, and bundlers would warn of each.
+        script.write_bytes(script.read_bytes().partition(b"//# sourceMappingURL=")[0])
     shutil.copy(WEB.parent / "LICENSE", DIST)
 
 
