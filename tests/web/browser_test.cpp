@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <mortar/mortar.hpp>
+#include <mortar/ocr/reader.hpp>
 #include <mortar/web.hpp>
 
 #include "support/errors.hpp"
@@ -99,6 +100,14 @@ TEST(Wasm, OpensExternalDataAndTheOrtFormat) {
     EXPECT_EQ(to_string(session.inputs().at(0).type), "float32[rows,2]");
     EXPECT_THAT(values_of<float>(session.run({two_rows()})[0]), ElementsAre(11, 22, 13, 16));
   }
+}
+
+TEST(Wasm, ReadsTextWithModelsFromAFolder) {
+  const ocr::Reader reader({.models = ocr::Models::from_folder("/ocr")});
+  const Tensor<std::uint8_t> note = load_npy("/note.npy").as<std::uint8_t>();
+  const ImageView image{note.data().data(), static_cast<int>(note.shape()[1]),
+                        static_cast<int>(note.shape()[0]), PixelFormat::rgb};
+  EXPECT_THAT(reader.read(image).text(), HasSubstr("Total 9.50\nThank you"));
 }
 
 TEST(Wasm, FetchesWithProgressAndSaysWhatIsMissing) {

@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from PIL import Image
 from small_models import parse
 
 CLASSIFIER = "ocr-v4/ch_ppocr_mobile_v2.0_cls_infer.onnx"
@@ -65,8 +66,8 @@ def test_passes_the_suite_of_every_backend(visit):
 
 
 @pytest.fixture
-def model_files(files):
-    """y = x + (10, 20), with its weights apart, and in the .ort format."""
+def model_files(files, assets):
+    """y = x + (10, 20), with its weights apart and in the .ort format, and what OCR needs."""
     model = onnx.load_from_string(parse("g (float[rows,2] x) => (float[rows,2] y) {y = Add(x, w)}"))
     model.graph.initializer.append(onnx.numpy_helper.from_array(np.float32([10, 20]), "w"))
     options = onnxruntime.SessionOptions()
@@ -76,7 +77,12 @@ def model_files(files):
     (files / "w.bin").unlink(missing_ok=True)
     apart = {"save_as_external_data": True, "location": "w.bin", "size_threshold": 0}
     onnx.save(model, files / "split.onnx", **apart)
-    return {f"/models/{name}": name for name in ("split.onnx", "w.bin", "whole.ort")}
+    np.save(files / "note.npy", Image.open(files / "note.png").convert("RGB"))
+    return {
+        "/note.npy": "note.npy",
+        **{f"/models/{name}": name for name in ("split.onnx", "w.bin", "whole.ort")},
+        **{f"/ocr/{file.name}": f"/assets/ocr-v4/{file.name}" for file in assets.glob("ocr-v4/*")},
+    }
 
 
 @pytest.mark.parametrize("suite", ["Wasm", "OnWebGpu", "OnWebGl", "OnWebNn"])

@@ -107,7 +107,8 @@ def test_takes_each_kind_of_image_and_model_bytes(visit):
       await img.decode();
       const images = [await note.arrayBuffer(), bitmap, pen.canvas, img,
                       pen.getImageData(0, 0, bitmap.width, bitmap.height)];
-      return Promise.all(images.map(async (image) => (await reader.recognise(image)).text.trim()));"""
+      const read = async (image) => (await reader.recognise(image)).text.trim();
+      return Promise.all(images.map(read));"""
     assert script(visit(), body) == [NOTE] * 5
 
 
@@ -173,6 +174,16 @@ def test_falls_back_without_fetching_the_webgpu_runtime(visit, server):
     assert (skipped["provider"], skipped["stage"]) == ("webgpu", "registration")
     assert [path for path in server.requested if "webgpu" in path or "asyncify" in path] == []
     assert V4["recogniser"] not in server.requested
+
+
+def test_falls_back_when_the_site_lacks_the_webgpu_runtime(visit, routes, tmp_path):
+    lacking = {**routes, "/mortar/onnxruntime-web/ort.webgpu.bundle.min.mjs": tmp_path / "absent"}
+    with FileServer(lacking, {}).running() as site:
+        page = visit(kind="accelerated", site=site)
+        body = "return (await Reader.load(options)).reports"
+        (report,) = script(page, body, providers=["webgpu"], fallback=True, **ONLY_DETECTOR)
+    assert report["providers"] == ["wasm"]
+    assert "cannot load onnxruntime-web from" in report["fallbacks"][0]["reason"]
 
 
 def test_requests_only_its_own_files_and_those_named(visit, routes):

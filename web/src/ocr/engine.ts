@@ -77,7 +77,11 @@ export class Engine {
     const host = new OcrHost(location.href, runtime);
     const fetchRuntime = async () => {
       const build = await likelyBuild(request.settings);
-      if (build) await runtime.fetch(build);
+      try {
+        if (build) await runtime.fetch(build);
+      } catch (error) {
+        if (build === 'wasm') throw error; // for a provider's build, the load reports the failure
+      }
       onRuntimeProgress();
     };
     const fetchModels = Object.entries(request.models).map(async ([role, source]) => {
