@@ -1,0 +1,9 @@
+//! candle as a runtime for Mortar.
+
+mod misreadings;
+mod operators;
+mod session;
+mod step;
+mod values;
+
+mortar_table::export!(crate::session::Session, ort_candle::api(), mortar_candle_api);

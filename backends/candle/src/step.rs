@@ -1,0 +1,55 @@
+//! Runs one node through candle's evaluator.
+
+use std::collections::HashMap;
+
+use candle_onnx::onnx::tensor_proto::DataType;
+use candle_onnx::onnx::{GraphProto, ModelProto, NodeProto, ValueInfoProto};
+use mortar_table::Result;
+
+use crate::misreadings::Call;
+use crate::operators::integer;
+use crate::values::{Typed, known_type};
+
+pub type Values = HashMap<String, Typed>;
+
+/// The type of the node's outputs.
+fn result_type(node: &NodeProto, inputs: &[Option<&Typed>]) -> Result<DataType> {
+    let like = match &*node.op_type {
+        "And" | "Equal" | "Greater" | "GreaterOrEqual" | "Less" | "LessOrEqual" | "Not" | "Or"
+        | "Xor" => return Ok(DataType::Bool),
+        "ArgMax" | "ArgMin" | "Shape" | "Size" => return Ok(DataType::Int64),
+        "Cast" => return Ok(known_type(integer(node, "to").unwrap_or(0) as i32)?.0),
+        "ConstantOfShape" | "Where" => 1,
+        "OneHot" => 2,
+        _ => 0,
+    };
+    Ok(inputs.get(like).copied().flatten().ok_or("it has too few inputs")?.onnx)
+}
+
+/// Reads the node's inputs from `values` or else `weights`, and adds its outputs to `values`.
+pub fn run(node: &NodeProto, opset: i64, weights: &Values, values: &mut Values) -> Result<()> {
+    let find = |name| values.get(name).or_else(|| weights.get(name));
+    let inputs: Vec<_> = node.input.iter().map(find).collect();
+    let onnx = result_type(node, &inputs)?;
+    let inputs = inputs.iter().map(|input| input.map(|input| input.tensor.clone())).collect();
+    let mut call = Call { node: node.clone(), inputs };
+    call.restate(opset)?;
+
+    // Inputs go by their position, as restating may have changed them.
+    let Call { mut node, inputs } = call;
+    let mut given = HashMap::new();
+    node.input.clear();
+    for (index, input) in inputs.into_iter().enumerate() {
+        let name = if input.is_some() { format!("input {index}") } else { String::new() };
+        given.extend(input.map(|tensor| (name.clone(), tensor)));
+        node.input.push(name);
+    }
+    let named = node.output.iter().filter(|name| !name.is_empty());
+    let output = named.map(|name| ValueInfoProto { name: name.clone(), ..Default::default() });
+    let graph = GraphProto { output: output.collect(), node: vec![node], ..Default::default() };
+    let model = ModelProto { graph: Some(graph), ..Default::default() };
+    for (name, tensor) in candle_onnx::simple_eval(&model, given)? {
+        values.insert(name, Typed::new(tensor, onnx)?);
+    }
+    Ok(())
+}
