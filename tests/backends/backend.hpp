@@ -25,8 +25,7 @@ struct Skip {
 };
 
 constexpr auto skips = std::to_array<Skip>({
-    {"candle", "PassesBooleans", "ort-candle has no values of that type"},
-    {"candle", "PassesSmallSignedIntegers", "candle's evaluator has no int8, int16 or int32"},
+    {"candle", "PassesTheRarerIntegers", "its evaluator has no int8, int16, uint16 or uint64"},
 });
 
 /// ONNX Runtime's table, declaring no features. It takes Mortar down the other backends' path in

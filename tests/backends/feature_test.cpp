@@ -67,8 +67,17 @@ TEST_P(Features, SessionOptions) {
   EXPECT_TRUE(check_option(Feature::tuning, {.branch_threads = 2}));
   EXPECT_TRUE(check_option(Feature::tuning, {.flush_denormals = true}));
   EXPECT_TRUE(check_option(Feature::tuning, {.deterministic = true}));
+  EXPECT_TRUE(check_option(Feature::tuning, {.shared_weights = SharedWeights()}));
+  EXPECT_TRUE(check_option(Feature::tuning, {.denoted_dimensions = {{"DATA_BATCH", 2}}}));
   EXPECT_TRUE(check_option(Feature::tuning, {.tuning = {.prepack_weights = false}}));
   EXPECT_TRUE(check_option(Feature::tuning, {.config = {{"session.disable_prepacking", "1"}}}));
+}
+
+TEST_P(Features, SharedInitializers) {
+  const Tensor<float> weights({16, 8, 3, 3});
+  EXPECT_TRUE(works_or_is_refused(Feature::tuning, [&] {
+    open(convolution_model(), {.shared_initializers = {{"weights", weights}}});
+  }));
 }
 
 TEST_P(Features, RunOptions) {

@@ -141,16 +141,14 @@ TEST_P(PlainPath, PassesScalarsEmptyTensorsAndAnyRank) {
 
 TEST_P(PlainPath, PassesTheCommonTypes) {
   using enum ElementType;
-  for (const ElementType type : {float16, float32, float64, uint8, uint32, int64}) {
+  for (const ElementType type : {float16, float32, float64, boolean, uint8, uint32, int32, int64}) {
     expect_unchanged(runtime(), type);
   }
 }
 
-TEST_P(PlainPath, PassesBooleans) { expect_unchanged(runtime(), ElementType::boolean); }
-
-TEST_P(PlainPath, PassesSmallSignedIntegers) {
+TEST_P(PlainPath, PassesTheRarerIntegers) {
   using enum ElementType;
-  for (const ElementType type : {int8, int16, int32}) expect_unchanged(runtime(), type);
+  for (const ElementType type : {int8, int16, uint16, uint64}) expect_unchanged(runtime(), type);
 }
 
 TEST_P(PlainPath, AgreesWithOnnxRuntimeOnTheSameTensor) {
