@@ -66,6 +66,7 @@ TEST_P(Features, SessionOptions) {
   EXPECT_TRUE(check_option(Feature::tuning, {.dimensions = {{"n", 2}}}));
   EXPECT_TRUE(check_option(Feature::tuning, {.branch_threads = 2}));
   EXPECT_TRUE(check_option(Feature::tuning, {.flush_denormals = true}));
+  EXPECT_TRUE(check_option(Feature::tuning, {.on_thread_start = [] {}}));
   EXPECT_TRUE(check_option(Feature::tuning, {.deterministic = true}));
   EXPECT_TRUE(check_option(Feature::tuning, {.shared_weights = SharedWeights()}));
   EXPECT_TRUE(check_option(Feature::tuning, {.denoted_dimensions = {{"DATA_BATCH", 2}}}));

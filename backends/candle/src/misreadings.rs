@@ -49,7 +49,11 @@ impl Call {
 
     fn set(&mut self, name: &str, kind: AttributeType, value: AttributeProto) {
         self.node.attribute.retain(|attribute| attribute.name != name);
-        self.node.attribute.push(AttributeProto { name: name.into(), r#type: kind as i32, ..value });
+        self.node.attribute.push(AttributeProto {
+            name: name.into(),
+            r#type: kind as i32,
+            ..value
+        });
     }
 
     fn set_integer(&mut self, name: &str, i: i64) {

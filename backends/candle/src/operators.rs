@@ -53,7 +53,9 @@ pub fn check(node: &NodeProto) -> Result<()> {
     for given in &node.attribute {
         let setting = match given.r#type() {
             AttributeType::Int => format!("{}={}", given.name, given.i),
-            AttributeType::String => format!("{}={}", given.name, String::from_utf8_lossy(&given.s)),
+            AttributeType::String => {
+                format!("{}={}", given.name, String::from_utf8_lossy(&given.s))
+            }
             _ => given.name.clone(),
         };
         let is_read = match &*given.name {

@@ -90,9 +90,9 @@ fn into_steps(graph: GraphProto, weights: &Values) -> Result<Vec<Step>> {
 impl Session {
     fn evaluate(&self, values: &mut Values) -> Result<()> {
         for Step { node, last_uses } in &self.steps {
-            catch_panic(|| step::run(node, self.opset, &self.weights, values)).map_err(|error| {
-                error.at(format!("the {} that makes {:?}", node.op_type, node.output))
-            })?;
+            catch_panic(|| step::run(node, self.opset, &self.weights, values)).map_err(
+                |error| error.at(format!("the {} that makes {:?}", node.op_type, node.output)),
+            )?;
             for name in last_uses {
                 values.remove(name);
             }
@@ -118,7 +118,8 @@ impl Engine for Session {
     }
 
     fn run(&self, inputs: &[(&str, &Value)], outputs: &[&str]) -> Result<Vec<Value>> {
-        let inputs = inputs.iter().map(|&(name, value)| Ok((name.into(), Typed::from_value(value)?)));
+        let inputs =
+            inputs.iter().map(|&(name, value)| Ok((name.into(), Typed::from_value(value)?)));
         let mut values = inputs.collect::<Result<Values>>()?;
         self.threads.install(|| self.evaluate(&mut values))?;
         let output = |&name: &&str| {

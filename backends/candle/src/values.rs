@@ -38,7 +38,9 @@ impl Typed {
     pub fn new(tensor: Tensor, onnx: DataType) -> Result<Self> {
         let (.., dtype) = known_type(onnx as i32)?;
         let tensor = match (tensor.dtype(), dtype) {
-            (DType::I32 | DType::I64, DType::I32) => tensor.to_dtype(dtype)?.to_dtype(DType::I64)?,
+            (DType::I32 | DType::I64, DType::I32) => {
+                tensor.to_dtype(dtype)?.to_dtype(DType::I64)?
+            }
             (found, _) if found == dtype => tensor,
             (found, _) => return Err(format!("candle gave {found:?} for {dtype:?}").into()),
         };
@@ -65,7 +67,8 @@ impl Typed {
         let shape = proto.dims.iter().map(|&size| Ok(size.try_into()?));
         let shape = shape.collect::<Result<Vec<usize>>>()?;
         let bytes = if proto.data_location == DataLocation::External as i32 {
-            let entries: Vec<_> = proto.external_data.iter().map(|e| (&*e.key, &*e.value)).collect();
+            let entries: Vec<_> =
+                proto.external_data.iter().map(|e| (&*e.key, &*e.value)).collect();
             &read_external_data(model, &entries)?
         } else if proto.raw_data.is_empty() {
             &listed_elements(proto, onnx, dtype.size_in_bytes())

@@ -119,7 +119,8 @@ pub(crate) unsafe extern "system" fn run<E: Engine>(
         }
         let values = slice_of(inputs, input_count).iter().map(|value| &*value.cast::<Value>());
         let inputs: Vec<_> = names_of(input_names, input_count)?.into_iter().zip(values).collect();
-        let results = (*session.cast::<E>()).run(&inputs, &names_of(output_names, output_count)?)?;
+        let results =
+            (*session.cast::<E>()).run(&inputs, &names_of(output_names, output_count)?)?;
         for (index, result) in (0..output_count).zip(results) {
             *outputs.add(index) = hand_over(result);
         }
