@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use mortar_table::{Engine, Error, Options, Result, Value, catch_panic};
 use tract_linalg::multithread::{Executor, multithread_tract_scope};
 use tract_onnx::prelude::*;
+use tract_onnx::tract_core::ops::cast::cast;
 use tract_onnx::tract_hir::infer::Factoid;
 
 use crate::model::{self, Model};
@@ -35,8 +36,15 @@ pub struct Session {
 
 fn plan(graph: InferenceModel, optimize: bool) -> Result<Plan> {
     catch_panic(|| {
-        let typed = if optimize { graph.into_optimized() } else { graph.into_typed() };
-        Ok(typed?.into_runnable()?)
+        let mut typed = graph.into_typed()?;
+        // Shapes have a symbolic type of tract's own, whose symbols have values only in a run.
+        for index in 0..typed.outputs.len() {
+            if typed.output_fact(index)?.datum_type == DatumType::TDim {
+                let (name, output) = (format!("output {index} as int64"), typed.outputs[index]);
+                typed.outputs[index] = typed.wire_node(name, cast(DatumType::I64), &[output])?[0];
+            }
+        }
+        Ok(if optimize { typed.into_optimized()? } else { typed }.into_runnable()?)
     })
 }
 

@@ -29,12 +29,7 @@ pub fn to_tensor(value: &Value) -> Result<Tensor> {
     Ok(unsafe { Tensor::from_raw_dt(datum, &value.shape(), value.bytes()) }?)
 }
 
-pub fn to_value(mut tensor: Tensor, declared: Option<DatumType>) -> Result<Value> {
-    // Shapes, and whatever was cast to int64, have a symbolic type of tract's own.
-    if tensor.datum_type() == DatumType::TDim {
-        let integer = declared.filter(DatumType::is_integer).unwrap_or(DatumType::I64);
-        tensor = tensor.cast_to_dt(integer)?.into_owned();
-    }
+pub fn to_value(tensor: Tensor, declared: Option<DatumType>) -> Result<Value> {
     let found = tensor.datum_type().unquantized();
     if let Some(declared) = declared.filter(|&declared| declared != found) {
         return Err(format!("tract made it {found:?}, but the model says {declared:?}").into());
