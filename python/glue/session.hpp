@@ -39,8 +39,10 @@ inline void set_runtime(SessionOptions& options, const std::string& path) {
     try {
       return Runtime::load(path, {.thread_pool = ThreadPoolOptions{.spin = true}});
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::invalid_argument) throw;
-      return Runtime::load(path);  // its pool was made when the process had other cores
+      // Its pool was made when the process had other cores, or it is a backend with no pool.
+      const ErrorCode code = error.code();
+      if (code != ErrorCode::invalid_argument && code != ErrorCode::unsupported) throw;
+      return Runtime::load(path);
     }
   });
 }

@@ -40,7 +40,8 @@ void require_options(const SessionState& session) {
   need(options.shared_weights.has_value(), "shared_weights", Feature::tuning);
   need(options.borrow_model_bytes, "borrow_model_bytes", Feature::tuning);
   need(is_set(options.tuning), "tuning", Feature::tuning);
-  need(!options.config.empty(), "config", Feature::tuning);
+  need(options.config.size() > options.config.count("session.force_spinning_stop"), "config",
+       Feature::tuning);
 }
 
 void require_value_kinds(const SessionState& session) {
