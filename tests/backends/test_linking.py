@@ -36,7 +36,11 @@ def standalone(source_dir, build_dir, library_of, tmp_path_factory):
     library_of("tract")
     static, scratch = build_dir.parent / "static-backends", tmp_path_factory.mktemp("standalone")
     parts = ["FAST_CPU", "HUB", "OCR", "CLI", "EXAMPLES", "TESTS", "BENCHMARKS"]
-    flags = ["-DBUILD_SHARED_LIBS=OFF", "-DMORTAR_INSTALL_RUNTIME=OFF", "-DMORTAR_BUILD_BACKENDS=ON"]
+    flags = [
+        "-DBUILD_SHARED_LIBS=OFF",
+        "-DMORTAR_INSTALL_RUNTIME=OFF",
+        "-DMORTAR_BUILD_BACKENDS=ON",
+    ]
     build(source_dir, static, *flags, *(f"-DMORTAR_BUILD_{part}=OFF" for part in parts))
     run("cmake", "--install", static, "--prefix", scratch / "prefix")
     build(source_dir / "backends/example", scratch, f"-DCMAKE_PREFIX_PATH={scratch / 'prefix'}")
@@ -51,7 +55,9 @@ def test_one_file_runs_a_model_with_no_library(standalone, backend, model, tmp_p
 
     x = np.random.default_rng(0).normal(size=(2, 16, 24, 24)).astype(np.float32)
     np.save(tmp_path / "x.npy", x)
-    assert run(standalone, backend, model, "x.npy", "y.npy", cwd=tmp_path, env={}).startswith(backend)
+    assert run(standalone, backend, model, "x.npy", "y.npy", cwd=tmp_path, env={}).startswith(
+        backend
+    )
     np.testing.assert_allclose(np.load(tmp_path / "y.npy"), package.Session(model)(x), atol=1e-4)
 
     # The static C++ and Rust runtimes must both unwind.

@@ -28,11 +28,14 @@ CASES = [
     (16, "1,2,2", "float", "float[2] s = {2,3}", "y = PRelu(x, s)", ""),
     (13, "4,2", "float", "float[2] p = {2,3}", "y = Pow(x, p)", "candle"),
     (20, "9", "float", "", 'y = Gelu<approximate="tanh">(x)', "candle"),
-    (15, "2,3,4", "int64", "", "y = Shape<end=2>(x)", "candle"),
+    (15, "2,3,4", "int64", "", "y = Shape<end=2>(x)", ""),
     (13, "9", "bool", "", "y = Cast<to=9>(x)", ""),
     (13, "9", "float", "", "b = Cast<to=9>(x) y = Cast<to=1>(b)", ""),
     (13, "2,2", "int32", "int32[2,1] k = {1,2}", "i = Cast<to=6>(x) y = Add(i, k)", ""),
     (14, "3,3", "float", "float zero = {0}", "i = Div(x, zero) y = Trilu(i)", "candle"),
+    (14, "3", "float", "float z = {0}, int64 a = {0}", "i = Div(x, z) y = CumSum(i, a)", "candle"),
+    (13, "2", "int64", "int64[2] k = {4,8}", "i = Cast<to=7>(x) j = Add(i, k) y = ReduceMean(j)", "candle"),  # noqa: E501
+    (13, "1,3", "float", "int64[2] s = {3,3}", "e = Expand(x, s) y = MatMul(e, e)", ""),
     (13, "2,3", "float", "int64[2] r = {0,2}", "y = Tile(x, r)", "candle"),
     (13, "2,3", "float", "int64[2] r = {1,1}", "y = ConstantOfShape<value=float[1] {3}>(r)", ""),
 ]  # fmt: skip
@@ -44,7 +47,7 @@ def test_agrees_with_onnx_runtime_or_refuses(backend, library, case):
     model = parse(f"g (float[{shape}] x) => ({result}[] y) <{constants}> {{ {nodes} }}", opset)
     x = np.random.default_rng(0).normal(size=[*map(int, shape.split(","))]).astype(np.float32)
     if backend in refusers:
-        with pytest.raises(mortar.Error, match=rf"{backend}.* lacks"):
+        with pytest.raises(mortar.Error, match=rf"{backend} lacks|{backend} .* it lacks"):
             mortar.Session(model, runtime=library)(x)
     else:
         expected = mortar.Session(model, providers=["cpu"])(x)
@@ -60,7 +63,7 @@ def test_an_operator_of_another_domain_is_not_taken_for_the_standard_one(backend
 
 def test_a_size_beyond_memory_is_an_error(library):
     model = parse("g (int64[1] n) => (float[m] y) { y = ConstantOfShape(n) }")
-    with pytest.raises(mortar.Error):
+    with pytest.raises(mortar.Error, match="no memory|failed to allocate|is variable"):
         mortar.Session(model, runtime=library)(np.int64([2**50]))
 
 

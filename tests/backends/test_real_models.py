@@ -1,11 +1,11 @@
 """Real models give ONNX Runtime's results, from Python and from the command."""
 
 import json
-import tomllib
 
 import mortar as package
 import numpy as np
 import pytest
+import tomllib
 from text_images import Reader, paragraph, phrases, texts
 
 

@@ -129,6 +129,7 @@ impl Call {
                 let [start, limit, step] = [0, 1, 2].map(|index| self.numbers(index));
                 try_to_allocate([((limit?[0] - start?[0]) / step?[0]).max(0.0)])?;
             }
+            "ReduceMean" if x.dtype().is_int() => refuse_if(true, "the mean of integers")?,
             "ReduceL2" | "ReduceMax" | "ReduceMean" | "ReduceMin" | "ReduceSum" => {
                 let mut axes: Vec<_> = self.list("axes")?.into_iter().map(from_start).collect();
                 if axes.is_empty() {
@@ -156,6 +157,13 @@ impl Call {
                 refuse_if(!whole || !scales.starts_with(&[1.0, 1.0]), "Resize by these scales")?;
                 try_to_allocate(scales.into_iter().chain([x.elem_count() as f64]))?;
             }
+            "Shape" => {
+                let bound = |name, otherwise| {
+                    from_start(integer(&self.node, name).unwrap_or(otherwise)).max(0) as usize
+                };
+                let sizes = x.dims().iter().take(bound("end", rank)).skip(bound("start", 0));
+                self.settle(Tensor::from_iter(sizes.map(|&size| size as i64), x.device())?);
+            }
             "Split" => {
                 let mut sizes = self.list("split")?;
                 if sizes.is_empty() {
@@ -182,10 +190,10 @@ impl Call {
             "Transpose" if attribute(&self.node, "perm").is_none() => {
                 self.set_list("perm", (0..rank).rev().collect());
             }
-            // It multiplies by a mask, which turns an infinity into NaN.
-            "Trilu" => {
+            // They multiply by a mask, which turns an infinity into NaN.
+            "CumSum" | "Trilu" => {
                 let finite = self.numbers(0)?.into_iter().all(f64::is_finite);
-                refuse_if(!finite, "Trilu of numbers that are not finite")?;
+                refuse_if(!finite, "this operator on numbers that are not finite")?;
             }
             "Unsqueeze" => {
                 let mut axes = self.list("axes")?;

@@ -52,8 +52,8 @@ fn take_weights(graph: &mut GraphProto, path: Option<&Path>) -> Result<Values> {
     }
     for node in graph.node.iter_mut().filter(|node| node.op_type.starts_with("Constant")) {
         let mut name = node.output.first().ok_or("a constant has no output")?.clone();
-        let value = match node.attribute.pop().and_then(|attribute| attribute.t) {
-            Some(proto) => Typed::from_proto(&proto, path)?,
+        let value = match node.attribute.pop() {
+            Some(attribute) => Typed::from_attribute(&attribute, path)?,
             None if node.op_type == "Constant" => return Err("a constant has no value".into()),
             None => Typed::new(Tensor::zeros((), DType::F32, &Device::Cpu)?, DataType::Float)?,
         };

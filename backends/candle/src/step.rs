@@ -49,7 +49,7 @@ pub fn run(node: &NodeProto, opset: i64, weights: &Values, values: &mut Values) 
     let graph = GraphProto { output: output.collect(), node: vec![node], ..Default::default() };
     let model = ModelProto { graph: Some(graph), ..Default::default() };
     for (name, tensor) in candle_onnx::simple_eval(&model, given)? {
-        values.insert(name, Typed::new(tensor, onnx)?);
+        values.insert(name, Typed::new(tensor.contiguous()?, onnx)?);
     }
     Ok(())
 }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use candle_core::{DType, Device, Tensor, WithDType};
-use candle_onnx::onnx::TensorProto;
 use candle_onnx::onnx::tensor_proto::{DataLocation, DataType};
+use candle_onnx::onnx::{AttributeProto, TensorProto};
 use mortar_table::{Element, Error, Result, Value, read_external_data};
 
 /// The evaluator computes booleans as uint8 and int32 as int64, so ONNX's type is kept beside.
@@ -76,6 +76,18 @@ impl Typed {
             &proto.raw_data
         };
         Self::from_bytes(proto.data_type, &shape, bytes)
+    }
+
+    /// The value of a constant.
+    pub fn from_attribute(value: &AttributeProto, model: Option<&Path>) -> Result<Self> {
+        let cpu = &Device::Cpu;
+        match &*value.name {
+            "value_float" => Self::new(Tensor::new(value.f, cpu)?, DataType::Float),
+            "value_floats" => Self::new(Tensor::new(&*value.floats, cpu)?, DataType::Float),
+            "value_int" => Self::new(Tensor::new(value.i, cpu)?, DataType::Int64),
+            "value_ints" => Self::new(Tensor::new(&*value.ints, cpu)?, DataType::Int64),
+            _ => Self::from_proto(value.t.as_ref().ok_or("a constant has no value")?, model),
+        }
     }
 
     /// Copies the elements out in row-major order, whatever the tensor's strides.

@@ -20,7 +20,10 @@ pub struct Error {
 
 impl Error {
     pub fn failed(message: impl Display) -> Self {
-        Self { code: OrtErrorCode::ORT_FAIL, message: format!("{message:#}") }
+        let mut message = format!("{message:#}");
+        // With RUST_BACKTRACE set, candle adds its stack.
+        message.truncate(message.find("\n   0: ").unwrap_or(message.len()));
+        Self { code: OrtErrorCode::ORT_FAIL, message }
     }
 
     /// For what may be valid ONNX, but is beyond the engine.

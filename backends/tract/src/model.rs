@@ -25,7 +25,9 @@ pub fn read(mut bytes: &[u8], path: Option<&Path>) -> Result<Model> {
     let mut proto = onnx.proto_model_for_read(&mut bytes)?;
     embed_external_data(proto.graph.as_mut().ok_or("the model has no graph")?, path)?;
     let graph = proto.graph.as_ref().ok_or("the model has no graph")?;
-    refusals::check(&onnx, &proto, graph)?;
+    refusals::check(&onnx, graph)?;
+
+    graph.input.iter().try_for_each(|input| type_of(input).map(drop))?;
 
     let parsed = catch_panic(|| Ok(onnx.parse(&proto, None)?)).map_err(Error::into_unsupported)?;
     if let Some(name) = parsed.unresolved_inputs.first() {
@@ -39,12 +41,12 @@ pub fn read(mut bytes: &[u8], path: Option<&Path>) -> Result<Model> {
 }
 
 /// None if the model leaves it open.
-fn type_of(output: &ValueInfoProto) -> Result<Option<DatumType>> {
-    let number = match output.r#type.as_ref().and_then(|kind| kind.value.as_ref()) {
+fn type_of(value: &ValueInfoProto) -> Result<Option<DatumType>> {
+    let number = match value.r#type.as_ref().and_then(|kind| kind.value.as_ref()) {
         Some(type_proto::Value::TensorType(tensor)) if tensor.elem_type != 0 => tensor.elem_type,
         _ => return Ok(None),
     };
-    let lacking = || Error::unsupported(format!("it lacks the type of \"{}\"", output.name));
+    let lacking = || Error::unsupported(format!("it lacks the type of \"{}\"", value.name));
     values::datum_type(number).map(Some).ok_or_else(lacking)
 }
 
