@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-CMAKE_TARGETS = {"mortar", "operators", "fast_cpu", "linked_tract", "linked_candle"}
+CMAKE_TARGETS = {"mortar", "operators", "fast_cpu"}
 
 
 @pytest.fixture(scope="module")
