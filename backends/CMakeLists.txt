@@ -45,6 +45,8 @@ foreach(backend IN LISTS backends)
     "$<BUILD_INTERFACE:${folder}/libmortar_${backend}.a>"
     "$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib/libmortar_${backend}.a>"
     Threads::Threads ${CMAKE_DL_LIBS})
+  # tract's assembly files would otherwise make the program's stack executable.
+  target_link_options(${target} INTERFACE "$<$<PLATFORM_ID:Linux>:LINKER:-z,noexecstack>")
   if(MORTAR_INSTALL)
     install(TARGETS ${target} EXPORT mortar)
   endif()

@@ -52,6 +52,7 @@ def standalone(source_dir, build_dir, library_of, tmp_path_factory):
 def test_one_file_runs_a_model_with_no_library(standalone, backend, model, tmp_path):
     headers = run("readelf", "--program-headers", standalone)
     assert "LOAD" in headers and "INTERP" not in headers and "DYNAMIC" not in headers
+    assert "RWE" not in headers
 
     x = np.random.default_rng(0).normal(size=(2, 16, 24, 24)).astype(np.float32)
     np.save(tmp_path / "x.npy", x)
