@@ -63,7 +63,7 @@ def test_an_operator_of_another_domain_is_not_taken_for_the_standard_one(backend
 
 def test_a_size_beyond_memory_is_an_error(library):
     model = parse("g (int64[1] n) => (float[m] y) { y = ConstantOfShape(n) }")
-    with pytest.raises(mortar.Error, match="no memory|failed to allocate|is variable"):
+    with pytest.raises(mortar.Error, match=r"no memory|failed to allocate|is variable"):
         mortar.Session(model, runtime=library)(np.int64([2**50]))
 
 
