@@ -16,6 +16,7 @@ SHELL_SCRIPTS = {"dev", ".ci/run"}
 RUST_LINTER = "backends/lint.sh"
 # For sources that the release build leaves out, such as the fuzzers' and the browser's.
 DEFAULT_FLAGS = ["-std=c++20", "-Iinclude", "-Isrc", "-Itests", "-Icli", '-DMORTAR_TEST_ASSETS=""']
+DEFAULT_FLAGS += ["-Ibackends/include"]
 
 
 def project_files(paths: list[str]) -> list[str]:
