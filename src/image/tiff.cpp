@@ -2,92 +2,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <cstring>
 #include <memory>
 #include <utility>
 
 #include "image/codecs.hpp"
 #include "image/pixels.hpp"
+#include "image/tiff_file.hpp"
 #include "support/text.hpp"
 
 namespace mortar::detail {
 namespace {
-
-/// A TIFF in memory, whose errors are kept rather than printed.
-class TiffFile {
- public:
-  explicit TiffFile(std::string_view bytes) : bytes_(bytes) {
-    const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
-        TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
-    TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), tmsize_t{1} << 30);
-    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_error, this);
-    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_error, this);
-    tiff_ = TIFFClientOpenExt(
-        "TIFF", "rm", this, read, [](thandle_t, void*, tmsize_t) { return tmsize_t{0}; }, seek,
-        [](thandle_t) { return 0; },
-        [](thandle_t file) -> toff_t { return static_cast<TiffFile*>(file)->bytes_.size(); },
-        nullptr, nullptr, options.get());
-    require(tiff_ != nullptr);
-  }
-  TiffFile(const TiffFile&) = delete;
-  TiffFile& operator=(const TiffFile&) = delete;
-  ~TiffFile() { TIFFClose(tiff_); }
-
-  TIFF* get() const { return tiff_; }
-
-  void require(bool succeeded) const {
-    if (!succeeded) fail(ErrorCode::invalid_data, "damaged TIFF: ", message_);
-  }
-
-  /// libtiff decodes on past damage. A fax with a few bad rows is still worth reading, but not data
-  /// that ends early or that leaves nothing.
-  template <class Decode>
-  Image decode_checked(Decode decode) const {
-    complained_ = false;
-    Image image = decode();
-    const std::string_view message = message_;
-    const bool ends_early = message.find("Premature EOF") != message.npos ||
-                            message.find("remature end") != message.npos;
-    require(!complained_ || !(ends_early || is_one_colour(image)));
-    return image;
-  }
-
-  template <class T>
-  T field(std::uint32_t tag, T absent) const {
-    TIFFGetField(tiff_, tag, &absent);
-    return absent;
-  }
-
- private:
-  static int keep_error(TIFF*, void* file, const char*, const char* format, va_list arguments) {
-    auto* self = static_cast<TiffFile*>(file);
-    std::vsnprintf(self->message_, sizeof self->message_, format, arguments);
-    self->complained_ = true;
-    return 1;
-  }
-
-  static tmsize_t read(thandle_t file, void* to, tmsize_t size) {
-    auto* self = static_cast<TiffFile*>(file);
-    if (self->position_ >= self->bytes_.size()) return 0;
-    const std::size_t count = self->bytes_.copy(static_cast<char*>(to), size, self->position_);
-    self->position_ += count;
-    return static_cast<tmsize_t>(count);
-  }
-
-  static toff_t seek(thandle_t file, toff_t offset, int origin) {
-    auto* self = static_cast<TiffFile*>(file);
-    if (origin == SEEK_CUR) offset += self->position_;
-    if (origin == SEEK_END) offset += self->bytes_.size();
-    return self->position_ = offset;
-  }
-
-  std::string_view bytes_;
-  toff_t position_ = 0;
-  TIFF* tiff_ = nullptr;
-  mutable bool complained_ = false;
-  char message_[200] = "the file is cut short";
-};
 
 /// Scans are mostly grey, and this takes a fifth of the memory that going through RGBA would.
 Image read_grey(const TiffFile& file, int width, int height, int bits) {
@@ -182,7 +107,7 @@ Image double_rows(const Image& image) {
 }  // namespace
 
 std::vector<std::uint64_t> list_tiff_pages(std::string_view bytes) {
-  const TiffFile file(bytes);
+  const TiffFile file(bytes, 0);
   std::vector<std::uint64_t> pages;
   const std::uint64_t first = TIFFCurrentDirOffset(file.get());
   for (std::int64_t count = 1;; ++count) {
@@ -199,8 +124,7 @@ std::vector<std::uint64_t> list_tiff_pages(std::string_view bytes) {
 }
 
 Image decode_tiff(std::string_view bytes, std::uint64_t directory, const ImageOptions& options) {
-  const TiffFile file(bytes);
-  file.require(TIFFSetSubDirectory(file.get(), directory) != 0);
+  const TiffFile file(bytes, directory);
   const std::int64_t width = file.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH, 0);
   const std::int64_t height = file.field<std::uint32_t>(TIFFTAG_IMAGELENGTH, 0);
   // A fax at standard resolution has pixels twice as tall as they are wide.

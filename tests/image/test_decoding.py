@@ -84,6 +84,13 @@ def test_deep_grey_is_scaled_to_the_bits_in_use(decode, kind, bits):
     assert (decode(file.getvalue())[..., 0] == levels).all()
 
 
+def test_a_big_endian_tiff(decode):
+    file = io.BytesIO()
+    Image.frombytes("I;16B", (2, 1), b"\x12\0\xff\0").save(file, "TIFF")
+    assert file.getvalue().startswith(b"MM")
+    assert decode(file.getvalue())[..., 0].tolist() == [[0x12, 0xFF]]
+
+
 def test_a_fax_gets_square_pixels(decode):
     assert decode(encode("1", "TIFF", dpi=(204, 98))).shape == (42, 37, 4)
 
