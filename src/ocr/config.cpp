@@ -46,10 +46,12 @@ void read_transform(const YAML::Node& step, Config& config) {
   }
 }
 
-Config read_config(const std::string& yaml) {
+Config read_config(std::string yaml) {
   if (std::ranges::count(yaml, '[') + std::ranges::count(yaml, '{') > max_brackets) {
     fail(ErrorCode::limit_exceeded, "it opens more brackets than the limit of ", max_brackets);
   }
+  // YAML allows a lone CR to end a line, and yaml-cpp does not.
+  if (yaml.find('\n') == std::string::npos) std::ranges::replace(yaml, '\r', '\n');
   Config config;
   const YAML::Node root = YAML::Load(yaml);
   for (const YAML::Node& step : child(child(root, "PreProcess"), "transform_ops")) {

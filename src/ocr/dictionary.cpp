@@ -27,7 +27,10 @@ std::vector<std::string> parse_dictionary(std::string_view text) {
     text.remove_prefix(end);
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
   }
-  while (!entries.empty() && entries.back().empty()) entries.pop_back();
+  const auto is_padding = [](const std::string& line) {
+    return line.size() != 1 && line.find_first_not_of(" \t") == std::string::npos;
+  };
+  while (!entries.empty() && is_padding(entries.back())) entries.pop_back();
   return entries;
 }
 

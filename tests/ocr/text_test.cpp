@@ -55,6 +55,9 @@ TEST(Dictionary, LineEndsDoNotMatterAndBlankEntriesSurvive) {
   for (const char* text : {"a  \n \n\t\nb", "a\r\n \r\n\t\r\nb\r\n",
                            "\xEF\xBB\xBF"
                            "a\n \n\t\nb\n\n",
+                           "a\r \r\t\rb\r   \r", "character_dict:\r- a\r- ' '\r- \"\\t\"\r- b",
+                           "\xEF\xBB\xBF# saved on Windows\r\ncharacter_dict:\r\n- a \r\n- ' '\r\n"
+                           "- \"\\t\"\r\n- b\r\n\r\n",
                            "character_dict:\n- a\n- ' '\n- \"\\t\"\n- b\n"}) {
     EXPECT_EQ(parse_dictionary(text), (Entries{"a", " ", "\t", "b"})) << text;
   }
