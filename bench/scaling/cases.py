@@ -110,6 +110,6 @@ CASES: dict[str, tuple[Case, int]] = {
     "Cells of a table": (cells, 200),
     "JSON numbers": (json_input(0.25, FLOATS), 500_000),
     "JSON maps": (json_input({"1": 0.25}, MAPS), 20_000),
-    "Graph nodes, stock CPU": (nodes("cpu"), 1000),
-    "Graph nodes, fast-cpu": (nodes("fast-cpu"), 1000),
+    "Graph nodes, stock CPU": (nodes("cpu"), 4000),
+    "Graph nodes, fast-cpu": (nodes("fast-cpu"), 4000),
 }
