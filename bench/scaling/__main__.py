@@ -19,11 +19,8 @@ def cpu_seconds(command: Arguments) -> float:
 
 def measure(program: Path, case: Case, sizes: list[int], rounds: int) -> list[float]:
     with tempfile.TemporaryDirectory() as scratch:
-
-        def once(size: int) -> float:
-            return cpu_seconds([program, *case(Path(tempfile.mkdtemp(dir=scratch)), size)])
-
-        times = [[once(size) for size in sizes] for _ in range(rounds)]
+        commands = [[program, *case(Path(tempfile.mkdtemp(dir=scratch)), size)] for size in sizes]
+        times = [[cpu_seconds(command) for command in commands] for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 

@@ -103,7 +103,7 @@ MAPS = helper.make_sequence_type_proto(helper.make_map_type_proto(TensorProto.IN
 
 # Each with its usual size.
 CASES: dict[str, tuple[Case, int]] = {
-    "TIFF pages": (pages("tif"), 300),
+    "TIFF pages": (pages("tif"), 150),
     "PDF pages": (pages("pdf"), 50),
     "Files of one name, drawn": (files, 300),
     "Lines in two columns": (lines, 100),

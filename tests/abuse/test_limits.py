@@ -100,7 +100,10 @@ IMAGES = {
     "bmp": (lambda: patched("BMP", b"BM", 18, b"\xff\xff\xff\x7f" * 2), "limit of 100000000"),
     "tiff": (lambda: tiff({256: 2**30, 257: 2**20}), "limit of 100000000"),
     "tiff tile": (lambda: tiff({322: 2**15 - 16, 323: 2**15 - 16}), "a tile of"),
-    "tiff pages": (lambda: tiff({256: 10**6, 257: 10**6}, pages=500_000), "more pages than the limit of 50000"),
+    "tiff pages": (
+        lambda: tiff({256: 10**6, 257: 10**6}, pages=500_000),
+        "more pages than the limit of 50000",
+    ),
     "pdf page": (lambda: pdf(side=10**8), "at any resolution"),
     "pdf pages": (lambda: pdf(pages=50_001), "more pages than the limit of 50000"),
     "file size": (lambda: 2**30 + 1, "limit of 1073741824 bytes"),
