@@ -10,7 +10,7 @@ from text_images import Reader, paragraph, phrases, texts
 
 
 @pytest.fixture(scope="module")
-def minilm(library, mortar):
+def minilm(library):
     try:
         return package.fetch("hf://Xenova/all-MiniLM-L6-v2/onnx/model.onnx")
     except package.Error as error:
