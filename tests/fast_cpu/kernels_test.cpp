@@ -44,6 +44,20 @@ double reference(const Epilogue& epilogue, double x) {
   return x;
 }
 
+TEST_P(EachKernel, ExpOverflowsOnlyWhereFloatDoes) {
+  const std::vector<float> inputs{44, 45, 88, 88.5F, 88.72F, 88.73F, 1000, INFINITY};
+  std::vector<float> outputs(inputs.size());
+  kernels_.activate({Function::exp}, {inputs.data()}, {outputs.data()}, 1, std::ssize(inputs));
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    const float wanted = std::exp(inputs[at]);
+    if (std::isinf(wanted)) {
+      EXPECT_EQ(outputs[at], wanted) << inputs[at];
+    } else {
+      EXPECT_NEAR(outputs[at] / wanted, 1, 1e-5) << inputs[at];
+    }
+  }
+}
+
 TEST_P(EachKernel, FunctionsAreAccurateAndPassNanThrough) {
   std::vector<float> inputs{NAN, 1e-6F, -1e-6F, 50, -50};
   for (int step = -1200; step <= 1200; ++step) inputs.push_back(step / 100.0F);

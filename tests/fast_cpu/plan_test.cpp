@@ -63,6 +63,24 @@ std::vector<float> run(const Program& program, const Plan& plan, Index threads) 
   return output;
 }
 
+TEST(Plan, AThinImageAvoidsWinogradsLargerWeights) {
+  GraphWriter net;
+  Graph graph = net.finish({net.conv(net.input(4), 32, 32, 3)});
+  optimise(graph);
+  const Program program(std::move(graph), *supported_kernels().front());
+  const auto weights_per_pair = [&](Index height, Index width) {
+    Index floats = 0;
+    for (const Tensor& tensor : make_plan(program, {{1, 32, height, width}}).tensors) {
+      if (tensor.step != nullptr) floats += tensor.step->weight_floats;
+    }
+    return floats / (32 * 32);
+  };
+  EXPECT_EQ(weights_per_pair(40, 40), 36);
+  EXPECT_EQ(weights_per_pair(1, 400), 9);
+  EXPECT_EQ(weights_per_pair(2, 400), 9);
+  EXPECT_EQ(weights_per_pair(400, 1), 9);
+}
+
 TEST(Plan, StreamingAndThreadsChangeNoBit) {
   const auto supported = supported_kernels();
   int streamed_plans = 0;

@@ -170,6 +170,33 @@ def test_calculates_with_a_shape_from_an_earlier_part():
     assert operators(session, taken=False) == ["Abs"]
 
 
+@pytest.mark.parametrize("axis", range(4))
+@pytest.mark.parametrize("empty", [(0, 3, 2, 5), (2, 0, 3, 1), (2, 3, 0, 0)])
+def test_joins_an_empty_input_of_another_shape(axis, empty):
+    net = Builder()
+    x = net.conv("x", 4, 4)
+    joined = net.op("Concat", x, net.op("Relu", "y"), x, axis=axis)
+    model = net.model({**ANY_IMAGE, "y": list("abcd")}, [joined])
+    feeds = {**IMAGE, "y": noise(*empty)}
+    session = checks.fast_session(model)
+    (got,), (wanted,) = session.run(None, feeds), checks.stock_session(model).run(None, feeds)
+    assert "Concat" in operators(session, taken=True)
+    # Stock makes room for the empty input at the end, and writes nothing there.
+    np.moveaxis(wanted, axis, 0)[wanted.shape[axis] - empty[axis] :] = 0
+    checks.assert_close([got], [wanted])
+
+
+@pytest.mark.parametrize("isa", checks.instruction_sets())
+def test_one_session_convolves_thin_and_ordinary_images(isa):
+    net = Builder()
+    x = net.op("Add", net.conv("x", 32, 32, 3), "x")
+    model = net.model({"x": ["n", 32, "h", "w"]}, [net.op("Relu", x)])
+    fast, stock = checks.fast_session(model, isa), checks.stock_session(model)
+    for sides in [(1, 50), (20, 20), (2, 50), (3, 50), (50, 1), (1, 1)]:
+        feeds = {"x": noise(2, 32, *sides)}
+        checks.assert_close(fast.run(None, feeds), stock.run(None, feeds))
+
+
 def test_ignores_the_region_of_a_resize_that_does_not_use_it():
     net = Builder()
     y = net.op("Resize", net.conv("x", 4, 4), "region", net.constant([1, 1, 2, 2]))

@@ -46,6 +46,14 @@ HWY_INLINE Vector exp2_in_range(Vector x) {
 HWY_INLINE Vector exp2(Vector x) { return exp2_in_range(clamp(x, splat(-127), splat(128))); }
 #endif
 
+/// Right up to the largest float, which exp2() misses by rounding its exponent up to infinity's.
+HWY_INLINE Vector exp(Vector x) {
+  const Vector power = hn::Mul(x, splat(log2_e));
+  if constexpr (HWY_TARGET == HWY_AVX3) return exp2(power);
+  const Vector held_back = hn::IfThenElseZero(hn::Gt(power, splat(64)), splat(1));
+  return hn::Mul(exp2(hn::Sub(power, held_back)), hn::Add(held_back, splat(1)));
+}
+
 /// 1 + exp(-slope * x), the denominator of a sigmoid.
 HWY_INLINE Vector logistic_divisor(Vector x, float slope) {
   return hn::Add(splat(1), exp2(hn::Mul(x, splat(-log2_e * slope))));
@@ -116,7 +124,7 @@ HWY_INLINE Vector evaluate(Vector x, [[maybe_unused]] float alpha, [[maybe_unuse
     const Vector value = hn::CopySign(hn::NegMulAdd(splat(2), normal_tail(distance), splat(1)), x);
     return odd_near_zero(x, value, 1.12837917F, -0.376126389F, 0.112837917F);
   } else if constexpr (function == Function::exp) {
-    return exp2(hn::Mul(x, splat(log2_e)));
+    return exp(x);
   } else if constexpr (function == Function::sqrt) {
     return hn::Sqrt(x);
   } else if constexpr (function == Function::abs) {

@@ -107,35 +107,43 @@ class StridedCopy final : public Step {
   bool is_aligned_ = true;
 };
 
-/// The output is a matrix in which each input has some of the columns.
+/// The output is a matrix in which each input has some of the columns. An empty input of another
+/// shape has none, and the runtime leaves its share unwritten at the end; here that is zeros.
 class Concat final : public Step {
  public:
   Concat(const Binding& binding, Dims output) : Step(std::move(output)), kernels_(binding.kernels) {
     const Index axis = binding.node.axes[0];
     for (const Dims& input : binding.operands) {
-      widths_.push_back(product(input, axis, std::ssize(input)));
+      widths_.push_back(element_count(input) > 0 ? product(input, axis, std::ssize(input)) : 0);
     }
     width_ = product(dims, axis, std::ssize(dims));
+    gap_ = width_ - std::reduce(widths_.begin(), widths_.end());
     is_aligned_ = axis >= row_axes(dims);
   }
 
-  std::optional<Range> input_rows(Index /*input*/, Range wanted) const override {
-    return is_aligned_ ? std::optional(wanted) : std::nullopt;
+  std::optional<Range> input_rows(Index input, Range wanted) const override {
+    return follows_rows(input) ? std::optional(wanted) : std::nullopt;
   }
 
   void run(const Call& call) const override {
-    const auto is_aligned = [&](Index /*input*/) { return is_aligned_; };
+    const auto is_aligned = [&](Index input) { return follows_rows(input); };
     for_each_stretch(call, is_aligned, [&](Range stretch) {
+      if (gap_ > 0) {
+        std::fill_n(call.output.row(stretch.begin), stretch.size() * call.output.row_size, 0.0F);
+      }
       is_aligned_ ? join_within_rows(call, stretch) : join_whole_rows(call, stretch);
     });
   }
 
  private:
+  bool follows_rows(Index input) const { return is_aligned_ && widths_[input] > 0; }
+
   void join_within_rows(const Call& call, Range stretch) const {
     const Index lines = stretch.size() * call.output.row_size / width_;
     float* output = call.output.row(stretch.begin);
     for (std::size_t input = 0; input < widths_.size(); ++input) {
       const Index width = widths_[input];
+      if (width == 0) continue;
       kernels_.copy({call.inputs[input].row(stretch.begin), width}, {output, width_}, lines, width);
       output += width;
     }
@@ -147,6 +155,12 @@ class Concat final : public Step {
     for (Index at = stretch.begin * call.output.row_size; at < end;) {
       std::size_t input = 0;
       Index column = at % width_;
+      if (column >= width_ - gap_) {
+        const Index skipped = std::min(width_ - column, end - at);
+        output += skipped;
+        at += skipped;
+        continue;
+      }
       for (; column >= widths_[input]; ++input) column -= widths_[input];
       const Index count = std::min(widths_[input] - column, end - at);
       output = std::copy_n(call.inputs[input].data + at / width_ * widths_[input] + column, count,
@@ -158,6 +172,7 @@ class Concat final : public Step {
   const Kernels& kernels_;
   Dims widths_;
   Index width_ = 0;
+  Index gap_ = 0;
   bool is_aligned_ = false;
 };
 
@@ -172,14 +187,13 @@ StepPointer bind_concat(const Binding& binding) {
   const auto has_elements = [](const Dims& input) { return element_count(input) > 0; };
   // As in the runtime, an empty input need not match the others.
   const auto filled = std::ranges::find_if(binding.operands, has_elements);
-  const bool all_empty = filled == binding.operands.end();
-  const Dims& reference = all_empty ? binding.operands[0] : *filled;
+  const Dims& reference = filled == binding.operands.end() ? binding.operands[0] : *filled;
   Dims dims = reference;
   dims[axis] = 0;
   for (const Dims& input : binding.operands) {
     Dims comparable = input;
     comparable[axis] = reference[axis];
-    if (comparable != reference && (all_empty || has_elements(input) || input[axis] != 0)) {
+    if (comparable != reference && has_elements(input)) {
       throw ShapeError("cannot join " + to_string(reference) + " and " + to_string(input));
     }
     dims[axis] += input[axis];

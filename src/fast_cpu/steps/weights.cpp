@@ -146,6 +146,10 @@ PackedWeights pack_winograd(const Node& node, Index tile, const Kernels& kernels
   return packed;
 }
 
+bool states_size(const Node& node, Index axis) {
+  return node.dims.size() == 4 && node.dims[axis] > 0;
+}
+
 /// The side of the output tile, or zero where Winograd loses.
 Index winograd_tile(const Node& node) {
   const Weights& weights = node.weights;
@@ -158,8 +162,7 @@ Index winograd_tile(const Node& node) {
   // Where the model leaves the size open, the usual one for a layer this wide.
   const Index usual_side = pairs <= 128 * 128 ? 28 : pairs <= 256 * 256 ? 14 : 7;
   const auto side = [&](Index axis) {
-    const bool is_stated = node.dims.size() == 4 && node.dims[axis] > 0;
-    return is_stated ? std::min<Index>(node.dims[axis], 1024) : usual_side;
+    return states_size(node, axis) ? std::min<Index>(node.dims[axis], 1024) : usual_side;
   };
   for (const Index tile : {4, 2}) {
     const Index tiles = divide_up(side(2), tile) * divide_up(side(3), tile);
@@ -216,8 +219,13 @@ PackedWeights pack_weights(const Node& node, const Kernels& kernels) {
   if (weights.inputs == 1 && weights.groups == weights.outputs) {
     return pack_depthwise(node, kernels);
   }
-  if (const Index tile = winograd_tile(node); tile > 0) return pack_winograd(node, tile, kernels);
-  return pack_direct(node, kernels);
+  const Index tile = winograd_tile(node);
+  if (tile == 0) return pack_direct(node, kernels);
+  PackedWeights packed = pack_winograd(node, tile, kernels);
+  if (!states_size(node, 2) || !states_size(node, 3)) {
+    packed.for_thin_images = std::make_shared<const PackedWeights>(pack_direct(node, kernels));
+  }
+  return packed;
 }
 
 }  // namespace mortar::fast_cpu

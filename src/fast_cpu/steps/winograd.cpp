@@ -147,7 +147,12 @@ class Winograd final : public WeightedStep {
 }  // namespace
 
 StepPointer bind_winograd(const Binding& binding) {
-  return std::make_unique<Winograd>(binding, Geometry(binding.node, binding.operands[0]));
+  const Geometry geometry(binding.node, binding.operands[0]);
+  const PackedWeights* direct = binding.packed.for_thin_images.get();
+  if (direct != nullptr && is_thin(geometry.down.output, geometry.across.output)) {
+    return bind_direct_convolution({binding.node, *direct, binding.kernels, binding.operands});
+  }
+  return std::make_unique<Winograd>(binding, geometry);
 }
 
 }  // namespace mortar::fast_cpu
