@@ -31,8 +31,11 @@ if(TARGET mortar_ocr)
 endif()
 
 add_executable(mortar_cli main.cpp)
-set_target_properties(mortar_cli PROPERTIES OUTPUT_NAME mortar)
+# On Windows a program has an import library too, which must not replace the core's.
+set_target_properties(mortar_cli PROPERTIES OUTPUT_NAME mortar ARCHIVE_OUTPUT_NAME mortar_cli)
 target_link_libraries(mortar_cli PRIVATE mortar_commands)
+target_include_directories(mortar_cli PRIVATE "${PROJECT_SOURCE_DIR}/src")
+target_link_options(mortar_cli PRIVATE $<$<BOOL:${MINGW}>:-municode>)
 
 # The command writes its own completion scripts, so it must be able to run here.
 if(NOT CMAKE_CROSSCOMPILING AND NOT WIN32)

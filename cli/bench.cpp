@@ -1,5 +1,9 @@
 #include <fmt/core.h>
-#if !defined(_WIN32)
+#if defined(_WIN32)
+#include "support/windows.hpp"
+// It needs windows.h first.
+#include <psapi.h>
+#else
 #include <sys/resource.h>
 #endif
 
@@ -22,7 +26,11 @@ constexpr std::size_t max_profiled_runs = 20;
 
 /// The process's largest resident size so far; 0 if the system does not say.
 std::uint64_t peak_memory() {
-#if defined(__APPLE__)
+#if defined(_WIN32)
+  PROCESS_MEMORY_COUNTERS counters{};
+  GetProcessMemoryInfo(GetCurrentProcess(), &counters, sizeof counters);
+  return counters.PeakWorkingSetSize;
+#elif defined(__APPLE__)
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   return usage.ru_maxrss;

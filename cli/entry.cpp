@@ -78,6 +78,7 @@ int parse_and_run(int argc, const char* const* argv) {
   CLI::App app("Inspect, run and measure ONNX models, and read text with them.", "mortar");
   app.set_version_flag("--version", "mortar " MORTAR_VERSION_TEXT, "Print the version and exit");
   app.require_subcommand(0, 1);
+  app.allow_windows_style_options(false);  // "/models/a.onnx" is a path on Windows too
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.get_formatter()->label("REQUIRED", "");
   app.get_formatter()->label("Positionals", "Arguments");

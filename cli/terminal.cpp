@@ -17,6 +17,7 @@
 
 #include "support/files.hpp"
 #include "support/text.hpp"
+#include "support/windows.hpp"
 
 namespace mortar::cli {
 namespace {
@@ -27,7 +28,34 @@ std::mutex output_mutex;
 std::size_t status_width = 0;
 volatile std::sig_atomic_t interrupt_pending = 0;
 
+#if defined(_WIN32)
+/// Null if the stream goes elsewhere. isatty() would also take NUL for a console.
+HANDLE console_of(std::FILE* stream) {
+  const auto handle = reinterpret_cast<HANDLE>(_get_osfhandle(_fileno(stream)));
+  DWORD mode = 0;
+  return GetConsoleMode(handle, &mode) ? handle : nullptr;
+}
+
+bool is_terminal() { return console_of(stderr) != nullptr; }
+
+bool shows_colour() {
+  DWORD mode = 0;
+  return GetConsoleMode(console_of(stderr), &mode) &&
+         SetConsoleMode(console_of(stderr), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+}
+#else
+bool is_terminal() { return isatty(STDERR_FILENO) != 0; }
+bool shows_colour() { return true; }
+#endif
+
 bool write(std::FILE* stream, std::string_view text) {
+#if defined(_WIN32)
+  // A console would read bytes in its own code page. Files and pipes get UTF-8.
+  if (const HANDLE console = console_of(stream)) {
+    const std::wstring wide = detail::widen(text);
+    return WriteConsoleW(console, wide.data(), static_cast<DWORD>(wide.size()), nullptr, nullptr);
+  }
+#endif
   const bool whole =
       text.empty() || std::fwrite(text.data(), 1, text.size(), stream) == text.size();
   return whole && std::fflush(stream) == 0;
@@ -49,7 +77,8 @@ void clear_status() {
 }
 
 void print_labelled(std::string_view label, int colour, std::string_view message) {
-  const bool coloured = is_interactive() && environment_variable("NO_COLOR").empty();
+  const bool coloured =
+      is_interactive() && environment_variable("NO_COLOR").empty() && shows_colour();
   std::string text =
       coloured ? fmt::format("\033[1;{}m{}\033[0m", colour, label) : std::string(label);
   for (const char letter : message) {
@@ -79,10 +108,13 @@ void print_warning(std::string_view message) { print_labelled("warning: ", 33, m
 
 void print_error(std::string_view message) { print_labelled("error: ", 31, message); }
 
-bool is_interactive() { return isatty(2) != 0 && environment_variable("TERM") != "dumb"; }
+bool is_interactive() { return is_terminal() && environment_variable("TERM") != "dumb"; }
 
 int terminal_width() {
-#if !defined(_WIN32)
+#if defined(_WIN32)
+  CONSOLE_SCREEN_BUFFER_INFO screen{};
+  if (GetConsoleScreenBufferInfo(console_of(stderr), &screen)) return screen.dwSize.X;
+#else
   winsize size{};
   if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) return size.ws_col;
 #endif

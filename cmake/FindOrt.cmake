@@ -74,6 +74,13 @@ function(_ort_library_version result library headers root)
   else()
     _ort_header_api(api "${headers}")
     set(version "1.${api}.0")
+    if(api EQUAL 0)
+      # The text that the library's GetVersionString() returns.
+      file(STRINGS "${library}" version LIMIT_COUNT 1 REGEX "^1\\.[1-9][0-9]\\.[0-9]+$")
+    endif()
+    if(NOT version)
+      set(version 1.0.0)
+    endif()
   endif()
   set(${result} "${version}" PARENT_SCOPE)
 endfunction()
@@ -193,7 +200,8 @@ if(ORT_LIBRARY MATCHES "\\.so\\.1\\.[0-9.]+$" AND _ort_folder MATCHES "/onnxrunt
   file(CREATE_LINK "${_ort_name}" "${_ort_folder}/libonnxruntime.so.1" SYMBOLIC RESULT _ort_linked)
 endif()
 file(GLOB ORT_RUNTIME_FILES "${_ort_folder}/libonnxruntime*.so*"
-     "${_ort_folder}/libonnxruntime*.dylib" "${_ort_folder}/onnxruntime*.dll")
+     "${_ort_folder}/libonnxruntime*.dylib" "${_ort_folder}/onnxruntime*.dll"
+     "${_ort_folder}/DirectML.dll" "${_ort_folder}/dxcompiler.dll" "${_ort_folder}/dxil.dll")
 
 if(NOT TARGET Ort::Ort)
   add_library(Ort::headers INTERFACE IMPORTED GLOBAL)

@@ -33,6 +33,24 @@ if(NOT MSVC)
   endif()
 endif()
 
+if(WIN32)
+  # Plug-ins have the same file name from every compiler, and lie where the DLLs that they need do.
+  set(CMAKE_SHARED_MODULE_PREFIX "")
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+endif()
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # A caller compiles inline functions for itself, so a DLL need not hold them all.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-keep-inline-dllexport>")
+  # With the compiler's own DLLs beside them, programs start on a machine that lacks the compiler.
+  foreach(name libgcc_s_seh-1.dll libstdc++-6.dll libwinpthread-1.dll)
+    execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=${name}
+      OUTPUT_VARIABLE library OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(EXISTS "${library}")
+      file(COPY "${library}" DESTINATION "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+    endif()
+  endforeach()
+endif()
+
 # mortar_add_library(<target> <alias> <sources>...): a public library, mortar::<alias>.
 function(mortar_add_library target alias)
   add_library(${target} ${ARGN})

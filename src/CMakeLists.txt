@@ -1,3 +1,10 @@
+find_path(MORTAR_PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_path(MORTAR_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+include_directories(SYSTEM "${MORTAR_PROTOZERO_INCLUDE_DIR}" "${MORTAR_DLPACK_INCLUDE_DIR}")
+if(WIN32 AND BUILD_SHARED_LIBS)
+  add_compile_definitions(MORTAR_BUILDING_DLL)
+endif()
+
 # Helpers that each library keeps a private copy of.
 add_library(mortar_support OBJECT support/files.cpp support/names.cpp)
 target_include_directories(mortar_support
@@ -9,7 +16,7 @@ mortar_add_library(mortar mortar
   graph/attribute.cpp graph/embed.cpp graph/encode.cpp graph/graph.cpp graph/writer.cpp
   model/file_kind.cpp model/interface.cpp model/mapped_file.cpp model/model_info.cpp
   providers/amd.cpp providers/cpu.cpp providers/intel.cpp providers/npu.cpp providers/nvidia.cpp
-  providers/portable.cpp providers/preload_cuda.cpp providers/provider.cpp
+  providers/plugins.cpp providers/portable.cpp providers/preload_cuda.cpp providers/provider.cpp
   providers/registration.cpp providers/system.cpp
   runtime/cores.cpp runtime/environment.cpp runtime/error.cpp runtime/features.cpp
   runtime/hooked_thread.cpp runtime/logging.cpp

@@ -1,6 +1,13 @@
 find_package(GTest REQUIRED)
 add_custom_target(tests)
 
+set(MORTAR_TEST_ASSETS "${ORT_CACHE_DIR}/assets" CACHE PATH "The folder of assets.toml's entries")
+if(CMAKE_CROSSCOMPILING)
+  include(platforms/exclusions.cmake)
+  list(JOIN excluded_tests : filter)
+  set(filter "--gtest_filter=-${filter}")
+endif()
+
 # mortar_add_test(<name> [OLD_RUNTIMES] SOURCES <file>... [LIBRARIES <target>...]): the program
 # <name>_test. With OLD_RUNTIMES it also runs on ONNX Runtime 1.20 and 1.17.
 function(mortar_add_test name)
@@ -10,18 +17,17 @@ function(mortar_add_test name)
   target_link_libraries(${target} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
   target_include_directories(${target}
     PRIVATE "${PROJECT_SOURCE_DIR}/tests" "${PROJECT_SOURCE_DIR}/src")
-  target_compile_definitions(${target} PRIVATE
-    "MORTAR_TEST_ASSETS=\"${ORT_CACHE_DIR}/assets\"")
+  target_compile_definitions(${target} PRIVATE "MORTAR_TEST_ASSETS=\"${MORTAR_TEST_ASSETS}\"")
   # Optimising tests costs more time than it saves.
   target_compile_options(${target} PRIVATE -O0)
   add_dependencies(tests ${target})
-  add_test(NAME ${name} COMMAND ${target})
+  add_test(NAME ${name} COMMAND ${target} ${filter})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT ORT_DISABLE_TELEMETRY=1 TIMEOUT 900)
   if(arg_OLD_RUNTIMES)
     foreach(runtime ort-1-20 ort-1-17)
-      add_test(NAME ${name}-${runtime} COMMAND ${target})
+      add_test(NAME ${name}-${runtime} COMMAND ${target} ${filter})
       set_tests_properties(${name}-${runtime} PROPERTIES TIMEOUT 900
-        ENVIRONMENT "ORT_DISABLE_TELEMETRY=1;ORT_DYLIB_PATH=${ORT_CACHE_DIR}/assets/${runtime}")
+        ENVIRONMENT "ORT_DISABLE_TELEMETRY=1;ORT_DYLIB_PATH=${MORTAR_TEST_ASSETS}/${runtime}")
     endforeach()
   endif()
 endfunction()
@@ -29,5 +35,7 @@ endfunction()
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*/CMakeLists.txt")
 foreach(suite IN LISTS suites)
   get_filename_component(folder "${suite}" DIRECTORY)
-  add_subdirectory("${folder}")
+  if(NOT CMAKE_CROSSCOMPILING OR folder IN_LIST suites_that_cross)
+    add_subdirectory("${folder}")
+  endif()
 endforeach()

@@ -1,8 +1,11 @@
 #pragma once
 
-// Marks what the shared libraries export; everything else is hidden.
-#if defined(_WIN32)
-#define MORTAR_API
-#else
+// Marks what the shared libraries export; everything else is hidden. The API has no variables, so a
+// Windows program needs no dllimport, and the same headers serve a static build.
+#if !defined(_WIN32)
 #define MORTAR_API __attribute__((visibility("default")))
+#elif defined(MORTAR_BUILDING_DLL)
+#define MORTAR_API __declspec(dllexport)
+#else
+#define MORTAR_API
 #endif

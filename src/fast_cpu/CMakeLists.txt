@@ -53,6 +53,10 @@ function(mortar_add_kernels isa)
     MORTAR_ISA=${isa} MORTAR_ISA_KERNELS=${isa}_kernels HWY_DISABLE_PCLMUL_AES ${ARGN})
   # Contraction would round a value differently from one tile shape to the next.
   target_compile_options(${target} PRIVATE ${optimisation} -ffp-contract=off -fno-math-errno)
+  if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # GCC takes Windows' stack to be aligned for wide vectors, which it is not (GCC bug 54412).
+    target_compile_options(${target} PRIVATE -Wa,-muse-unaligned-vector-move)
+  endif()
   target_sources(mortar_fast_cpu_engine PRIVATE $<TARGET_OBJECTS:${target}>)
 endfunction()
 
@@ -80,4 +84,8 @@ target_compile_options(mortar_fast_cpu PRIVATE ${optimisation})
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_link_options(mortar_fast_cpu PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+elseif(WIN32)
+  target_sources(mortar_fast_cpu PRIVATE exports.def)
+  # A program from another compiler has none of MinGW's DLLs.
+  target_link_options(mortar_fast_cpu PRIVATE $<$<BOOL:${MINGW}>:-static>)
 endif()

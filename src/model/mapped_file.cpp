@@ -1,8 +1,6 @@
 #include "model/mapped_file.hpp"
 
-#if defined(_WIN32)
-#include <windows.h>
-#else
+#if !defined(_WIN32)
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,6 +9,7 @@
 #include <string>
 
 #include "support/files.hpp"
+#include "support/windows.hpp"
 
 namespace mortar::detail {
 namespace {

@@ -33,6 +33,9 @@ struct detail::KernelStorage {
     std::vector<std::string> items;
     OrtValue* output = nullptr;
   };
+#if defined(__MINGW32__)
+  std::vector<std::int64_t> sizes;
+#endif
 
   std::vector<Strings> strings;
   std::set<std::size_t> allocated_beyond_mask;
@@ -110,7 +113,12 @@ RawTensor KernelContext::input(std::size_t index) {
   if (value == nullptr) [[unlikely]] {
     fail(ErrorCode::invalid_model, "input ", index, " is omitted, but is not optional");
   }
+#if defined(__MINGW32__)
+  // MinGW frees a thread's variables before it calls their destructors (GCC bug 80816).
+  std::vector<std::int64_t>& sizes = storage().sizes;
+#else
   thread_local std::vector<std::int64_t> sizes;
+#endif
   RawTensor tensor{api.type_and_sizes(value, sizes), sizes.data(), sizes.size()};
   if (tensor.type == ElementType::string) [[unlikely]] {
     storage().strings.push_back({api.strings_of(value, Shape(sizes).element_count())});

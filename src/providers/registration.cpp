@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "providers/option_list.hpp"
+#include "providers/plugins.hpp"
 #include "support/names.hpp"
 #include "value/native_memory.hpp"
 
@@ -81,9 +82,7 @@ OrtStatus* append_by_name(const Environment& env, OrtSessionOptions* session, co
 /// Registers the library that the provider comes in, if it comes in one.
 void load_library(Environment& env, const Provider& provider) {
   if (!provider.library.empty()) {
-    const ProviderKind* kind = find_kind(provider.name);
-    const std::vector<std::string> held =
-        env.register_plugin(provider.library, kind != nullptr ? kind->runtime_name : "");
+    const auto held = load_plugin(env, provider.library, find_kind(provider.name));
     if (std::ranges::none_of(held,
                              [&](auto& name) { return same_provider(name, provider.name); })) {
       fail(ErrorCode::provider_failed, "the plug-in ", provider.library, " offers ",

@@ -10,6 +10,7 @@
 #include <mortar/runtime.hpp>
 
 #include "support/text.hpp"
+#include "support/windows.hpp"
 
 #if defined(__linux__)
 #include <sched.h>
@@ -31,7 +32,29 @@ std::optional<int> quota_in(const fs::path& group) {
   return static_cast<int>((quota + period - 1) / period);
 }
 
-std::vector<int> allowed_processors() {
+#if defined(_WIN32)
+/// The physical cores that the process may use, or 0.
+int allowed_cores() {
+  DWORD_PTR allowed = 0;
+  DWORD_PTR all = 0;
+  GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all);
+  DWORD size = 0;
+  GetLogicalProcessorInformationEx(RelationProcessorCore, nullptr, &size);
+  std::vector<std::byte> records(size);
+  const auto record_at = [&](DWORD offset) {
+    return reinterpret_cast<SYSTEM_LOGICAL_PROCESSOR_INFORMATION_EX*>(records.data() + offset);
+  };
+  if (!GetLogicalProcessorInformationEx(RelationProcessorCore, record_at(0), &size)) return 0;
+  int cores = 0;
+  for (DWORD offset = 0; offset < size; offset += record_at(offset)->Size) {
+    // A mask that restricts the process does so to one group of processors.
+    const GROUP_AFFINITY& core = record_at(offset)->Processor.GroupMask[0];
+    if (allowed == all || (core.Group == 0 && (core.Mask & allowed) != 0)) ++cores;
+  }
+  return cores;
+}
+#else
+int allowed_cores() {
   std::vector<int> processors;
 #if defined(__linux__)
   cpu_set_t mask;
@@ -41,8 +64,9 @@ std::vector<int> allowed_processors() {
     }
   }
 #endif
-  return processors;
+  return detail::count_physical_cores(processors, "/");
 }
+#endif
 
 }  // namespace
 
@@ -83,7 +107,7 @@ int detail::count_physical_cores(const std::vector<int>& processors, const fs::p
 }
 
 int available_cores() {
-  int cores = detail::count_physical_cores(allowed_processors(), "/");
+  int cores = allowed_cores();
   if (cores == 0) cores = static_cast<int>(std::thread::hardware_concurrency());
   return std::max(1, std::min(cores, detail::cgroup_cpu_quota("/").value_or(cores)));
 }

@@ -7,6 +7,7 @@
 #include "runtime/logging.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
+#include "support/windows.hpp"
 
 namespace mortar::detail {
 namespace {
@@ -28,6 +29,19 @@ ThreadPoolOptions with_thread_count(ThreadPoolOptions pool) {
   }
   if (pool.threads == 0) pool.threads = available_cores();
   return pool;
+}
+
+/// On Windows the runtime refuses a plug-in whose path the system's code page cannot spell. A
+/// folder's short name is plain ASCII.
+std::filesystem::path spelt_for_runtime(const std::filesystem::path& library) {
+#if defined(_WIN32)
+  if (std::ranges::any_of(library.native(), [](wchar_t letter) { return letter > 127; })) {
+    std::wstring folder(32768, L'\0');
+    folder.resize(GetShortPathNameW(library.parent_path().c_str(), folder.data(), 32768));
+    if (!folder.empty()) return folder / library.filename();
+  }
+#endif
+  return library;
 }
 
 }  // namespace
@@ -183,10 +197,12 @@ std::vector<std::string> Environment::register_plugin(const std::filesystem::pat
 
   const std::vector<const OrtEpDevice*> before = list_provider_devices();
   std::string name(wanted);
-  if (name.empty() || plugin_names_.contains(name))
+  const auto has_name = [&](auto* device) { return api.EpDevice_EpName(device) == name; };
+  if (name.empty() || plugin_names_.contains(name) || std::ranges::any_of(before, has_name)) {
     name = concat(path.stem(), '_', plugins_.size());
-  if (OrtStatus* status =
-          api.RegisterExecutionProviderLibrary(handle_, name.c_str(), path.c_str())) {
+  }
+  if (OrtStatus* status = api.RegisterExecutionProviderLibrary(handle_, name.c_str(),
+                                                               spelt_for_runtime(path).c_str())) {
     fail(ErrorCode::provider_failed, "cannot load the provider plug-in ", path, ": ",
          to_error(status, ErrorCode::provider_failed).what());
   }

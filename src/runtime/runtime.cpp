@@ -64,10 +64,6 @@ std::vector<std::string> Runtime::built_in_providers() const {
   return environment_->built_in_providers();
 }
 
-void Runtime::register_plugin(const std::filesystem::path& library) const {
-  environment_->register_plugin(library);
-}
-
 std::vector<ProviderDevice> Runtime::devices() const {
   const OrtApi& api = environment_->api;
   std::vector<ProviderDevice> devices;

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "support/files.hpp"
+#include "support/names.hpp"
 #include "support/text.hpp"
 
 namespace mortar::detail {
@@ -67,6 +68,19 @@ Candidates usual_places() {
   for (const SearchFolder& folder : bundled_folders()) {
     candidates.push_back({runtime_in(folder.path), folder.origin});
   }
+#if defined(_WIN32)
+  // The system's own search would find Windows' private copy, which is old and not for programs.
+  const fs::path system = from_utf8(environment_variable("SystemRoot"));
+  std::istringstream folders(environment_variable("PATH"));
+  for (std::string entry; std::getline(folders, entry, ';');) {
+    const fs::path folder = from_utf8(entry);
+    std::error_code ignored;
+    if (folder.is_absolute() && fs::exists(runtime_in(folder), ignored) &&
+        !lower_case(to_utf8(folder)).starts_with(lower_case(to_utf8(system / "system32")))) {
+      candidates.push_back({runtime_in(folder), "PATH"});
+    }
+  }
+#else
 #if defined(__linux__)
   // The loader would miss a file here that has only its full version as a name.
   std::istringstream folders(environment_variable("LD_LIBRARY_PATH"));
@@ -79,6 +93,7 @@ Candidates usual_places() {
   candidates.push_back({"libonnxruntime.so.1", "the system"});
 #endif
   candidates.push_back({library_file_name("onnxruntime"), "the system"});
+#endif
   return candidates;
 }
 

@@ -5,10 +5,9 @@
 #include <system_error>
 
 #include "support/text.hpp"
+#include "support/windows.hpp"
 
-#if defined(_WIN32)
-#include <windows.h>
-#else
+#if !defined(_WIN32)
 #include <dlfcn.h>
 #endif
 #if defined(__APPLE__)
@@ -30,13 +29,31 @@ fs::path module_file(HMODULE module) {
 
 fs::path program_file() { return module_file(nullptr); }
 
+std::string describe_failure(DWORD code, const fs::path& path) {
+  std::error_code ignored;
+  if (code == ERROR_MOD_NOT_FOUND && path.is_absolute() && fs::exists(path, ignored)) {
+    return "a DLL that it needs is missing, such as those of the Visual C++ Redistributable";
+  }
+  if (code == ERROR_BAD_EXE_FORMAT) return "it is not a DLL for this kind of processor";
+  std::wstring text(512, L'\0');
+  text.resize(FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, nullptr,
+                             code, 0, text.data(), static_cast<DWORD>(text.size()), nullptr));
+  text.erase(text.find_last_not_of(L". \r\n") + 1);
+  return concat(narrow(text), " (error ", code, ')');
+}
+
 }  // namespace
 
 SharedLibrary::SharedLibrary(const fs::path& path) {
   DWORD search = LOAD_LIBRARY_SEARCH_DEFAULT_DIRS;
   if (path.is_absolute()) search |= LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR;
-  handle_ = LoadLibraryExW(path.c_str(), nullptr, search);
-  if (!handle_) problem_ = std::system_category().message(static_cast<int>(GetLastError()));
+  // A damaged file would otherwise open a dialog and wait for a click.
+  DWORD mode = 0;
+  SetThreadErrorMode(SEM_FAILCRITICALERRORS, &mode);
+  handle_ = LoadLibraryExW(fs::path(path).make_preferred().c_str(), nullptr, search);
+  const DWORD code = GetLastError();
+  SetThreadErrorMode(mode, nullptr);
+  if (!handle_) problem_ = describe_failure(code, path);
 }
 
 void* SharedLibrary::find_address(const char* name) const {

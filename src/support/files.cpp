@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "support/text.hpp"
+#include "support/windows.hpp"
 
 namespace mortar::detail {
 namespace fs = std::filesystem;
@@ -83,8 +84,15 @@ void write_file(const fs::path& path, std::initializer_list<std::string_view> pa
 }
 
 std::string environment_variable(const char* name) {
+#if defined(_WIN32)
+  // getenv() answers in the system's code page, and from one C library's copy of the variables.
+  std::wstring value(32768, L'\0');
+  value.resize(GetEnvironmentVariableW(widen(name).c_str(), value.data(), 32768));
+  return narrow(value);
+#else
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
+#endif
 }
 
 }  // namespace mortar::detail

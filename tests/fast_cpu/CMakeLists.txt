@@ -6,5 +6,5 @@ if(TARGET mortar_fast_cpu)
   add_dependencies(fast_cpu_runtimes_test mortar_fast_cpu)
   # AddressSanitizer's dlopen ignores the rpath by which 1.23 finds its companion library.
   set_property(TEST fast_cpu_runtimes APPEND PROPERTY
-    ENVIRONMENT "LD_LIBRARY_PATH=${ORT_CACHE_DIR}/assets/ort-1-23")
+    ENVIRONMENT "LD_LIBRARY_PATH=${MORTAR_TEST_ASSETS}/ort-1-23")
 endif()

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <utility>
+
 #include <mortar/compile.hpp>
 #include <mortar/graph.hpp>
 #include <mortar/model_info.hpp>
@@ -30,6 +32,15 @@ Graph product() {
 
 float result_of(const fs::path& model) {
   return Session(model, on_qnn()).run({Tensor<float>({1, 2}, {1, 2})})[0].as<float>()(0, 0);
+}
+
+// First, since a library is registered only once.
+TEST(Compile, ThroughAPluginRegisteredWithTheRuntime) {
+  SessionOptions options = on_qnn();
+  Runtime::load().register_plugin(std::exchange(options.providers[0].library, {}));
+  const TemporaryFolder folder;
+  compile_model(product().serialize(), folder.path() / "compiled.onnx", {.session = options});
+  EXPECT_EQ(result_of(folder.path() / "compiled.onnx"), 11);
 }
 
 TEST(Compile, IntoOneFile) {

@@ -3,6 +3,19 @@ target_link_libraries(faulty_provider PRIVATE Ort::headers)
 set_target_properties(faulty_provider PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
+mortar_add_test(providers SOURCES fallback_test.cpp options_test.cpp verification_test.cpp
+  LIBRARIES mortar)
+target_compile_definitions(providers_test PRIVATE
+  "MORTAR_TEST_BUILT=\"${PROJECT_BINARY_DIR}/tests\""
+  "MORTAR_FAULTY_PROVIDER=\"$<TARGET_FILE:faulty_provider>\"")
+add_dependencies(providers_test faulty_provider)
+
+# The rest needs Intel's plug-in, SwiftShader and stand-ins for CUDA, all for Linux x64.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+target_sources(providers_test PRIVATE openvino_test.cpp webgpu_test.cpp)
+
 # Stand-ins for two CUDA libraries, one of which needs the other and has no path to it.
 foreach(name cudart cublas)
   add_library(fake_${name} SHARED EXCLUDE_FROM_ALL fake_cuda_library.cpp)
@@ -10,14 +23,7 @@ foreach(name cudart cublas)
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/fake-cuda/${name}/lib")
 endforeach()
 target_link_libraries(fake_cublas PRIVATE -Wl,--no-as-needed fake_cudart)
-
-mortar_add_test(providers
-  SOURCES fallback_test.cpp openvino_test.cpp options_test.cpp verification_test.cpp
-          webgpu_test.cpp
-  LIBRARIES mortar)
-target_compile_definitions(providers_test PRIVATE
-  "MORTAR_TEST_BUILT=\"${PROJECT_BINARY_DIR}/tests\"")
-add_dependencies(providers_test faulty_provider fake_cublas)
+add_dependencies(providers_test fake_cublas)
 
 # Intel's plug-in offers no device on other makers' processors. Sanitizers do not run under QEMU.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")

@@ -22,17 +22,20 @@ TEST(Failure, IsAnErrorWithTheReasonAndTheFix) {
   EXPECT_TRUE(throws(failed,
                      {"on cuda (not in this build)", "CPUExecutionProvider", "onnxruntime-gpu"},
                      [] { load(relu_then_neg_model(), {.providers = {Cuda{}}}); }));
-  EXPECT_TRUE(throws(failed, {"on cuda (registration)", "Failed to load", "NVIDIA driver"}, [] {
-    load(relu_then_neg_model(), {.runtime = gpu_runtime(), .providers = {Cuda{}}});
-  }));
-  EXPECT_TRUE(throws(failed, {"directml (unsupported here)", "only on Windows"},
-                     [] { load(relu_then_neg_model(), {.providers = {DirectMl{}}}); }));
+  EXPECT_TRUE(throws(failed, {"nnapi (unsupported here)", "only on Android"},
+                     [] { load(relu_then_neg_model(), {.providers = {Nnapi{}}}); }));
   EXPECT_TRUE(throws(failed, {"did you mean \"cuda\"?"},
                      [] { load(relu_then_neg_model(), {.providers = {{"cudda"}}}); }));
   EXPECT_TRUE(throws(failed, {"Faulty (model load)", "the shader is bad"},
                      [] { load(relu_then_neg_model(), {.providers = {faulty("load")}}); }));
   EXPECT_TRUE(throws(failed, {"offers only Faulty"}, [] {
     load(relu_then_neg_model(), {.providers = {{"other", {}, faulty("").library}}});
+  }));
+}
+
+TEST(Failure, OfCudaToRegisterNamesTheDriver) {
+  EXPECT_TRUE(throws(failed, {"on cuda (registration)", "Failed to load", "NVIDIA driver"}, [] {
+    load(relu_then_neg_model(), {.runtime = gpu_runtime(), .providers = {Cuda{}}});
   }));
 }
 

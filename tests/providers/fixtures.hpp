@@ -3,18 +3,21 @@
 #include <string>
 #include <vector>
 
+#include "support/environment.hpp"
 #include "support/files.hpp"
 #include "support/models.hpp"
 
 namespace mortar::test {
 
 inline Provider faulty(const std::string& fault) {
-  return {"Faulty", {{"fault", fault}}, MORTAR_TEST_BUILT "/libfaulty_provider.so"};
+  return {"Faulty", {{"fault", fault}}, MORTAR_FAULTY_PROVIDER};
 }
 
 /// It has WebGPU, and lists CUDA and TensorRT without their libraries.
 inline Runtime gpu_runtime(const RuntimeOptions& options = {}) {
-  setenv("VK_ICD_FILENAMES", "/usr/lib/chromium/vk_swiftshader_icd.json", 0);
+  if (std::getenv("VK_ICD_FILENAMES") == nullptr) {
+    set_variable("VK_ICD_FILENAMES", "/usr/lib/chromium/vk_swiftshader_icd.json");
+  }
   return Runtime::load(asset("ort-node"), options);
 }
 

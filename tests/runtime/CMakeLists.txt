@@ -4,6 +4,10 @@ mortar_add_test(runtime SOURCES internals_test.cpp loading_test.cpp $<TARGET_OBJ
           $<TARGET_OBJECTS:mortar_operator_bridge>
   LIBRARIES ${private_libraries} mortar_support)
 
+# Python drives these, and they fork.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
 add_executable(process_scenarios EXCLUDE_FROM_ALL process_scenarios.cpp)
 target_link_libraries(process_scenarios PRIVATE mortar Ort::headers ${CMAKE_DL_LIBS})
 target_include_directories(process_scenarios PRIVATE "${PROJECT_SOURCE_DIR}/tests")
