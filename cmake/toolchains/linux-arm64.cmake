@@ -4,5 +4,6 @@ set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
 # The oldest common core, so that an instruction newer than ARMv8.0 fails the tests.
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu cortex-a53 -L /usr/aarch64-linux-gnu)
+# QEMU_LD_PREFIX names the folder that holds the C library.
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu cortex-a53)
 include("${CMAKE_CURRENT_LIST_DIR}/target-libraries-only.cmake")

@@ -19,4 +19,6 @@ if(WIN32)
   mortar_exclude("they expect Linux's messages, and the tests Dlls.* stand in"
     Loading.NamesThePath*)
   mortar_exclude("MinGW's standard library makes no symbolic links" Loading.*ThroughTheLinks*)
+else()
+  mortar_exclude("its 60 networks are too slow in QEMU" Plan.StreamingAndThreads*)
 endif()

@@ -100,6 +100,9 @@ TEST(Allocator, CountsWhatItHolds) {
 }
 
 TEST(Allocator, CanBeSharedBySessionsWithALimit) {
+#if defined(__aarch64__)
+  if (Runtime::load().api_version() < 20) GTEST_SKIP() << "on arm64, 1.17 ignores the limit";
+#endif
   static const bool shared = (Runtime::load().share_cpu_arena({.memory_limit = 4 << 20}), true);
   const Session session = load(sum_and_product_model(), {.use_shared_allocators = shared});
   const Tensor<float> small({1000});

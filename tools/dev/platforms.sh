@@ -81,6 +81,19 @@ with_wine() (
   "$@"
 )
 
+# The files that QEMU shows in place of this machine's. ONNX Runtime 1.31 crashes on Arm if
+# /proc/cpuinfo describes another kind of processor.
+prepare_arm64_machine() {
+  local machine=$MORTAR_DEPS/arm64/machine core
+  mkdir -p "$machine/proc"
+  ln -sfn /usr/aarch64-linux-gnu/lib "$machine/lib"
+  for ((core = 0; core < $(getconf _NPROCESSORS_CONF); ++core)); do
+    printf '%s\t: %s\n' processor "$core" Features 'fp asimd' 'CPU implementer' 0x41 \
+      'CPU architecture' 8 'CPU variant' 0x0 'CPU part' 0xd03 'CPU revision' 4
+    echo
+  done >"$machine/proc/cpuinfo"
+}
+
 test_clang() {
   install_packages clang
   run_tests clang
@@ -94,5 +107,6 @@ test_windows() {
 
 test_arm64() {
   prepare_cross_build arm64
+  prepare_arm64_machine
   run_tests arm64
 }
