@@ -165,7 +165,8 @@ class Runner {
   }
 
   void deliver(Task task) {
-    const std::lock_guard lock(output_mutex_);
+    // A closed pipe ends the process, which must not happen while a picture is half written.
+    const std::scoped_lock lock(output_mutex_, painter_mutex_);
     finished_.emplace(task.position, std::move(task));
     for (; finished_.contains(printed_); ++printed_) {
       const Task next = std::move(finished_.extract(printed_).mapped());

@@ -23,7 +23,7 @@ void show(const Value& value) {
 }
 
 ValueType json_type(unsigned char selector) {
-  const ValueType tensor{.element = static_cast<ElementType>(selector % 32 % 26 + 1)};
+  ValueType tensor{.element = static_cast<ElementType>(selector % 32 % 26 + 1)};
   const auto map_from = [&](ElementType key) {
     return ValueType{.kind = ValueKind::map, .element = key, .contained = {tensor}};
   };
