@@ -23,8 +23,8 @@ export default [
     files: ['**/runtime/*.js'],
     languageOptions: {
       globals: Object.fromEntries(
-        `addToLibrary Asyncify exitJS handleException HEAPU8 Module UTF8ToString _malloc mortarHeap
-         stringToNewUTF8`
+        `addToLibrary Asyncify exitJS handleException HEAPU8 Module UTF8ToString _free _malloc
+         mortarHeap stringToNewUTF8`
           .split(/\s+/)
           .map((name) => [name, 'readonly']),
       ),

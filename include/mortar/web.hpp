@@ -35,12 +35,14 @@ struct Progress {
 
 struct FetchOptions {
   /// Keeps the file in the browser's cache storage, and makes no request while it is there.
+  /// False downloads it anew and drops the cached copy, as you should if that proves damaged.
   bool cache = true;
   /// Called as the bytes arrive. An exception from it ends the download.
   std::function<void(const Progress&)> on_progress;
 };
 
 /// Downloads a file, such as a model for `Session::from_bytes`. A relative URL is the page's.
+/// A reply of type text/html is taken for a server's error page, and throws `not_found`.
 MORTAR_API std::vector<std::byte> fetch(std::string_view url, const FetchOptions& options = {});
 
 }  // namespace mortar::web

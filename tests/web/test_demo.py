@@ -42,6 +42,26 @@ def test_reads_a_dropped_and_a_pasted_image(visit, files):
     assert page.locator("b").count() == 0
 
 
+def test_a_slow_image_does_not_replace_a_later_one(visit, files):
+    paragraph(["Slow"]).save(files / "slow.png")
+    page = visit("")
+    page.evaluate("""() => {
+      const decode = createImageBitmap;
+      globalThis.createImageBitmap = async (file) => {
+        globalThis.createImageBitmap = decode;
+        const bitmap = await decode(file);
+        return new Promise((resolve) => (globalThis.finish = () => resolve(bitmap)));
+      };
+    }""")
+    page.evaluate(SEND, ["drop", "/files/slow.png"])
+    page.evaluate(SEND, ["drop", "/files/note.png"])
+    assert lines(page, "Thank")
+    shown = page.get_attribute("#overlay", "viewBox")
+    page.evaluate("finish()")
+    assert page.get_attribute("#overlay", "viewBox") == shown
+    assert page.inner_text("#status").startswith("Read 2 lines")
+
+
 def test_explains_a_bad_image_and_a_missing_webgpu(visit, files):
     page = visit("")
     page.set_input_files("#file", files / "blank.html")

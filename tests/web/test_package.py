@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from types import SimpleNamespace
 
@@ -39,17 +40,32 @@ def run(folder, *command):
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
-    (packed,) = json.loads(run(folder, "npm", "pack", "--json", WEB))
+    run(folder, "npm", "pack", WEB)
+    (packed,) = folder.glob("*.tgz")
     (folder / "package.json").write_text('{"private": true, "type": "module"}')
     (folder / "index.html").write_text('<body><script type="module" src="main.ts"></script>')
     (folder / "main.ts").write_text(MAIN)
-    packages = [f"./{packed['filename']}", "vite@8.3.4"]
+    packages = [f"./{packed.name}", "vite@8.3.4"]
     run(folder, "npm", "install", "--no-audit", "--no-fund", *packages)
     return folder
 
 
 def outcome(page):
     return page.locator("body", has_text="Done").inner_text()
+
+
+def test_is_not_packed_unbuilt(tmp_path):
+    shutil.copy(WEB / "package.json", tmp_path)
+    shutil.copytree(WEB / "tools", tmp_path / "tools")
+    result = subprocess.run(["npm", "pack"], cwd=tmp_path, capture_output=True, text=True)
+    assert "run ./dev web --build first" in result.stderr
+    assert list(tmp_path.glob("*.tgz")) == []
+
+
+def test_has_the_licences_of_what_it_holds(project):
+    folder = project / "node_modules/mortar-ocr/dist/licences"
+    for name in ("onnxruntime", "yaml-cpp", "libhwy", "libprotozero", "emscripten"):
+        assert "Copyright" in (folder / f"{name}.txt").read_text()
 
 
 def test_has_types(project):

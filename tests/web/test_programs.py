@@ -94,9 +94,14 @@ def test_each_provider(visit, model_files, suite):
 
 def test_webnn_fails_with_the_browsers_reason_or_runs(visit):
     page = visit(kind="accelerated")
-    problem = page.evaluate("failure(navigator.ml.createContext())").partition(": ")[2]
+    problem = page.evaluate("""(async () => navigator.ml
+          ? void await navigator.ml.createContext() : 'this browser has no WebNN')()
+        .catch((error) => error.message)""")
     output = run(page, "example", f"/assets/{CLASSIFIER}", "webnn")
-    assert (f"skipped webnn (registration): {problem}" if problem else "webnn") in output
+    if problem:
+        assert f"skipped webnn (registration): {problem}" in output
+    else:
+        assert ": webnn (" in output and "skipped" not in output
 
 
 def test_a_program_that_cannot_run_rejects_with_the_cause(visit):

@@ -6,37 +6,16 @@ import pytest
 from file_server import WEB, FileServer
 from PIL import Image
 from text_images import Reader, paragraph, phrases, texts
-
-V4 = {
-    "detector": "/assets/ocr-v4/ch_PP-OCRv4_det_infer.onnx",
-    "classifier": "/assets/ocr-v4/ch_ppocr_mobile_v2.0_cls_infer.onnx",
-    "recogniser": "/assets/ocr-v4/ch_PP-OCRv4_rec_infer.onnx",
-    "dictionary": "/assets/ocr-v4/ppocr_keys_v1.txt",
-}
-V6 = {
-    "detector": "/assets/ocr-v6/PP-OCRv6_det_small.onnx",
-    "classifier": "/assets/ocr-v6/ch_ppocr_mobile_v2.0_cls_mobile.onnx",
-    "recogniser": "/assets/ocr-v6/PP-OCRv6_rec_small.onnx",
-}
-NOTE = "Total 9.50\nThank you"
-READ_NOTE = "return (await (await Reader.load(options)).recognise(note)).text.trim()"
-ONLY_DETECTOR = {"stages": {"classify": False, "recognise": False}}
-
-
-def script(page, body, models=V4, **options):
-    """Runs `body` with the package's exports, `options`, and `note`, an image, in scope."""
-    return page.evaluate(
-        f"""async (options) => {{
-          const {{ Reader, clearCache }} = await import('/mortar/index.js');
-          const note = await blob('/files/note.png');
-          return inTime((async () => {{ {body} }})());
-        }}""",
-        {"models": models, **options},
-    )
-
-
-def load_failure(page, models=V4, **options):
-    return script(page, "return failure(Reader.load(options))", models, **options)
+from web_reader import (
+    NOTE,
+    ONLY_DETECTOR,
+    READ_NOTE,
+    V4,
+    V6,
+    assert_workers_end,
+    load_failure,
+    script,
+)
 
 
 @pytest.mark.parametrize(("name", "models"), [("v4", V4), ("v6", V6)])
@@ -74,23 +53,19 @@ def test_reads_on_webgpu(visit):
     assert text.strip() == NOTE
 
 
-def test_streams_stages_without_blocking_the_page(visit):
+def test_streams_stages_from_a_worker(visit):
     body = """const reader = await Reader.load(options);
-      const events = [];
-      const onStage = (stage, page) => {
-        events.push([stage, page.lines.map((line) => line.text)]);
-        setTimeout(() => events.push('the page ran'));
-      };
+      const stages = [];
+      const onStage = (stage, page) => stages.push([stage, page.lines.map((line) => line.text)]);
       await reader.recognise(note, { onStage });
-      return events;"""
-    events = script(visit(), body)
-    stages = [event for event in events if event != "the page ran"]
-    assert stages == [
+      return stages;"""
+    page = visit()
+    page.evaluate("delete globalThis.WebAssembly")  # so neither module can run on the page's thread
+    assert script(page, body) == [
         ["detect", ["", ""]],
         ["classify", ["", ""]],
         ["recognise", NOTE.splitlines()],
     ]
-    assert events.index("the page ran") < events.index(stages[-1])
 
 
 def test_takes_each_kind_of_image_and_model_bytes(visit):
@@ -121,6 +96,8 @@ def test_failures_reject_and_leave_the_reader_usable(visit):
         await failure(reader.recognise('note.png')),
         await failure(reader.recognise(new ImageData(40000, 1))),
         await failure(reader.recognise(note, { signal: stop.signal, onStage: () => stop.abort() })),
+        await failure(reader.recognise(note, { allowed: '1' })),
+        await failure(reader.recognise(note, { onStage() { throw new Error('mine'); } })),
         (await reader.recognise(note)).text.trim(),
         await failure(reader.recognise(note, { onStage: () => reader.dispose() })),
         await failure(reader.recognise(note)),
@@ -132,16 +109,15 @@ def test_failures_reject_and_leave_the_reader_usable(visit):
         "invalid_argument: the image must be a Blob",
         "limit_exceeded: the image is 40000x1",
         "cancelled: ",
+        "invalid_argument: there is no option allowed",
+        "undefined: mine",
         NOTE,
         "cancelled: the reader was disposed",
         "cancelled: the reader was disposed",
     ]
     results = script(page, body)
     assert [text[: len(start)] for text, start in zip(results, starts, strict=True)] == starts
-    if page.workers:
-        with page.workers[0].expect_event("close"):
-            pass
-    assert page.workers == []
+    assert_workers_end(page)
 
 
 @pytest.mark.parametrize(
@@ -151,6 +127,8 @@ def test_failures_reject_and_leave_the_reader_usable(visit):
         ({"models": {"detector": "/files/blank.html"}}, "not_found", "it is a web page"),
         ({"models": {"detector": "/files/note.png"}}, "invalid_model", "model"),
         ({"models": {}}, "invalid_argument", "models.detector is missing"),
+        ({"models": {**V4, "clasifier": "a"}}, "invalid_argument", "no option models.clasifier"),
+        ({"models": {"detector": {"model": "a", "confg": "b"}}}, "invalid_argument", ".confg"),
         ({"providers": ["webgpu"]}, "provider_failed", "no WebGPU adapter"),
         ({"runtime": "/absent/"}, "runtime_not_found", "/absent/ort.wasm"),
         ({"detector": {"scale": 9}}, "invalid_argument", "scale must be 0 to 8"),
@@ -211,8 +189,8 @@ def test_reports_progress_and_caches_models(visit, server, assets):
 
     assert script(page, body, **ONLY_DETECTOR)[-1] == seen[-1]
     assert server.requested.count(V4["detector"]) == 1
-    script(page, body, cache=False, **ONLY_DETECTOR)
     script(page, f"await clearCache(); {body}", **ONLY_DETECTOR)
+    script(page, body, cache=False, **ONLY_DETECTOR)
     assert server.requested.count(V4["detector"]) == 3
 
 
@@ -240,20 +218,21 @@ def test_takes_the_runtime_from_another_site(visit, routes, name):
 
 
 def test_memory_is_flat_over_50_images(visit, files):
-    # Each image has 1.2 MB of pixels, and the model's input and output are larger still.
-    for index, line in enumerate(phrases(10, 3)):
-        image = Image.new("L", (640 - index, 480), 255)
-        image.paste(paragraph([line]), (index * 10, index * 30))
+    # Ten of the largest size warm up, and then each size is new. A leak would be about 1 MB each.
+    sizes = [(640, 640)] * 10 + [(636 - 4 * n, 636 - 8 * (7 * n % 50)) for n in range(50)]
+    for index, (size, line) in enumerate(zip(sizes, phrases(10, 3) * 6, strict=True)):
+        image = Image.new("L", size, 255)
+        image.paste(paragraph([line]), (index, index * 2))
         image.save(files / f"page-{index}.png")
     body = """const reader = await Reader.load(options);
-      const readMany = async (count) => {
-        for (let index = 0; index < count; index++) {
-          const page = await reader.recognise(await blob(`/files/page-${index % 10}.png`));
+      const readMany = async (first, end) => {
+        for (let index = first; index < end; index++) {
+          const page = await reader.recognise(await blob(`/files/page-${index}.png`));
           if (page.lines.length === 0) throw new Error('nothing was read');
         }
         return (await performance.measureUserAgentSpecificMemory()).bytes;
       };
-      return [await readMany(10), await readMany(50)];"""
+      return [await readMany(0, 10), await readMany(10, 60)];"""
     before, after = script(visit(), body, detector={"maxSide": 320})
     print(f"{before / 1e6:.1f} MB after 10 images, {after / 1e6:.1f} MB after 50 more")
     assert before > 30e6, "the worker's memory was not counted"

@@ -62,8 +62,9 @@ async function read(file) {
   current = { file, stop };
   setPage(undefined);
   showNotice('error', '');
-  await showImage(file);
+  await showImage(file, stop.signal);
   const reader = await loading.reader;
+  if (stop.signal.aborted) return;
 
   showStatus('Finding lines…', 'busy');
   const start = performance.now();
@@ -74,6 +75,7 @@ async function read(file) {
       showStatus(`Reading ${lines.length} lines…`, 'busy');
     },
   });
+  if (stop.signal.aborted) return;
   const seconds = ((performance.now() - start) / 1000).toFixed(2);
   setPage(page);
   showStatus(

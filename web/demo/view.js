@@ -55,8 +55,9 @@ export function showLines(lines, messageIfNone = '') {
 }
 
 /** A file that is no image shows nothing; the reader then says what is wrong with it. */
-export async function showImage(file) {
+export async function showImage(file, signal) {
   const bitmap = await createImageBitmap(file).catch(() => undefined);
+  if (signal.aborted) return bitmap?.close();
   element('welcome').hidden = Boolean(bitmap);
   element('figure').hidden = !bitmap;
   if (!bitmap) return;

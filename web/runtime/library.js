@@ -1,8 +1,12 @@
 // Emscripten's side of bridge.hpp. Whoever starts the module supplies `mortarHost`.
 
 addToLibrary({
-  $mortarHeap__deps: ['malloc'],
-  $mortarHeap: () => ({ bytes: () => HEAPU8, allocate: (size) => _malloc(size) }),
+  $mortarHeap__deps: ['malloc', 'free'],
+  $mortarHeap: () => ({
+    bytes: () => HEAPU8,
+    allocate: (size) => _malloc(size),
+    free: (address) => _free(address),
+  }),
 
   mortar_host_call__deps: ['$mortarHeap', '$UTF8ToString', '$stringToNewUTF8'],
   mortar_host_call: (request) =>

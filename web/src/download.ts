@@ -17,7 +17,19 @@ export async function clearCache(): Promise<void> {
 }
 
 export async function forget(url: string): Promise<void> {
-  await (await openCache())?.delete(url);
+  try {
+    if (await caches.has(cacheName)) await (await caches.open(cacheName)).delete(url);
+  } catch {
+    // Without storage there is nothing to forget.
+  }
+}
+
+/** `drop` fetches the file anew and removes the cached copy, which `ignore` leaves alone. */
+export type CacheUse = 'keep' | 'drop' | 'ignore';
+
+/** What a caller's `cache` option means. */
+export function useOf(cache: boolean): CacheUse {
+  return cache ? 'keep' : 'drop';
 }
 
 async function request(url: string, role: string): Promise<Response> {
@@ -51,11 +63,13 @@ export class Download {
   private readonly chunks: Uint8Array[] = [];
 
   /** `role` names the file in errors, as in "the detector". */
-  static async open(url: string, role: string, useCache: boolean): Promise<Download> {
-    const cache = useCache ? await openCache() : undefined;
+  static async open(url: string, role: string, use: CacheUse): Promise<Download> {
+    const cache = use === 'keep' ? await openCache() : undefined;
     const cached = await cache?.match(url);
     if (cached) return new Download(url, role, cached);
-    return new Download(url, role, await request(url, role), cache);
+    const response = await request(url, role);
+    if (use === 'drop') await forget(url);
+    return new Download(url, role, response, cache);
   }
 
   private constructor(
@@ -117,6 +131,7 @@ export class Download {
   }
 
   private async store(): Promise<void> {
+    if (this.received === 0) return;
     const headers = { 'Content-Length': String(this.received) };
     // A full cache, or a blob: URL, costs only a download next time.
     await this.cache

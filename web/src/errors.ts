@@ -15,7 +15,7 @@ export type ErrorCode =
   | 'network'
   | 'internal';
 
-/** What every promise of this package rejects with. */
+/** What every promise of this package rejects with, unless a callback of the caller's throws. */
 export class MortarError extends Error {
   override readonly name = 'MortarError';
 
@@ -35,6 +35,13 @@ export interface Failure {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** `rest` is what remains of some options once the known ones are taken out. */
+export function refuseRest(rest: object, prefix = ''): void {
+  const [name] = Object.keys(rest);
+  if (name === undefined) return;
+  throw new MortarError('invalid_argument', `there is no option ${prefix}${name}`);
 }
 
 export function toFailure(error: unknown): Failure {

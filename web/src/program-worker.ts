@@ -36,7 +36,7 @@ async function start({ script, args, files, input, runtime, base }: StartMessage
   };
   const program = await importProgram(script);
   const contents = await Promise.all(
-    files.map(async ([path, source]) => [path, await readSource(source, path, false)] as const),
+    files.map(async ([path, source]) => [path, await readSource(source, path, 'ignore')] as const),
   );
   const unread = new TextEncoder().encode(input).values();
   await program.default({

@@ -1,7 +1,8 @@
-import { type Failure, MortarError } from './errors.js';
+import { type Failure, MortarError, refuseRest } from './errors.js';
 import { type FileSource, type Source, toFile } from './sources.js';
-import { absolute, baseUrl, workerFailure } from './urls.js';
+import { absolute, baseUrl, startWorker, workerFailure } from './urls.js';
 
+export { clearCache } from './download.js';
 export { type ErrorCode, MortarError } from './errors.js';
 
 export interface ProgramOptions {
@@ -13,7 +14,7 @@ export interface ProgramOptions {
   input?: string;
   /** The URL of onnxruntime-web's folder or script. Default: the copy in this package. */
   runtime?: string | URL;
-  /** Called for each line that the program prints. */
+  /** Called for each line that the program prints. If it throws, the program ends. */
   onOutput?: (line: string, stream: 'stdout' | 'stderr') => void;
   /** Ends the program at once. */
   signal?: AbortSignal;
@@ -38,7 +39,8 @@ export async function runProgram(
   script: string | URL,
   options: ProgramOptions = {},
 ): Promise<number> {
-  const { args = [], files = {}, input = '', runtime, onOutput, signal } = options;
+  const { args = [], files = {}, input = '', runtime, onOutput, signal, ...rest } = options;
+  refuseRest(rest);
   const start: StartMessage = {
     script: absolute(script),
     args,
@@ -47,7 +49,9 @@ export async function runProgram(
     runtime: runtime ? absolute(runtime) : '',
     base: baseUrl(),
   };
-  const worker = new Worker(new URL('./program-worker.js', import.meta.url), { type: 'module' });
+  const worker = startWorker(
+    () => new Worker(new URL('./program-worker.js', import.meta.url), { type: 'module' }),
+  );
   try {
     return await new Promise<number>((resolve, reject) => {
       const cancel = () => {
@@ -59,9 +63,14 @@ export async function runProgram(
         reject(workerFailure(event));
       };
       worker.onmessage = ({ data }: MessageEvent<ProgramMessage>) => {
-        if (data.type === 'output') onOutput?.(data.line, data.stream);
-        else if (data.type === 'exit') resolve(data.status);
-        else reject(new MortarError(data.failure.code, data.failure.message));
+        try {
+          if (data.type === 'output') onOutput?.(data.line, data.stream);
+          else if (data.type === 'exit') resolve(data.status);
+          else reject(new MortarError(data.failure.code, data.failure.message));
+        } catch (error) {
+          // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors -- the caller's
+          reject(error);
+        }
       };
       worker.postMessage(start);
     });

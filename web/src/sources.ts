@@ -1,4 +1,4 @@
-import { Download } from './download.js';
+import { type CacheUse, Download } from './download.js';
 import { MortarError } from './errors.js';
 import { absolute } from './urls.js';
 
@@ -17,7 +17,7 @@ export function toFile(source: Source, role: string): FileSource {
 export async function readSource(
   source: FileSource,
   role: string,
-  cache: boolean,
+  cache: CacheUse,
   onProgress: (download: Download) => void = () => undefined,
 ): Promise<Uint8Array> {
   if (source instanceof Blob) return new Uint8Array(await source.arrayBuffer());

@@ -1,4 +1,4 @@
-import { MortarError } from './errors.js';
+import { messageOf, MortarError } from './errors.js';
 
 /** What relative URLs start from: the page, or the worker that imported this package. */
 export function baseUrl(): string {
@@ -10,6 +10,18 @@ export function absolute(url: string | URL): string {
     return new URL(url, baseUrl()).href;
   } catch {
     throw new MortarError('invalid_argument', `"${String(url)}" is not a URL`);
+  }
+}
+
+/** Takes a function, as bundlers find a worker only by its literal `new Worker(new URL(…))`. */
+export function startWorker(create: () => Worker): Worker {
+  try {
+    return create();
+  } catch (error) {
+    throw new MortarError(
+      'unsupported',
+      `cannot start Mortar's worker, whose files must have the page's origin: ${messageOf(error)}`,
+    );
   }
 }
 

@@ -17,6 +17,7 @@ DIST = WEB / "dist"
 
 
 def build_webassembly(targets: list[str]) -> None:
+    yaml_cpp = toolchain.yaml_cpp_source()  # first: it can fail, and Emscripten is 2 GB
     compilers = toolchain.emscripten()
     # Last on the path, so that the toolchain's Python and Node.js do not hide the system's.
     env = {**os.environ, "PATH": f"{os.environ['PATH']}{os.pathsep}{compilers}"}
@@ -24,10 +25,35 @@ def build_webassembly(targets: list[str]) -> None:
         configure = [str(compilers / "emcmake"), "cmake", "-G", "Ninja"]
         configure += ["-S", str(WEB.parent), "-B", str(BUILD)]
         configure += ["-DCMAKE_COMPILE_WARNING_AS_ERROR=ON"]
-        configure += [f"-DMORTAR_YAML_CPP_SOURCE={toolchain.yaml_cpp_source()}"]
+        configure += [f"-DMORTAR_YAML_CPP_SOURCE={yaml_cpp}"]
         subprocess.run(configure, check=True, env=env)
     build = ["cmake", "--build", str(BUILD), "--parallel", os.environ["MORTAR_JOBS"]]
     subprocess.run([*build, "--target", *targets], check=True, env=env)
+
+
+def copy_licences(folder: Path) -> None:
+    """For others' code in the package."""
+    (emscripten,) = (toolchain.emscripten().parent / "lib").glob("emscripten-*")
+    onnxruntime = toolchain.onnxruntime_licences()
+    texts = {
+        "onnxruntime": onnxruntime / "LICENSE",
+        "onnxruntime-third-parties": onnxruntime / "ThirdPartyNotices.txt",
+        "yaml-cpp": toolchain.yaml_cpp_source() / "LICENSE",
+        "emscripten": emscripten / "LICENSE",
+        "musl": emscripten / "system/lib/libc/musl/COPYRIGHT",
+        **{
+            name: emscripten / "system/lib" / name / "LICENSE.TXT"
+            for name in ("compiler-rt", "libcxx", "libcxxabi")
+        },
+        **{
+            name: Path("/usr/share/doc", f"{name}-dev", "copyright")
+            for name in ("libdlpack", "libhwy", "libprotozero", "nlohmann-json3")
+        },
+        "Apache-2.0": Path("/usr/share/common-licenses/Apache-2.0"),  # those point to it
+    }
+    folder.mkdir()
+    for name, text in texts.items():
+        shutil.copyfile(text, folder / f"{name}.txt")
 
 
 def build_package() -> None:
@@ -39,6 +65,7 @@ def build_package() -> None:
     for script in DIST.glob("onnxruntime-web/*.mjs"):
         # The maps are left out, and bundlers would warn of each.
         script.write_bytes(script.read_bytes().partition(b"//# sourceMappingURL=")[0])
+    copy_licences(DIST / "licences")
     shutil.copy(WEB.parent / "LICENSE", DIST)
 
 

@@ -58,11 +58,23 @@ def onnxruntime_web() -> Path:
     return folder
 
 
+def onnxruntime_licences() -> Path:
+    """From the wheel of the same release, since the npm package has none."""
+    release = ONNXRUNTIME_WEB.rpartition(".")[0]
+    folder = DEPS / f"onnxruntime-licences-{release}"
+    patterns = ["onnxruntime/LICENSE", "onnxruntime/ThirdPartyNotices.txt"]
+    fetch("pip", f"onnxruntime=={release}.*", folder, patterns)
+    return folder
+
+
 def yaml_cpp_source() -> Path:
     """The source of the system's yaml-cpp. apt works in a scratch folder, so it needs no root."""
     folder = DEPS / "yaml-cpp-source"
     if folder.is_dir():
         return folder
+    if not shutil.which("apt-cache"):
+        raise LookupError("it needs apt, as on Debian or Ubuntu, for the source of yaml-cpp")
+    DEPS.mkdir(parents=True, exist_ok=True)
     offers = subprocess.check_output(["apt-cache", "madison", "libyaml-cpp-dev"], text=True)
     if not offers:
         raise LookupError("apt knows no libyaml-cpp-dev; run apt-get update")

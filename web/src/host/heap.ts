@@ -2,9 +2,10 @@ import { MortarError } from '../errors.js';
 
 /** A WebAssembly module's memory, as runtime/library.js passes it. */
 export interface Heap {
-  /** Valid until the next allocation. */
+  /** Valid until the memory grows, as it can in any allocation, and in Asyncify's at each wait. */
   bytes(): Uint8Array<ArrayBuffer>;
   allocate(size: number): number;
+  free(address: number): void;
 }
 
 export interface Span {
@@ -17,7 +18,7 @@ export function view(heap: Heap, { address, size }: Span): Uint8Array<ArrayBuffe
 }
 
 /** A copy in the module's memory, which C++ frees. */
-export function copyIn(heap: Heap, data: ArrayBufferView): Span {
+export function copyIn(heap: Omit<Heap, 'free'>, data: ArrayBufferView): Span {
   const size = data.byteLength;
   const address = heap.allocate(Math.max(size, 1));
   if (address === 0) {

@@ -1,6 +1,6 @@
 // What Mortar's C++ asks of the browser. The callers are in runtime/host.cpp.
 
-import { Download } from '../download.js';
+import { Download, useOf } from '../download.js';
 import { messageOf, MortarError, toFailure } from '../errors.js';
 import { copyIn, Handles, type Heap, type Span, view } from './heap.js';
 import { type LoadRequest, Model, type RunRequest, survey } from './models.js';
@@ -10,8 +10,12 @@ import { type CopyRequest, Tensors } from './tensors.js';
 
 type Method = (request: unknown, heap: Heap) => unknown;
 
-/** onnxruntime-web gives only the number of a type that it lacks. */
-function explainType(error: unknown): never {
+/** Tells apart the failures of a load that do not mean a damaged model. */
+function explainLoad(error: unknown): never {
+  if (messageOf(error).startsWith('no available backend found')) {
+    throw new MortarError('runtime_not_found', `cannot start onnxruntime-web: ${messageOf(error)}`);
+  }
+  // onnxruntime-web gives only the number of a type that it lacks.
   const number = /^unsupported data type: (\d+)/.exec(messageOf(error))?.[1];
   if (!number) throw error;
   throw new MortarError(
@@ -44,6 +48,8 @@ export class Host {
   }
 
   async wait(request: string, heap: Heap): Promise<string> {
+    // Asyncify allocates once this returns, which could detach any view that was made before.
+    await Promise.resolve();
     try {
       return JSON.stringify({ value: await this.dispatch(request, heap) });
     } catch (error) {
@@ -109,7 +115,7 @@ export class Host {
 
   async loadModel(request: LoadRequest, heap: Heap): Promise<object> {
     const ort = await this.runtime.open(buildFor(request.providers[0]?.name));
-    const [model, description] = await Model.load(ort, heap, request).catch(explainType);
+    const [model, description] = await Model.load(ort, heap, request).catch(explainLoad);
     return { id: this.models.add(model), ...description };
   }
 
@@ -134,7 +140,7 @@ export class Host {
   }
 
   async openDownload({ url, cache }: { url: string; cache: boolean }): Promise<object> {
-    const download = await Download.open(new URL(url, this.base).href, 'the file', cache);
+    const download = await Download.open(new URL(url, this.base).href, 'the file', useOf(cache));
     return { id: this.downloads.add(download), total: download.total };
   }
 

@@ -109,13 +109,25 @@ export class Model {
       logSeverityLevel: this.logLevel,
     });
     const outputs: EncodedTensor[] = [];
-    for (const { name, onGpu } of request.outputs) {
-      const result = results[name];
-      if (!result) throw new MortarError('run_failed', `the model gave no output "${name}"`);
-      if (!onGpu) await result.getData(true);
-      outputs.push(tensors.encode(heap, result));
+    try {
+      for (const { name, onGpu } of request.outputs) {
+        const result = results[name];
+        if (!result) throw new MortarError('run_failed', `the model gave no output "${name}"`);
+        if (!onGpu) await result.getData(true);
+        outputs.push(tensors.encode(heap, result));
+      }
+      return outputs;
+    } catch (error) {
+      // C++ never learns of these, so it cannot free them.
+      for (const { bytes, buffer } of outputs) {
+        if (bytes) heap.free(bytes.address);
+        if (buffer) tensors.release(buffer);
+      }
+      for (const result of Object.values(results)) {
+        if (result.location === 'gpu-buffer') result.dispose();
+      }
+      throw error;
     }
-    return outputs;
   }
 
   release(): void {

@@ -74,7 +74,7 @@ export class RuntimeFiles {
     const { binary } = filesAt(this.location, build);
     if (binary && !this.fetched.has(build)) {
       try {
-        const download = await Download.open(binary.href, 'onnxruntime-web', false);
+        const download = await Download.open(binary.href, 'onnxruntime-web', 'ignore');
         ort.env.wasm.wasmBinary = await download.readAll(this.onProgress);
       } catch (error) {
         throw new MortarError('runtime_not_found', messageOf(error));

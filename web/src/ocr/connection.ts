@@ -1,5 +1,5 @@
 import { MortarError } from '../errors.js';
-import { workerFailure } from '../urls.js';
+import { startWorker, workerFailure } from '../urls.js';
 import type { FromWorker, Request, ToWorker, Update } from './messages.js';
 
 interface Pending {
@@ -10,7 +10,9 @@ interface Pending {
 
 /** The page's end of an OCR worker. Every request settles, whatever happens to the worker. */
 export class Connection {
-  private readonly worker = new Worker(new URL('./worker.js', import.meta.url), { type: 'module' });
+  private readonly worker = startWorker(
+    () => new Worker(new URL('./worker.js', import.meta.url), { type: 'module' }),
+  );
   private readonly pending = new Map<number, Pending>();
   private lastId = 0;
   private closedBy?: MortarError;

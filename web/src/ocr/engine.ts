@@ -1,8 +1,8 @@
 import type { Download } from '../download.js';
-import { type Failure, MortarError, toFailure } from '../errors.js';
+import { type ErrorCode, type Failure, messageOf, MortarError, toFailure } from '../errors.js';
 import { copyIn, type Heap } from '../host/heap.js';
 import { Host } from '../host/host.js';
-import type { RunRequest } from '../host/models.js';
+import type { LoadRequest as ModelRequest, RunRequest } from '../host/models.js';
 import { buildFor, whyUnavailable } from '../host/providers.js';
 import { type Build, RuntimeFiles } from '../host/runtime-files.js';
 import startModule, { type OcrModule } from '../mortar_ocr.js';
@@ -33,11 +33,31 @@ function yieldToMessages(): Promise<void> {
 class OcrHost extends Host {
   job?: Job;
   outcome: { value: unknown } | Failure = { value: undefined };
+  /** The failure of the last model to be loaded, if it has a code. */
+  loadFailure?: MortarError;
+  /** Set once either module has trapped, after which its memory cannot be trusted. */
+  crash?: MortarError;
+
+  crashed(cause: unknown): void {
+    const message = `the reader crashed, and must be loaded anew: ${messageOf(cause)}`;
+    this.crash ??= new MortarError('internal', message);
+  }
+
+  override async loadModel(request: ModelRequest, heap: Heap): Promise<object> {
+    this.loadFailure = undefined;
+    return super.loadModel(request, heap).catch((error: unknown) => {
+      if (error instanceof MortarError) this.loadFailure = error;
+      throw error;
+    });
+  }
 
   override async run(request: RunRequest, heap: Heap): Promise<object> {
     await yieldToMessages();
     if (this.job?.cancelled) throw new MortarError('cancelled', 'reading was cancelled');
-    return super.run(request, heap);
+    return super.run(request, heap).catch((error: unknown) => {
+      if (error instanceof WebAssembly.RuntimeError) this.crashed(error);
+      throw error;
+    });
   }
 
   reportStage({ stage, page }: { stage: Stage; page: Page }): void {
@@ -49,7 +69,9 @@ class OcrHost extends Host {
   }
 
   reject(failure: Failure): void {
-    this.outcome = failure;
+    // C++ takes any failure to load for a fault of the model.
+    const cause = failure.code === 'invalid_model' ? this.loadFailure : undefined;
+    this.outcome = cause ?? failure;
   }
 }
 
@@ -65,6 +87,22 @@ async function likelyBuild({
   }
   return 'wasm';
 }
+
+async function startOwnModule(host: Host): Promise<OcrModule> {
+  try {
+    return await startModule({ mortarHost: host });
+  } catch (error) {
+    throw new MortarError('runtime_not_found', `cannot start mortar_ocr.wasm: ${messageOf(error)}`);
+  }
+}
+
+/** Failures of the C++ load that say nothing against its files. */
+const blameless: ErrorCode[] = [
+  'invalid_argument',
+  'provider_failed',
+  'runtime_not_found',
+  'unsupported',
+];
 
 /** Mortar's C++ reader. It takes one request at a time. */
 export class Engine {
@@ -87,24 +125,27 @@ export class Engine {
     const fetchModels = Object.entries(request.models).map(async ([role, source]) => {
       const [bytes, config] = await Promise.all([
         files.bytes(source.model, `the ${role}`),
-        files.text(source.config, `the ${role}'s config`),
+        files.config(source.config, `the ${role}'s config`),
       ]);
       return { role, bytes, config };
     });
+    let hasFiles = false;
     try {
       const [module, fetched, dictionary] = await Promise.all([
-        startModule({ mortarHost: host }),
+        startOwnModule(host),
         Promise.all(fetchModels),
         files.text(request.dictionary, 'the dictionary'),
         fetchRuntime(),
       ]);
+      hasFiles = true;
       const engine = new Engine(module, host);
       const models: Record<string, unknown> = { dictionary };
       for (const { role, bytes, config } of fetched)
         models[role] = { ...engine.lend(bytes), config };
       return [engine, await engine.call('mortar_ocr_load', { ...request.settings, models }, job)];
     } catch (error) {
-      if (['invalid_model', 'invalid_data'].includes(toFailure(error).code)) await files.forget();
+      const { code } = toFailure(error);
+      if (hasFiles ? !blameless.includes(code) : code === 'invalid_data') await files.forget();
       throw error;
     }
   }
@@ -118,6 +159,7 @@ export class Engine {
   ) {}
 
   async recognise({ image, ...settings }: RecogniseRequest, job: Job): Promise<unknown> {
+    if (this.host.crash) throw this.host.crash;
     const { data, width, height } = await toPixels(image);
     return this.call(
       'mortar_ocr_recognise',
@@ -138,12 +180,22 @@ export class Engine {
     this.host.job = job;
     try {
       const text = this.lend(new TextEncoder().encode(`${JSON.stringify(request)}\0`));
-      await this.module.ccall(name, null, ['number'], [text.address], { async: true });
+      await this.enter(name, text.address);
     } finally {
-      for (const address of this.lent.splice(0)) this.module._free(address);
+      if (!this.host.crash) for (const address of this.lent.splice(0)) this.module._free(address);
     }
-    const { outcome } = this.host;
+    const { crash, outcome } = this.host;
+    if (crash) throw crash;
     if ('code' in outcome) throw new MortarError(outcome.code, outcome.message);
     return outcome.value;
+  }
+
+  /** C++ catches its own exceptions, so whatever comes out has skipped its destructors. */
+  private async enter(name: string, request: number): Promise<void> {
+    try {
+      await this.module.ccall(name, null, ['number'], [request], { async: true });
+    } catch (error) {
+      this.host.crashed(error);
+    }
   }
 }

@@ -1,7 +1,10 @@
-import { type Download, forget } from '../download.js';
+import { type Download, forget, useOf } from '../download.js';
 import { MortarError } from '../errors.js';
 import { type FileSource, readSource } from '../sources.js';
 import type { Progress } from './types.js';
+
+/** The top-level keys that src/ocr/config.cpp reads. */
+const configKey = /\b(PreProcess|PostProcess|character_dict)["']?\s*:/;
 
 /** Gathers the files of one load side by side, and adds up their progress. */
 export class Files {
@@ -43,15 +46,26 @@ export class Files {
     }
   }
 
+  /** Almost any text is valid YAML, so a server's error message would pass for an empty config. */
+  async config(source: FileSource | undefined, role: string): Promise<string> {
+    const text = await this.text(source, role);
+    if (typeof source !== 'string' || configKey.test(text)) return text;
+    throw new MortarError(
+      'invalid_data',
+      `${role} from ${source} has no PreProcess, PostProcess or character_dict; ` +
+        `it begins ${JSON.stringify(text.slice(0, 60))}`,
+    );
+  }
+
   /** Drops the files from the cache, so that a damaged one is fetched anew once it is mended. */
   async forget(): Promise<void> {
     await Promise.all(this.urls.map(forget));
   }
 
   private async read(source: FileSource, role: string): Promise<Uint8Array> {
-    if (typeof source !== 'string') return readSource(source, role, false);
+    if (typeof source !== 'string') return readSource(source, role, 'ignore');
     this.urls.push(source);
-    return readSource(source, role, this.cache, this.expect());
+    return readSource(source, role, useOf(this.cache), this.expect());
   }
 
   private report(): void {

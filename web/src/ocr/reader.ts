@@ -1,4 +1,4 @@
-import { messageOf, MortarError } from '../errors.js';
+import { messageOf, MortarError, refuseRest } from '../errors.js';
 import { type FileSource, toFile } from '../sources.js';
 import { absolute } from '../urls.js';
 import { Connection } from './connection.js';
@@ -15,12 +15,18 @@ import type {
 
 function toModel(source: ModelSource, role: string): { model: FileSource; config?: FileSource } {
   if (typeof source !== 'object' || !('model' in source)) return { model: toFile(source, role) };
-  const config = source.config ? toFile(source.config, `${role}'s config`) : undefined;
-  return { model: toFile(source.model, role), config };
+  const { model, config, ...rest } = source;
+  refuseRest(rest, `models.${role}.`);
+  return {
+    model: toFile(model, role),
+    config: config ? toFile(config, `${role}'s config`) : undefined,
+  };
 }
 
 function toRequest(options: Partial<Omit<LoadOptions, 'onProgress' | 'signal'>>): LoadRequest {
   const { models = {}, runtime, cache = true, ...settings } = options;
+  const { detector, classifier, recogniser, dictionary, ...rest } = models;
+  refuseRest(rest, 'models.');
   const request: LoadRequest = {
     type: 'load',
     models: {},
@@ -30,14 +36,13 @@ function toRequest(options: Partial<Omit<LoadOptions, 'onProgress' | 'signal'>>)
   };
   for (const [stage, role] of Object.entries(roles)) {
     if (settings.stages?.[stage as Stage] === false) continue;
-    const source = models[role];
+    const source = { detector, classifier, recogniser }[role];
     if (source) request.models[role] = toModel(source, role);
     else if (role !== 'classifier')
       throw new MortarError('invalid_argument', `models.${role} is missing`);
   }
-  if (request.models.recogniser && models.dictionary) {
-    request.dictionary = toFile(models.dictionary, 'dictionary');
-  }
+  if (request.models.recogniser && dictionary)
+    request.dictionary = toFile(dictionary, 'dictionary');
   return request;
 }
 
@@ -82,9 +87,10 @@ export class Reader {
     readonly reports: readonly Report[],
   ) {}
 
-  /** Calls made at once take turns. A failure leaves the reader usable. */
+  /** Calls made at once take turns. A failure leaves the reader usable, unless it crashed. */
   async recognise(image: ImageSource, options: RecogniseOptions = {}): Promise<Page> {
-    const { allowedCharacters, onStage, signal } = options;
+    const { allowedCharacters, onStage, signal, ...rest } = options;
+    refuseRest(rest);
     const picture = await toPicture(image);
     try {
       const page = await this.connection.ask(

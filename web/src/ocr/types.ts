@@ -41,8 +41,9 @@ export interface LoadOptions {
   runtime?: string | URL;
   /** More than 1 needs a cross-origin isolated page. Default: up to 4 on such a page. */
   threads?: number;
-  /** Keeps models from URLs in the browser's cache storage. Default: true. */
+  /** Keeps models from URLs in the browser's cache storage; false drops them. Default: true. */
   cache?: boolean;
+  /** If it throws, the load ends and rejects with that. */
   onProgress?: (progress: Progress) => void;
   signal?: AbortSignal;
 
@@ -83,7 +84,7 @@ export type ImageSource = ArrayBuffer | Uint8Array | ImageBitmapSource;
 export interface RecogniseOptions {
   /** The only characters to return, besides spaces. */
   allowedCharacters?: string;
-  /** Called after each stage that is in use, with the page so far. */
+  /** Called after each stage that is in use, with the page so far. If it throws, the call ends. */
   onStage?: (stage: Stage, page: Page) => void;
   signal?: AbortSignal;
 }
