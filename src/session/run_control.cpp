@@ -72,7 +72,13 @@ Owned<OrtRunOptions> make_native_options(const SessionState& session, const RunO
 }  // namespace
 
 void detail::fail_run(const SessionState& session, OrtStatus* status) {
-  const Error cause = session.env.to_error(status, ErrorCode::run_failed);
+  const Environment& env = session.env;
+  const bool lacking = env.api.GetErrorCode(status) == ORT_NOT_IMPLEMENTED;
+  const Error cause = env.to_error(status, ErrorCode::run_failed);
+  if (!env.supports(Feature::providers)) {  // as for a load, only the backend can be at fault
+    fail(lacking ? ErrorCode::unsupported : cause.code(), env.identity.name, " cannot run ",
+         session.name, ": ", cause.what());
+  }
   fail(cause.code(), "the run of ", session.name, " failed: ", cause.what());
 }
 
