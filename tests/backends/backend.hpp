@@ -6,6 +6,7 @@
 #include <onnxruntime_c_api.h>
 
 #include <array>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <optional>
@@ -55,6 +56,7 @@ class OnBackend : public testing::TestWithParam<std::string> {
     }
     const std::string library = "libmortar_" + backend + ".so";
     if (!std::filesystem::exists(Runtime::load().path().parent_path() / library)) {
+      ASSERT_EQ(std::getenv("MORTAR_REQUIRE_BACKENDS"), nullptr) << library << " is missing";
       GTEST_SKIP() << "./dev build --backends builds " << library;
     }
     runtime_ = Runtime::load(std::filesystem::path(library));

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 
@@ -6,6 +8,7 @@ def library_of(build_dir):
     def find(backend):
         library = build_dir / "lib" / f"libmortar_{backend}.so"
         if not library.exists():
+            assert "MORTAR_REQUIRE_BACKENDS" not in os.environ, f"{library} is missing"
             pytest.skip(f"needs Rust; ./dev test backends builds {library.name}")
         return library
 

@@ -1,13 +1,14 @@
 """An installed Mortar has the backends, and a program can carry them inside it."""
 
 import os
+import re
 import shutil
 import subprocess
 
 import mortar as package
 import numpy as np
 import pytest
-from small_models import convolution
+from small_models import convolution, parse
 
 
 def run(*command, **options):
@@ -36,7 +37,9 @@ def standalone(source_dir, build_dir, library_of, tmp_path_factory):
     library_of("tract")
     static, scratch = build_dir.parent / "static-backends", tmp_path_factory.mktemp("standalone")
     parts = ["FAST_CPU", "HUB", "OCR", "CLI", "EXAMPLES", "TESTS", "BENCHMARKS"]
+    cache = (build_dir / "CMakeCache.txt").read_text()
     flags = [
+        "-DMORTAR_CARGO=" + re.search(r"^MORTAR_CARGO:\w+=(.*)", cache, re.MULTILINE)[1],
         "-DBUILD_SHARED_LIBS=OFF",
         "-DMORTAR_INSTALL_RUNTIME=OFF",
         "-DMORTAR_BUILD_BACKENDS=ON",
@@ -61,9 +64,10 @@ def test_one_file_runs_a_model_with_no_library(standalone, backend, model, tmp_p
     )
     np.testing.assert_allclose(np.load(tmp_path / "y.npy"), package.Session(model)(x), atol=1e-4)
 
-    # The static C++ and Rust runtimes must both unwind.
-    np.save(tmp_path / "x.npy", x[0])
+    # The static C++ and Rust runtimes must both unwind. Either engine panics on this.
+    model.write_bytes(parse("g (int64[n] x) => (int64[n] y) <int64 k = {6}> { y = Div(k, x) }"))
+    np.save(tmp_path / "x.npy", np.int64([0]))
     failed = subprocess.run(
         [standalone, backend, model, "x.npy", "y.npy"], cwd=tmp_path, capture_output=True, text=True
     )
-    assert failed.returncode == 1 and "expects" in failed.stderr
+    assert failed.returncode == 1 and "divide by zero" in failed.stderr

@@ -32,8 +32,14 @@ CASES = [
     (13, "9", "bool", "", "y = Cast<to=9>(x)", ""),
     (13, "9", "float", "", "b = Cast<to=9>(x) y = Cast<to=1>(b)", ""),
     (13, "2,2", "int32", "int32[2,1] k = {1,2}", "i = Cast<to=6>(x) y = Add(i, k)", ""),
-    (14, "3,3", "float", "float zero = {0}", "i = Div(x, zero) y = Trilu(i)", "candle"),
-    (14, "3", "float", "float z = {0}, int64 a = {0}", "i = Div(x, z) y = CumSum(i, a)", "candle"),
+    (14, "3,3", "float", "float zero = {0}", "i = Div(x, zero) y = Trilu(i)", ""),
+    (14, "3", "float", "float z = {0}, int64 a = {0}", "i = Div(x, z) y = CumSum(i, a)", ""),
+    (14, "2,3,7", "float", "int64 a = {-1}", "y = CumSum(x, a)", ""),
+    (14, "2,3,4", "float", "int64 k = {-1}", "y = Trilu<upper=0>(x, k)", ""),
+    (13, "3,1", "float", "float[3,2] b = {1,2,3,4,5,6}", "y = Gemm<transA=1>(x, b)", ""),
+    (13, "1,3", "float", "int64[2] s = {0,3}", "y = Expand(x, s)", ""),
+    (13, "0,1", "float", "int64[2] s = {1,3}", "y = Expand(x, s)", ""),
+    (13, "1,1,4,4", "float", "", 'y = MaxPool<kernel_shape=[2,2], pads=[0,0,0,0], dilations=[1,1], auto_pad="NOTSET">(x)', ""),  # noqa: E501
     (13, "2", "int64", "int64[2] k = {4,8}", "i = Cast<to=7>(x) j = Add(i, k) y = ReduceMean(j)", "candle"),  # noqa: E501
     (13, "1,3", "float", "int64[2] s = {3,3}", "e = Expand(x, s) y = MatMul(e, e)", ""),
     (13, "2,3", "float", "int64[2] r = {0,2}", "y = Tile(x, r)", "candle"),
@@ -47,12 +53,84 @@ def test_agrees_with_onnx_runtime_or_refuses(backend, library, case):
     model = parse(f"g (float[{shape}] x) => ({result}[] y) <{constants}> {{ {nodes} }}", opset)
     x = np.random.default_rng(0).normal(size=[*map(int, shape.split(","))]).astype(np.float32)
     if backend in refusers:
-        with pytest.raises(mortar.Error, match=rf"{backend} lacks|{backend} .* it lacks"):
+        with pytest.raises(mortar.UnsupportedError, match=rf"{backend} .* it lacks"):
             mortar.Session(model, runtime=library)(x)
     else:
         expected = mortar.Session(model, providers=["cpu"])(x)
         actual = mortar.Session(model, runtime=library)(x)
         np.testing.assert_allclose(actual, expected, atol=1e-5, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("node", "lack"),
+    [
+        ("y = MaxPool<kernel_shape=[2,2], pads=[1,1,1,1]>(x)", "MaxPool with pads"),
+        ("y = AveragePool<kernel_shape=[2,2], dilations=[2,2]>(x)", "AveragePool with dilations"),
+        ("y = MaxPool<kernel_shape=[2]>(x)", "MaxPool with other than two axes"),
+        ("y, i = MaxPool<kernel_shape=[2,2]>(x)", "MaxPool with indices"),
+        ('y = Conv<auto_pad="SAME_UPPER">(x, x)', "Conv with auto_pad=SAME_UPPER"),
+        ("y = Conv<strides=[1,2]>(x, x)", "Conv with unequal strides"),
+        ("y = Conv<dilations=[1,2]>(x, x)", "Conv with unequal dilations"),
+        ("y = Pad(x, x)", "Pad with mode=constant"),
+        ('y = Pad<mode="edge">(x, x)', "Pad with mode=edge"),
+        ('y = Resize<mode="linear">(x, , x)', "Resize with mode=linear"),
+        ("y = Resize(x, , x)", "Resize with a nearest_mode"),
+        ('y = LSTM<direction="bidirectional">(x, x, x)', "LSTM with direction=bidirectional"),
+        ('y = RNN<activations=["Relu"]>(x, x, x)', "RNN with these activations"),
+    ],
+)
+def test_candle_refuses_at_load_what_an_attribute_shows(library_of, node, lack):
+    model = parse(f"g (float[] x) => (float[] y) {{ {node} }}")
+    with pytest.raises(mortar.UnsupportedError, match=f"candle .* it lacks {lack}"):
+        mortar.Session(model, runtime=library_of("candle"))
+
+
+def test_tract_refuses_at_the_run_what_it_cannot_plan(library_of):
+    model = parse("g (float[n,m] x, int64[1] axes) => (float[] y) { y = ReduceSum(x, axes) }")
+    session = mortar.Session(model, runtime=library_of("tract"))
+    with pytest.raises(mortar.UnsupportedError, match=r"tract .* it has no plan"):
+        session([[1, 2]], [0])
+
+
+@pytest.mark.parametrize(
+    ("start", "limit", "step"), [(0, 1000, 0.1), (2**24, 2**24 + 8, 1), (3, 1, 1)]
+)
+def test_candle_does_not_drift_in_a_range_of_floats(library_of, start, limit, step):
+    model = parse("g (float a, float b, float c) => (float[n] y) { y = Range(a, b, c) }")
+    bounds = np.float32([start, limit, step])
+    actual = mortar.Session(model, runtime=library_of("candle"))(*map(np.array, bounds))
+    np.testing.assert_array_equal(actual, np.float32(np.arange(*bounds.tolist())), strict=True)
+
+
+def test_candle_runs_a_long_lstm(library_of):
+    model = parse("""
+        g (float[n,1,1] x) => (float[] y, float[] h, float[] c) <float[1,4,1] w = {0.1,0.2,0.3,1}> {
+          y, h, c = LSTM<hidden_size=1>(x, w, w)
+        }""")
+    inputs = {"x": np.random.default_rng(0).normal(size=(20_000, 1, 1)).astype(np.float32)}
+    expected = mortar.Session(model, providers=["cpu"]).run(inputs)
+    actual = mortar.Session(model, runtime=library_of("candle")).run(inputs)
+    for name in "yhc":
+        np.testing.assert_allclose(actual[name], expected[name], atol=1e-5, strict=True)
+
+
+@pytest.mark.parametrize("node", ["CumSum(x, one)", "Trilu(x)"])
+def test_candle_needs_no_square_for_a_long_axis(library_of, node):
+    model = parse(f"g (float[1,n] x) => (float[1,n] y) <int64 one = {{1}}> {{ y = {node} }}")
+    x = np.ones((1, 1_000_000), np.float32)
+    actual = mortar.Session(model, runtime=library_of("candle"))(x)
+    np.testing.assert_array_equal(actual, mortar.Session(model, providers=["cpu"])(x))
+
+
+def test_any_byte_but_zero_is_true(library):
+    model = onnx.load_from_string(
+        parse("g (bool[4] x) => (float[4] y, float[4] z) { y = Cast<to=1>(x) z = Cast<to=1>(w) }")
+    )
+    raw = bytes([0, 1, 2, 255])
+    model.graph.initializer.add(name="w", data_type=onnx.TensorProto.BOOL, dims=[4], raw_data=raw)
+    session = mortar.Session(model.SerializeToString(), runtime=library)
+    outputs = session.run({"x": np.frombuffer(raw, bool)})
+    assert outputs["y"].tolist() == outputs["z"].tolist() == [0, 1, 1, 1]
 
 
 def test_an_operator_of_another_domain_is_not_taken_for_the_standard_one(backend, library):
@@ -62,15 +140,21 @@ def test_an_operator_of_another_domain_is_not_taken_for_the_standard_one(backend
 
 
 def test_a_size_beyond_memory_is_an_error(library):
-    model = parse("g (int64[1] n) => (float[m] y) { y = ConstantOfShape(n) }")
-    with pytest.raises(mortar.Error, match=r"no memory|failed to allocate|is variable"):
-        mortar.Session(model, runtime=library)(np.int64([2**50]))
+    model = parse("""
+        g (float[n,0] x) => (float[n] y) {
+          size = Shape<end=1>(x)
+          y = ConstantOfShape<value=float[1] {0}>(size)
+        }""")
+    session = mortar.Session(model, runtime=library)
+    with pytest.raises(mortar.RunError, match=r"no memory|failed to allocate"):
+        session(np.empty((2**50, 0), np.float32))
+    assert session(np.empty((2, 0), np.float32)).tolist() == [0, 0]
 
 
-def test_a_panic_is_a_silent_error(library, capfd):
+def test_a_panic_is_a_silent_error(backend, library, capfd):
     model = parse("g (int64[n] a, int64[n] b) => (int64[n] y) { y = Div(a, b) }")
     session = mortar.Session(model, runtime=library, threads=2)
-    with pytest.raises(mortar.RunError, match="divide by zero"):
+    with pytest.raises(mortar.RunError, match=f"{backend} .* divide by zero"):
         session([6], [0])
     assert session([6], [3]) == 2
     assert capfd.readouterr().err == ""

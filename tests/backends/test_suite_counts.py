@@ -8,13 +8,25 @@ import pytest
 from backend_suite import all_cases, run_cases
 
 FLOORS = {
-    "published": {"tract": 1091, "candle": 554},
-    "constants": {"tract": 1305, "candle": 554},
+    "published": {"tract": 1091, "candle": 567},
+    "constants": {"tract": 1305, "candle": 567},
 }
 # docs/backends.md explains each.
 WRONG = {
-    "tract": r"test_(dft.*|gru_seq_length|qlinearmatmul_.D_int8_float32|reduce_m.._empty_set)",
-    "candle": "",
+    "tract": {
+        "test_dft",
+        "test_dft_axis",
+        "test_dft_axis_opset19",
+        "test_dft_opset19",
+        "test_dft_rfft",
+        "test_dft_rfft_opset19",
+        "test_gru_seq_length",
+        "test_qlinearmatmul_2D_int8_float32",
+        "test_qlinearmatmul_3D_int8_float32",
+        "test_reduce_max_empty_set",
+        "test_reduce_min_empty_set",
+    },
+    "candle": set(),
 }
 
 
@@ -57,6 +69,6 @@ def test_counts(build_dir, backend, library, suites, form):
     print(f"\n{backend}, {form}: {passed} pass, {refused} are refused, these differ:", *wrong)
 
     assert not {name: why for name, why in failures.items() if why.startswith("crashed")}
-    unlisted = [f"{n}: {why}" for n, why in wrong.items() if not re.fullmatch(WRONG[backend], n)]
+    unlisted = [f"{name}: {why}" for name, why in wrong.items() if name not in WRONG[backend]]
     assert not unlisted, "\n".join(unlisted)
     assert passed >= FLOORS[form][backend]

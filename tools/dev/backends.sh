@@ -37,6 +37,7 @@ build_backends() {
 test_backends() {
   enable_python
   build_backends all backends_test conformance_runner
+  local -x MORTAR_REQUIRE_BACKENDS=1 # a missing library fails the tests, which would skip it
   ctest --preset release --tests-regex '^backends$'
   pytest --slow tests/backends
 }

@@ -8,28 +8,21 @@ use candle_onnx::onnx::{AttributeProto, NodeProto};
 use mortar_table::{Error, Result};
 
 use crate::operators::{attribute, integer};
+use crate::substitutes::{self, try_to_allocate};
 
 /// A node and its inputs, by position. An input that is left out is `None`.
+#[derive(Clone)]
 pub struct Call {
     pub node: NodeProto,
     pub inputs: Vec<Option<Tensor>>,
 }
 
-fn refuse_if(wrong: bool, what: &str) -> Result<()> {
-    if wrong { Err(Error::unsupported(format!("candle lacks {what}"))) } else { Ok(()) }
-}
-
-/// Rust aborts the process if it is denied memory, so a size that comes from data is tried first.
-fn try_to_allocate(sizes: impl IntoIterator<Item = f64>) -> Result<()> {
-    let count: f64 = sizes.into_iter().map(f64::abs).product();
-    let mut trial = Vec::<u64>::new();
-    let outcome = trial.try_reserve_exact(count as usize);
-    std::hint::black_box(trial);
-    outcome.map_err(|_| format!("there is no memory for {count} elements").into())
+pub fn refuse_if(wrong: bool, what: &str) -> Result<()> {
+    if wrong { Err(Error::unsupported(format!("it lacks {what}"))) } else { Ok(()) }
 }
 
 impl Call {
-    fn input(&self, index: usize) -> Result<&Tensor> {
+    pub fn input(&self, index: usize) -> Result<&Tensor> {
         let input = self.inputs.get(index).and_then(Option::as_ref);
         Ok(input.ok_or_else(|| format!("its input {index} is missing"))?)
     }
@@ -93,13 +86,24 @@ impl Call {
                 let shape: Vec<_> = shape.iter().map(|&size| size as usize).collect();
                 self.settle(self.input(1)?.reshape(())?.broadcast_as(shape)?.contiguous()?);
             }
-            "Expand" => try_to_allocate(self.numbers(1)?)?,
+            "CumSum" => {
+                let axis = from_start(self.numbers(1)?[0] as i64);
+                self.settle(substitutes::cumulative_sum(x, axis as usize)?);
+            }
+            "Expand" => self.settle(substitutes::expand(&x, &self.list("shape")?)?),
             "Flatten" => {
                 self.set_integer("axis", from_start(integer(&self.node, "axis").unwrap_or(1)));
             }
-            "Gemm" if self.input(2).is_err() => {
-                self.inputs.truncate(2);
-                self.inputs.push(Some(Tensor::zeros((), x.dtype(), x.device())?));
+            "Gemm" => {
+                // It gives alpha the shape that A has before it is transposed.
+                if integer(&self.node, "transA").is_some_and(|flag| flag != 0) {
+                    self.inputs[0] = Some(x.t()?);
+                    self.set_integer("transA", 0);
+                }
+                if self.input(2).is_err() {
+                    self.inputs.truncate(2);
+                    self.inputs.push(Some(Tensor::zeros((), x.dtype(), x.device())?));
+                }
             }
             "LogSoftmax" | "Softmax" => {
                 let default = if opset < 13 { 1 } else { -1 };
@@ -108,7 +112,6 @@ impl Call {
                 refuse_if(opset < 13 && later_axes > 1, "this operator over several axes")?;
                 self.set_integer("axis", axis);
             }
-            "LSTM" => refuse_if(x.dim(0)? > 1 && x.dim(1)? > 1, "LSTM on a batch of sequences")?,
             "OneHot" => try_to_allocate([x.elem_count() as f64, self.numbers(1)?[0]])?,
             "Pad" => {
                 let pads = self.numbers(1)?;
@@ -124,6 +127,13 @@ impl Call {
             "PRelu" => {
                 refuse_if(opset < 7 && self.input(1)?.elem_count() > 1, "PRelu before opset 7")?;
                 self.settle(x.lt(0.0)?.where_cond(&x.broadcast_mul(self.input(1)?)?, &x)?);
+            }
+            "Range" if x.dtype().is_float() => {
+                // ONNX Runtime also rounds the span to the type, which can change the count.
+                let span = self.input(1)?.broadcast_sub(&x)?.to_dtype(DType::F64)?;
+                let span = span.reshape(())?.to_scalar()?;
+                let (start, step) = (self.numbers(0)?[0], self.numbers(2)?[0]);
+                self.settle(substitutes::float_range(start, span, step, &x)?);
             }
             "Range" => {
                 let [start, limit, step] = [0, 1, 2].map(|index| self.numbers(index));
@@ -190,10 +200,10 @@ impl Call {
             "Transpose" if attribute(&self.node, "perm").is_none() => {
                 self.set_list("perm", (0..rank).rev().collect());
             }
-            // They multiply by a mask, which turns an infinity into NaN.
-            "CumSum" | "Trilu" => {
-                let finite = self.numbers(0)?.into_iter().all(f64::is_finite);
-                refuse_if(!finite, "this operator on numbers that are not finite")?;
+            "Trilu" => {
+                let diagonal = self.list("k")?.first().copied().unwrap_or(0);
+                let upper = integer(&self.node, "upper") != Some(0);
+                self.settle(substitutes::triangle(&x, diagonal, upper)?);
             }
             "Unsqueeze" => {
                 let mut axes = self.list("axes")?;

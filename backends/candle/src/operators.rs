@@ -4,8 +4,10 @@ use candle_onnx::onnx::attribute_proto::AttributeType;
 use candle_onnx::onnx::{AttributeProto, NodeProto};
 use mortar_table::{Error, Result};
 
-/// Operators, and the attributes that they may have. "name=0" allows only that integer.
-const OPERATORS: [(&str, &str); 25] = [
+use crate::misreadings::refuse_if;
+
+/// Operators, and the attributes that they may have. "name=0" allows only that value.
+const OPERATORS: [(&str, &str); 26] = [
     ("Abs Add And Ceil Clip Cos Div Equal Erf Exp Expand Floor Greater GreaterOrEqual", ""),
     ("HardSwish Identity Less LessOrEqual Log MatMul Min Mul Neg Not Or Pow PRelu Range", ""),
     ("Relu Sigmoid Sign Sin Size Slice Sqrt Sub Tanh Tile Where Xor", ""),
@@ -19,13 +21,17 @@ const OPERATORS: [(&str, &str); 25] = [
     ("Conv", "auto_pad dilations group kernel_shape pads strides"),
     ("CumSum", "exclusive=0 reverse=0"),
     ("Dropout", "is_test=1 ratio seed"),
-    ("Gelu Pad ScatterND", "approximate mode reduction"),
+    ("Gelu ScatterND", "approximate=none reduction=add reduction=none"),
+    ("Pad", "mode=reflect"),
     ("Gemm", "alpha beta broadcast transA transB"),
     ("LeakyRelu Selu", "alpha gamma"),
-    ("LSTM RNN", "activations direction hidden_size input_forget=0 layout=0"),
+    ("LSTM RNN", "activations direction=forward hidden_size input_forget=0 layout=0"),
     ("ReduceL2 ReduceMax ReduceMean ReduceMin ReduceSum", "axes keepdims noop_with_empty_axes=0"),
     ("Reshape", "allowzero"),
-    ("Resize", "antialias=0 coordinate_transformation_mode cubic_coeff_a mode nearest_mode"),
+    (
+        "Resize",
+        "antialias=0 coordinate_transformation_mode cubic_coeff_a mode=nearest nearest_mode",
+    ),
     ("Shape", "end start"),
     ("Split", "axis num_outputs split"),
     ("Squeeze Unsqueeze", "axes"),
@@ -59,16 +65,53 @@ pub fn check(node: &NodeProto) -> Result<()> {
             _ => given.name.clone(),
         };
         let is_read = match &*given.name {
-            "approximate" => given.s == b"none",
-            "reduction" => matches!(&*given.s, b"none" | b"add"),
+            "auto_pad" => given.s == b"NOTSET",
             name => allowed.split(' ').any(|entry| entry == name || entry == setting),
         };
         if !is_read {
             return Err(Error::unsupported(format!("it lacks {operator} with {setting}")));
         }
     }
-    if operator == "Dropout" && node.input.get(2).is_some_and(|name| !name.is_empty()) {
-        return Err(Error::unsupported("it lacks Dropout with training_mode"));
+    check_limits(node)
+}
+
+/// Refuses what lies in a list, in an attribute's default, or in an optional input or output.
+fn check_limits(node: &NodeProto) -> Result<()> {
+    let operator = &*node.op_type;
+    let refuse = |wrong, what| refuse_if(wrong, &format!("{operator} with {what}"));
+    let list = |name| attribute(node, name).map_or(&[][..], |list| &*list.ints);
+    let is = |name, text: &str| attribute(node, name).is_some_and(|a| a.s == text.as_bytes());
+    let has = |names: &[String], index| names.iter().skip(index).any(|name| !name.is_empty());
+    match operator {
+        "AveragePool" | "MaxPool" => {
+            refuse(list("kernel_shape").len() != 2, "other than two axes")?;
+            refuse(list("pads").iter().any(|&pad| pad != 0), "pads")?;
+            refuse(list("dilations").iter().any(|&gap| gap != 1), "dilations")?;
+            refuse(has(&node.output, 1), "indices")
+        }
+        "Conv" => {
+            let varies = |name| list(name).windows(2).any(|pair| pair[0] != pair[1]);
+            refuse(list("kernel_shape").len() > 2, "more than two axes")?;
+            refuse(varies("strides"), "unequal strides")?;
+            refuse(varies("dilations"), "unequal dilations")
+        }
+        "Dropout" => refuse(has(&node.input, 2), "training_mode"),
+        "LSTM" | "RNN" => {
+            let usual =
+                if operator == "RNN" { &["Tanh"][..] } else { &["Sigmoid", "Tanh", "Tanh"] };
+            let given = attribute(node, "activations").map_or(&[][..], |list| &*list.strings);
+            let differs = given.iter().zip(usual).any(|(given, usual)| given != usual.as_bytes());
+            refuse(differs, "these activations")
+        }
+        "Pad" => {
+            refuse(!is("mode", "reflect"), "mode=constant")?;
+            refuse(node.input.len() > 2, "a value or axes")
+        }
+        "Resize" => {
+            refuse(!is("nearest_mode", "floor"), "a nearest_mode other than floor")?;
+            let is_asymmetric = is("coordinate_transformation_mode", "asymmetric");
+            refuse(!is_asymmetric, "a coordinate_transformation_mode other than asymmetric")
+        }
+        _ => Ok(()),
     }
-    Ok(())
 }

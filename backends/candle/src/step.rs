@@ -2,15 +2,18 @@
 
 use std::collections::HashMap;
 
+use candle_core::Tensor;
 use candle_onnx::onnx::tensor_proto::DataType;
 use candle_onnx::onnx::{GraphProto, ModelProto, NodeProto, ValueInfoProto};
 use mortar_table::Result;
 
+use crate::lstm;
 use crate::misreadings::Call;
 use crate::operators::integer;
 use crate::values::{Typed, known_type};
 
 pub type Values = HashMap<String, Typed>;
+pub type Outputs = HashMap<String, Tensor>;
 
 /// The type of the node's outputs.
 fn result_type(node: &NodeProto, inputs: &[Option<&Typed>]) -> Result<DataType> {
@@ -34,9 +37,16 @@ pub fn run(node: &NodeProto, opset: i64, weights: &Values, values: &mut Values) 
     let inputs = inputs.iter().map(|input| input.map(|input| input.tensor.clone())).collect();
     let mut call = Call { node: node.clone(), inputs };
     call.restate(opset)?;
+    let outputs = if node.op_type == "LSTM" { lstm::evaluate(call) } else { evaluate(call) }?;
+    for (name, tensor) in outputs {
+        values.insert(name, Typed::new(tensor.contiguous()?, onnx)?);
+    }
+    Ok(())
+}
 
+/// The outputs are detached from the record that candle keeps for training.
+pub fn evaluate(Call { mut node, inputs }: Call) -> Result<Outputs> {
     // Inputs go by their position, as restating may have changed them.
-    let Call { mut node, inputs } = call;
     let mut given = HashMap::new();
     node.input.clear();
     for (index, input) in inputs.into_iter().enumerate() {
@@ -48,8 +58,6 @@ pub fn run(node: &NodeProto, opset: i64, weights: &Values, values: &mut Values) 
     let output = named.map(|name| ValueInfoProto { name: name.clone(), ..Default::default() });
     let graph = GraphProto { output: output.collect(), node: vec![node], ..Default::default() };
     let model = ModelProto { graph: Some(graph), ..Default::default() };
-    for (name, tensor) in candle_onnx::simple_eval(&model, given)? {
-        values.insert(name, Typed::new(tensor.contiguous()?, onnx)?);
-    }
-    Ok(())
+    let outputs = candle_onnx::simple_eval(&model, given)?;
+    Ok(outputs.into_iter().map(|(name, tensor)| (name, tensor.detach())).collect())
 }

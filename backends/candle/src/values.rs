@@ -5,7 +5,7 @@ use std::path::Path;
 use candle_core::{DType, Device, Tensor, WithDType};
 use candle_onnx::onnx::tensor_proto::{DataLocation, DataType};
 use candle_onnx::onnx::{AttributeProto, TensorProto};
-use mortar_table::{Element, Error, Result, Value, read_external_data};
+use mortar_table::{Element, Error, Result, Value, as_booleans, read_external_data};
 
 /// The evaluator computes booleans as uint8 and int32 as int64, so ONNX's type is kept beside.
 #[derive(Clone)]
@@ -54,6 +54,7 @@ impl Typed {
         if size != Some(bytes.len()) {
             return Err(format!("{} bytes do not fit the shape {shape:?}", bytes.len()).into());
         }
+        let bytes = if onnx == DataType::Bool { &as_booleans(bytes) } else { bytes };
         Self::new(Tensor::from_raw_buffer(bytes, dtype, shape, &Device::Cpu)?, onnx)
     }
 

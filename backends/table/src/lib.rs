@@ -18,7 +18,7 @@ pub use error::{Error, Result, catch_panic};
 pub use external_data::read_external_data;
 pub use ort_sys::ONNXTensorElementDataType as Element;
 pub use session::Options;
-pub use value::Value;
+pub use value::{Value, as_booleans};
 
 // Cargo tells checkouts that share a target folder apart only by their files' dates. Reading this
 // variable makes it rebuild when the checkout changes.

@@ -51,6 +51,11 @@ impl Value {
     }
 }
 
+/// Any byte but 0 is true to a caller, while the engines rely on 1.
+pub fn as_booleans(bytes: &[u8]) -> Vec<u8> {
+    bytes.iter().map(|&byte| u8::from(byte != 0)).collect()
+}
+
 pub(crate) unsafe extern "system" fn borrow(
     _memory: *const OrtMemoryInfo,
     data: *mut c_void,

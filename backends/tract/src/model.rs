@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use mortar_table::{Error, Result, catch_panic, read_external_data};
-use tract_onnx::pb::tensor_proto::DataLocation;
+use mortar_table::{Error, Result, as_booleans, catch_panic, read_external_data};
+use tract_onnx::pb::tensor_proto::{DataLocation, DataType};
 use tract_onnx::pb::{GraphProto, TensorProto, ValueInfoProto, type_proto};
 use tract_onnx::prelude::{DatumType, Framework, InferenceModel};
 
@@ -23,7 +23,7 @@ pub fn read(mut bytes: &[u8], path: Option<&Path>) -> Result<Model> {
         .with_ignore_output_shapes(true)
         .with_ignore_output_types(true);
     let mut proto = onnx.proto_model_for_read(&mut bytes)?;
-    embed_external_data(proto.graph.as_mut().ok_or("the model has no graph")?, path)?;
+    prepare_tensors(proto.graph.as_mut().ok_or("the model has no graph")?, path)?;
     let graph = proto.graph.as_ref().ok_or("the model has no graph")?;
     refusals::check(&onnx, graph)?;
 
@@ -50,20 +50,23 @@ fn type_of(value: &ValueInfoProto) -> Result<Option<DatumType>> {
     values::datum_type(number).map(Some).ok_or_else(lacking)
 }
 
-// tract's own reader refuses the links of a hub's cache.
-fn embed_external_data(graph: &mut GraphProto, path: Option<&Path>) -> Result<()> {
-    let embed = |tensor: &mut TensorProto| -> Result<()> {
+// tract's own reader refuses the links of a hub's cache, and takes any byte for a `bool`.
+fn prepare_tensors(graph: &mut GraphProto, path: Option<&Path>) -> Result<()> {
+    let prepare = |tensor: &mut TensorProto| -> Result<()> {
         if tensor.data_location.take() == Some(DataLocation::External as i32) {
             let entries = std::mem::take(&mut tensor.external_data);
             let entries: Vec<_> = entries.iter().map(|e| (&*e.key, &*e.value)).collect();
             tensor.raw_data = read_external_data(path, &entries)?;
         }
+        if tensor.data_type == DataType::Bool as i32 {
+            tensor.raw_data = as_booleans(&tensor.raw_data);
+        }
         Ok(())
     };
-    graph.initializer.iter_mut().try_for_each(embed)?;
+    graph.initializer.iter_mut().try_for_each(prepare)?;
     for attribute in graph.node.iter_mut().flat_map(|node| &mut node.attribute) {
-        attribute.t.iter_mut().try_for_each(embed)?;
-        attribute.g.iter_mut().try_for_each(|body| embed_external_data(body, path))?;
+        attribute.t.iter_mut().try_for_each(prepare)?;
+        attribute.g.iter_mut().try_for_each(|body| prepare_tensors(body, path))?;
     }
     Ok(())
 }

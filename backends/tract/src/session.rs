@@ -72,7 +72,8 @@ impl Session {
         for (index, input) in inputs.iter().enumerate() {
             graph.set_input_fact(index, input.datum_type().fact(input.shape()).into())?;
         }
-        let plan = plan(graph, self.optimize)?;
+        let refusal = |error: Error| error.at("it has no plan for these inputs").into_unsupported();
+        let plan = plan(graph, self.optimize).map_err(refusal)?;
         let mut recent = recent.lock()?;
         recent.push_front((shapes, plan.clone()));
         recent.truncate(PLANS_KEPT);

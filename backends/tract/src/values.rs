@@ -1,6 +1,6 @@
 //! Conversions between the table's values and tract's.
 
-use mortar_table::{Element, Error, Result, Value};
+use mortar_table::{Element, Error, Result, Value, as_booleans};
 use tract_onnx::prelude::{DatumType, Tensor};
 
 const TYPES: [(Element, DatumType); 12] = [
@@ -25,8 +25,9 @@ pub fn datum_type(number: i32) -> Option<DatumType> {
 
 pub fn to_tensor(value: &Value) -> Result<Tensor> {
     let datum = datum_type(value.element() as i32).ok_or("tract lacks an input's type")?;
-    // SAFETY: these types are plain numbers, and tract checks the length.
-    Ok(unsafe { Tensor::from_raw_dt(datum, &value.shape(), value.bytes()) }?)
+    let bytes = if datum == DatumType::Bool { &as_booleans(value.bytes()) } else { value.bytes() };
+    // SAFETY: the bytes are plain numbers or valid booleans, and tract checks the length.
+    Ok(unsafe { Tensor::from_raw_dt(datum, &value.shape(), bytes) }?)
 }
 
 pub fn to_value(tensor: Tensor, declared: Option<DatumType>) -> Result<Value> {
