@@ -70,8 +70,10 @@ class Tidy:
         command = self.commands.get(str(ROOT / source))
         flags = ["-p", str(BUILD)]
         if command is None:
-            command = shlex.join(["c++", *self.default_flags])
-            flags = ["--", *self.default_flags]
+            # Both src and tests have a support/files.hpp.
+            first = ["-Itests"] if source.endswith("_test.cpp") else []
+            command = shlex.join(["c++", *first, *self.default_flags])
+            flags = ["--", *first, *self.default_flags]
         stamp = self.passed / self.fingerprint(source, command)
         if not stamp.exists() and passes([*tidy, source], flags):
             stamp.touch()
