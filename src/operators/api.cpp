@@ -1,6 +1,7 @@
 #include "operators/api.hpp"
 
 #include "support/text.hpp"
+#include "value/native_type.hpp"
 
 namespace mortar::detail {
 
@@ -30,8 +31,8 @@ OrtStatus* OperatorApi::current_failure(std::string_view prefix) const noexcept 
 }
 
 ValueType OperatorApi::declared_type(const OrtTensorTypeAndShapeInfo* info) const {
-  ValueType type{.element = static_cast<ElementType>(
-                     get<ONNXTensorElementDataType>(table.GetTensorElementType, info))};
+  ValueType type{.element =
+                     from_native(get<ONNXTensorElementDataType>(table.GetTensorElementType, info))};
   const auto rank = get<std::size_t>(table.GetDimensionsCount, info);
   if (rank == 0) return type;
   std::vector<std::int64_t> sizes(rank);
@@ -52,8 +53,7 @@ ElementType OperatorApi::type_and_sizes(const OrtValue* value,
       table.ReleaseTensorTypeAndShapeInfo);
   sizes.resize(get<std::size_t>(table.GetDimensionsCount, info.get()));
   check(table.GetDimensions(info.get(), sizes.data(), sizes.size()));
-  return static_cast<ElementType>(
-      get<ONNXTensorElementDataType>(table.GetTensorElementType, info.get()));
+  return from_native(get<ONNXTensorElementDataType>(table.GetTensorElementType, info.get()));
 }
 
 Device OperatorApi::device_of(const OrtValue* value) const {

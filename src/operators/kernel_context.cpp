@@ -6,6 +6,7 @@
 
 #include "operators/kernel_node.hpp"
 #include "support/text.hpp"
+#include "value/native_type.hpp"
 
 namespace mortar {
 using namespace detail;
@@ -104,7 +105,7 @@ RawTensor KernelContext::input(std::size_t index) {
   api.check(api.table.KernelContext_GetInput(context_, index, &value));
   api.check(api.table.GetTensorElementTypeAndShapeDataReference(value, &type, &sizes, &rank));
   api.check(api.table.GetTensorMutableData(const_cast<OrtValue*>(value), &data));
-  return {static_cast<ElementType>(type), sizes, rank, data};
+  return {from_native(type), sizes, rank, data};
 }
 
 [[gnu::noinline]] RawTensor KernelContext::unusual_input(std::size_t index) {

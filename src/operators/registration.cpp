@@ -7,6 +7,7 @@
 #include "operators/kernel_node.hpp"
 #include "operators/shape_inference.hpp"
 #include "support/text.hpp"
+#include "value/native_type.hpp"
 
 namespace mortar::detail {
 namespace {
@@ -26,7 +27,7 @@ struct SlotCallbacks {
   }
 
   static ONNXTensorElementDataType ORT_API_CALL type(const OrtCustomOp* op, std::size_t index) {
-    return static_cast<ONNXTensorElementDataType>(slot_at(defined_by(op).*Slots, index).type);
+    return to_native(slot_at(defined_by(op).*Slots, index).type);
   }
 
   static OrtCustomOpInputOutputCharacteristic ORT_API_CALL arity(const OrtCustomOp* op,

@@ -6,6 +6,7 @@
 
 #include "operators/attributes.hpp"
 #include "support/text.hpp"
+#include "value/native_type.hpp"
 
 namespace mortar {
 using namespace detail;
@@ -63,7 +64,7 @@ void publish(const OperatorApi& api, const OrtShapeInferContext* context, std::s
   const Released<OrtTensorTypeAndShapeInfo> info(
       api.get<OrtTensorTypeAndShapeInfo*>(table.CreateTensorTypeAndShapeInfo),
       table.ReleaseTensorTypeAndShapeInfo);
-  api.check(table.SetTensorElementType(info.get(), static_cast<ONNXTensorElementDataType>(type)));
+  api.check(table.SetTensorElementType(info.get(), to_native(type)));
   api.check(table.SetDimensions(info.get(), sizes.data(), sizes.size()));
   api.check(table.SetSymbolicDimensions(info.get(), names.data(), names.size()));
   api.check(table.ShapeInferContext_SetOutputTypeShape(context, index, info.get()));

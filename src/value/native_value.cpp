@@ -74,20 +74,6 @@ ValueType read_tensor_type(const Environment& env, const OrtTensorTypeAndShapeIn
 
 }  // namespace
 
-// The runtime added the 2-bit types before float8_e8m0; ONNX numbers them the other way round.
-ONNXTensorElementDataType to_native(ElementType type) {
-  const auto number = static_cast<int>(type);
-  return static_cast<ONNXTensorElementDataType>(number < 24    ? number
-                                                : number == 24 ? 26
-                                                               : number - 1);
-}
-
-ElementType from_native(ONNXTensorElementDataType type) {
-  const auto number = static_cast<int>(type);
-  if (number > 26) return ElementType::undefined;
-  return static_cast<ElementType>(number < 24 ? number : number == 26 ? 24 : number + 1);
-}
-
 Owned<OrtValue> to_native(const Environment& env, const TensorBase& tensor) {
   if (tensor.type() == ElementType::string) return copy_strings(env, tensor);
   // Some runtimes refuse a null pointer even for no elements.

@@ -7,11 +7,9 @@
 #include <mortar/signature.hpp>
 
 #include "runtime/environment.hpp"
+#include "value/native_type.hpp"
 
 namespace mortar::detail {
-
-ONNXTensorElementDataType to_native(ElementType type);
-ElementType from_native(ONNXTensorElementDataType type);
 
 /// Borrows the tensor's memory, except for strings, which are copied.
 Owned<OrtValue> to_native(const Environment& env, const TensorBase& tensor);

@@ -52,6 +52,19 @@ TEST_P(Kernels, OptionalOutputThatTheNodeLeavesOut) {
   EXPECT_THAT(values_of<float>(session.run({one_two()})[0]), ElementsAre(1, 2));
 }
 
+// The runtime numbers these types differently from ONNX.
+TEST(KernelTypes, TwoBitIntegersKeepTheirType) {
+  const auto op = make_operator("test::Widen", [](const AnyView& x, KernelOutput<float> y) {
+    EXPECT_EQ(x.type(), ElementType::int2);
+    y.allocate({})() = static_cast<float>(x.number_at(0));
+  });
+  Tensor<Int2x4> x({4});
+  x.data()[0].set(0, -2);
+  const Graph graph = one_node("test::Widen", {}, ElementType::int2, {.opset = 25});
+  const Session session = Session::from_bytes(graph.serialize(), {.operators = {op}});
+  EXPECT_THAT(values_of<float>(session.run({x})[0]), ElementsAre(-2));
+}
+
 TEST_P(Kernels, VariadicInputsAndOutputs) {
   const auto op = make_operator("test::Reverse", [](const std::vector<Floats>& in,
                                                     const std::vector<KernelOutput<float>>& out) {
