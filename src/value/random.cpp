@@ -52,26 +52,47 @@ AnyTensor random_tensor(ElementType type, const Shape& shape, Engine& engine) {
   return tensor;
 }
 
-Shape choose_shape(const std::string& name, const ValueType& type,
-                   const RandomInputOptions& options) {
-  if (const auto given = options.shapes.find(name); given != options.shapes.end())
-    return given->second;
-  std::vector<std::int64_t> sizes;
-  for (const Dimension& axis : type.shape.value_or(std::vector<Dimension>{})) {
-    sizes.push_back(axis.is_fixed() ? axis.size
-                    : sizes.empty() ? options.batch
-                                    : options.dynamic_size);
+class ShapeChoice {
+ public:
+  ShapeChoice(std::span<const ValueInfo> inputs, const RandomInputOptions& options)
+      : options_(options) {
+    for (const auto& [name, type] : inputs) {
+      const auto given = options.shapes.find(name);
+      if (given == options.shapes.end()) continue;
+      if (!type.shape || type.shape->size() != given->second.rank()) continue;
+      for (const std::int64_t* size = given->second.begin(); const Dimension& axis : *type.shape) {
+        if (!axis.symbol.empty()) named_axes_[axis.symbol] = *size;
+        ++size;
+      }
+    }
   }
-  return sizes;
-}
 
-Value random_value(const std::string& name, const ValueType& type,
-                   const RandomInputOptions& options, Engine& engine) {
+  Shape of(const std::string& name, const ValueType& type) const {
+    if (const auto given = options_.shapes.find(name); given != options_.shapes.end()) {
+      return given->second;
+    }
+    std::vector<std::int64_t> sizes;
+    for (const Dimension& axis : type.shape.value_or(std::vector<Dimension>{})) {
+      sizes.push_back(axis.is_fixed()                     ? axis.size
+                      : named_axes_.contains(axis.symbol) ? named_axes_.at(axis.symbol)
+                      : sizes.empty()                     ? options_.batch
+                                                          : options_.dynamic_size);
+    }
+    return sizes;
+  }
+
+ private:
+  const RandomInputOptions& options_;
+  /// An axis has one size in all the inputs that name it.
+  std::map<std::string, std::int64_t> named_axes_;
+};
+
+Value random_value(const std::string& name, const ValueType& type, const ShapeChoice& shapes,
+                   Engine& engine) {
   switch (type.kind) {
-    case ValueKind::tensor:
-      return random_tensor(type.element, choose_shape(name, type, options), engine);
+    case ValueKind::tensor: return random_tensor(type.element, shapes.of(name, type), engine);
     case ValueKind::sequence:
-      return Value::sequence({random_value(name, type.contained.front(), options, engine)});
+      return Value::sequence({random_value(name, type.contained.front(), shapes, engine)});
     case ValueKind::map:
       return Value::map(random_tensor(type.element, {1}, engine),
                         random_tensor(type.contained.front().element, {1}, engine));
@@ -92,9 +113,10 @@ NamedValues random_inputs(std::span<const ValueInfo> inputs, const RandomInputOp
     }
   }
   Engine engine(options.seed);
+  const ShapeChoice shapes(inputs, options);
   NamedValues values;
   for (const auto& [name, type] : inputs)
-    values.set(name, random_value(name, type, options, engine));
+    values.set(name, random_value(name, type, shapes, engine));
   return values;
 }
 

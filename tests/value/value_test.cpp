@@ -65,6 +65,13 @@ TEST(Comparing, NamesEachKindOfFault) {
               HasSubstr("strings"));
 }
 
+TEST(RandomInputs, AxesOfOneNameAgree) {
+  const ValueType tokens{.element = ElementType::int64,
+                         .shape = std::vector<Dimension>{Dimension("batch"), Dimension("length")}};
+  const std::vector<ValueInfo> inputs{{"mask", tokens}, {"ids", tokens}};
+  EXPECT_EQ(describe(random_inputs(inputs, {.shapes = {{"ids", {2, 7}}}})["mask"]), "int64[2,7]");
+}
+
 TEST(RandomInputs, AreRepeatableAndFollowTheSignature) {
   const std::vector<ValueInfo> inputs{
       {"ids", {.element = ElementType::int64, .shape = {{"batch", "length"}}}},
