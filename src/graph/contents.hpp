@@ -18,6 +18,9 @@ using ValueId = std::uint64_t;
 
 constexpr int default_opset = 18;
 
+/// The version of a domain other than the standard one, where none is stated.
+inline int default_version(std::string_view domain) { return domain == "ai.onnx.ml" ? 3 : 1; }
+
 /// An input or output.
 struct Port {
   std::string name;

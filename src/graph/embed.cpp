@@ -24,7 +24,7 @@ Port read_port(std::string_view info) {
   return {.name = std::string(find_field(info, 1)), .type = std::string(find_field(info, 2))};
 }
 
-void read_interface(ModelParts& parts) {
+void read_ports(ModelParts& parts) {
   Reader graph = reader(parts.graph);
   while (graph.next()) {
     switch (graph.tag_and_type()) {
@@ -126,7 +126,7 @@ ModelParts split_model(std::string_view model) try {
       default: fields.skip();
     }
   }
-  read_interface(parts);
+  read_ports(parts);
   return parts;
 } catch (const protozero::exception&) {
   reject_damaged();

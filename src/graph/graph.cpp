@@ -196,8 +196,13 @@ EmbeddedOutputs Graph::embed(std::span<const std::byte> model,
   ModelParts parts = split_model({reinterpret_cast<const char*>(model.data()), model.size()});
   // A failure must leave the graph as it was.
   GraphContents graph = *contents_;
-  // Nodes that are already here were written for the version in force.
+  // Nodes that are already here were written for the versions in force.
   if (!graph.steps.empty()) graph.options.opset = opset();
+  for (const auto& step : graph.steps) {
+    if (const auto* node = std::get_if<Node>(&step); node != nullptr && !node->domain.empty()) {
+      graph.options.domains.emplace(node->domain, default_version(node->domain));
+    }
+  }
   adopt_versions(graph, info);
 
   EmbeddedModel embedded{.graph = shared(std::string(parts.graph))};

@@ -58,7 +58,7 @@ class GraphWriter {
     for (const auto& [domain, version] : versions_) {
       Writer entry(model, 8);
       add(entry, 1, domain);
-      entry.add_int64(2, version != 0 ? version : domain == "ai.onnx.ml" ? 3 : 1);
+      entry.add_int64(2, version != 0 ? version : default_version(domain));
     }
     for (const auto& [key, value] : options.metadata.custom) {
       Writer entry(model, 14);

@@ -192,6 +192,12 @@ TEST(Embedding, NeverChangesTheMeaningOfEarlierNodes) {
   const auto scores = graph.node("Softmax", {graph.input("scores", ElementType::float32, {2})});
   EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"Graph({.opset = 16})"},
                      [&] { graph.embed(branching({.opset = 16}).serialize(), {{"x", scores}}); }));
+
+  Graph older({.domains = {{"ai.onnx.ml", 1}}});
+  older.output("y", older.node("ai.onnx.ml::Binarizer", {older.input("x", float32, {2})}));
+  const auto flags = graph.node("ai.onnx.ml::Binarizer", {scores});
+  EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"version 1 of ai.onnx.ml", "uses 3"},
+                     [&] { graph.embed(older.serialize(), {{"x", flags}}); }));
 }
 
 TEST(Embedding, MistakesLeaveTheGraphAsItWas) {
