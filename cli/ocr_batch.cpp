@@ -153,7 +153,7 @@ class Runner {
         const std::lock_guard lock(painter_mutex_);
         const Image picture = painter_->draw(image, *task.page);
         const InterruptGuard guard;
-        save_png(picture, task.picture);
+        save_png(task.picture, picture);
       }
     } catch (const Error& error) {
       const bool is_named = std::string_view(error.what()).find(task.source) != std::string::npos;

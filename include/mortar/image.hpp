@@ -1,5 +1,7 @@
 #pragma once
 
+// Images. Link `mortar::ocr`.
+
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -97,6 +99,6 @@ MORTAR_API Image decode_image(std::span<const std::byte> bytes, const ImageOptio
 MORTAR_API Image resize(ImageView image, int width, int height,
                         PixelFormat format = PixelFormat::rgb);
 
-MORTAR_API void save_png(ImageView image, const std::filesystem::path& path);
+MORTAR_API void save_png(const std::filesystem::path& path, ImageView image);
 
 }  // namespace mortar

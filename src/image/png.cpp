@@ -134,7 +134,7 @@ Image decode_png(std::string_view bytes, const ImageOptions& options) {
 
 }  // namespace mortar::detail
 
-void mortar::save_png(ImageView image, const std::filesystem::path& path) {
+void mortar::save_png(const std::filesystem::path& path, ImageView image) {
   detail::check_view(image);
   png_image png{.version = PNG_IMAGE_VERSION,
                 .width = static_cast<png_uint_32>(image.width),
