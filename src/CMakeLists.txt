@@ -21,7 +21,8 @@ mortar_add_library(mortar mortar
   runtime/cores.cpp runtime/environment.cpp runtime/error.cpp runtime/features.cpp
   runtime/hooked_thread.cpp runtime/logging.cpp
   runtime/process.cpp runtime/runtime.cpp runtime/search.cpp runtime/shared_library.cpp
-  session/allocator.cpp session/backend_limits.cpp
+  session/alarm.cpp session/allocator.cpp session/backend_limits.cpp
+  session/external_data.cpp session/lora_adapter.cpp session/placement.cpp
   session/background.cpp session/binding.cpp session/call.cpp
   session/load.cpp session/native_options.cpp session/open.cpp session/prepared_call.cpp
   session/probe.cpp session/report.cpp session/run.cpp session/run_control.cpp session/session.cpp

@@ -8,6 +8,8 @@ namespace mortar::detail {
 
 inline std::atomic<bool> exit_has_begun{false};
 inline std::atomic<unsigned> forks_seen{0};
+/// How many runtimes and plug-ins have made their static objects.
+inline std::atomic<unsigned> libraries_started{0};
 
 /// True once the runtime's own static objects may be gone. Handles are then leaked, not released.
 inline bool process_is_exiting() noexcept { return exit_has_begun.load(std::memory_order_relaxed); }

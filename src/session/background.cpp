@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <deque>
 #include <mutex>
-#include <set>
 #include <thread>
 
 #include <mortar/runtime.hpp>
@@ -16,7 +15,6 @@ namespace mortar::detail {
 namespace {
 
 using namespace std::chrono_literals;
-constexpr auto idle_lifetime = 2s;
 
 class Workers {
  public:
@@ -72,57 +70,16 @@ class Workers {
 
 }  // namespace
 
-struct Alarm::Clock {
-  void keep_time() {
-    std::unique_lock lock(mutex);
-    while (changed.wait_for(lock, idle_lifetime, [&] { return !alarms.empty(); })) {
-      const auto [due, alarm] = *alarms.begin();
-      if (std::chrono::steady_clock::now() < due) {
-        changed.wait_until(lock, due);
-      } else {
-        // Under the lock, so that an alarm cannot be destroyed while it rings.
-        alarm->action_();
-        alarms.erase(alarms.begin());
-      }
-    }
-    running = false;
-  }
-
-  std::mutex mutex;
-  std::condition_variable changed;
-  std::set<std::pair<std::chrono::steady_clock::time_point, Alarm*>> alarms;
-  bool running = false;
-};
-
-Alarm::Alarm(std::chrono::nanoseconds delay, std::function<void()> action)
-    // The cap keeps `nanoseconds::max()` from overflowing the clock.
-    : due_(std::chrono::steady_clock::now() +
-           std::min<std::chrono::nanoseconds>(delay, 24h * 36500)),
-      action_(std::move(action)) {
-  Clock& clock = per_process<Clock>();
-  const std::lock_guard lock(clock.mutex);
-  if (!clock.running) {
-    std::thread([&clock] { clock.keep_time(); }).detach();
-    clock.running = true;
-  }
-  const auto position = clock.alarms.emplace(due_, this).first;
-  if (position == clock.alarms.begin()) clock.changed.notify_one();
-}
-
-Alarm::~Alarm() {
-  Clock& clock = per_process<Clock>();
-  const std::lock_guard lock(clock.mutex);
-  clock.alarms.erase({due_, this});
-}
-
 void run_in_background(std::function<void(std::stop_token)> task) {
 #if defined(__EMSCRIPTEN__)
   // There are no threads, and the program already runs apart from the page.
   return task({});
 #endif
-  // Registered after a session was made, so it runs before that session's runtime shuts down.
-  [[maybe_unused]] static const int once =
-      std::atexit([] { per_process<Workers>().stop_and_wait(); });
+  // Exit handlers run in reverse order, so this one is registered again after each new runtime.
+  static std::atomic<unsigned> registered_for{0};
+  if (const unsigned started = libraries_started; registered_for.exchange(started) != started) {
+    std::atexit([] { per_process<Workers>().stop_and_wait(); });
+  }
   per_process<Workers>().add(std::move(task));
 }
 

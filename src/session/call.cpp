@@ -21,8 +21,7 @@ Owned<OrtValue> make_empty_sequence(const Runtime& runtime, const ValueType& ite
   const char* name = "empty";
   graph.output(name, graph.node("SequenceEmpty", {}, {{"dtype", item.element}}));
   const Session maker = Session::from_bytes(
-      graph.serialize(),
-      {.runtime = runtime, .providers = {Cpu{}}, .threads = 1, .use_default_providers = false});
+      graph.serialize(), {.runtime = runtime, .providers = {Cpu{}}, .threads = 1});
   const SessionState& state = *Access::state(maker);
   const OrtApi& api = state.env.api;
   return state.env.make(api.ReleaseValue, api.Run, state.handle.get(), nullptr, nullptr, nullptr,

@@ -44,7 +44,7 @@ class Call {
     }
 
     const ValueInfo* declared;
-    /// Its memory may be gone; it is only ever compared.
+    /// Between runs its memory may be gone, so it is then only compared.
     AnyView wrapped{ElementType::undefined, {0}, nullptr};
     Owned<OrtValue> wrapper;
     /// The run in which it was last given.

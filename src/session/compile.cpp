@@ -4,6 +4,7 @@
 
 #include <mortar/model_info.hpp>
 
+#include "session/external_data.hpp"
 #include "session/native_options.hpp"
 #include "session/open.hpp"
 #include "support/files.hpp"
@@ -60,6 +61,9 @@ std::string run_compiler(SessionState& session, const ModelSource& model, const 
     fail(ErrorCode::unsupported, env.identity.name, " cannot compile models");
   const OrtCompileApi& api = *compiler;
   const auto native = make_native_options(session, model);
+  const std::stop_callback on_stop(session.options.stop, [&] {
+    env.succeeded(env.api.SessionOptionsSetLoadCancellationFlag(native.get(), true));
+  });
   const auto owner =
       env.make(api.ReleaseModelCompilationOptions,
                api.CreateModelCompilationOptionsFromSessionOptions, env.handle(), native.get());
@@ -84,7 +88,11 @@ std::vector<fs::path> compile(const ModelSource& model, const fs::path& output,
   SessionState session(options.session.runtime ? *options.session.runtime : Runtime::load());
   session.env.require(Feature::compile_model);
   session.options = options.session;
-  session.name = model.name();
+  if (session.options.name.empty()) session.options.name = model.name();
+  session.name = session.options.name;
+  if (!session.options.save_optimized.empty()) {
+    fail(ErrorCode::invalid_argument, "compiling cannot also honour save_optimized");
+  }
   std::vector<std::string> names;
   names.reserve(session.options.providers.size());
   for (Provider& provider : session.options.providers) {
@@ -96,6 +104,7 @@ std::vector<fs::path> compile(const ModelSource& model, const fs::path& output,
   }
   // This names what is wrong with a damaged file better than the runtime does.
   model.inspect();
+  const std::vector<MappedFile> mapped = map_external_files(model, session.options);
 
   const Staging staging(output);
   std::string problem;
@@ -103,6 +112,9 @@ std::vector<fs::path> compile(const ModelSource& model, const fs::path& output,
     problem = run_compiler(session, model, staging.model(), options);
   } catch (const ProviderFailure& failure) {
     problem = failure.details.reason;
+  }
+  if (session.options.stop.stop_requested()) {
+    fail(ErrorCode::cancelled, "compiling ", session.name, " was cancelled");
   }
   if (problem.empty() &&
       !(fs::exists(staging.model()) &&

@@ -5,9 +5,11 @@
 #include <mortar/model_info.hpp>
 
 #include "model/file_kind.hpp"
-#include "model/mapped_file.hpp"
 #include "runtime/logging.hpp"
+#include "session/external_data.hpp"
 #include "session/operators.hpp"
+#include "session/placement.hpp"
+#include "session/saved_model.hpp"
 #include "session/verify.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -66,14 +68,17 @@ class Loader {
     if (options_.name.empty()) options_.name = model.name();
     providers_ = providers_to_try(options_);
     refuse_unverifiable_strictness();
-    map_external_files();
+    mapped_ = map_external_files(model, options_);
   }
 
   State load() {
+    const SavedModel saved(options_.save_optimized);
+    options_.save_optimized = saved.temporary();
     while (true) {
       try {
         add_fast_cpu_by_default();
         const State session = open_checked();
+        saved.keep();
         session->report.fallbacks = fallbacks_;
         explain_fast_cpu(session->report);
         for (const Fallback& skipped : fallbacks_) warn(to_string(skipped));
@@ -89,22 +94,6 @@ class Loader {
     if (options_.strict && model_.read(is_ort_format)) {
       fail(ErrorCode::unsupported, "strict mode cannot be applied to ", options_.name,
            ": the runtime does not tell where an .ort model's nodes run");
-    }
-  }
-
-  /// Handing the files over as memory works on every version, and through a cache's links.
-  void map_external_files() {
-    if (options_.external_data_folder.empty()) return;
-    for (const std::string& name : model_.inspect().external_files) {
-      const std::filesystem::path relative = from_utf8(name).lexically_normal();
-      if (relative.empty() || relative.has_root_path() || *relative.begin() == "..") {
-        fail(ErrorCode::invalid_model, options_.name,
-             " names external data outside its folder: ", name);
-      }
-      if (options_.external_files.contains(name)) continue;
-      const MappedFile& file =
-          mapped_.emplace_back(options_.external_data_folder / relative, "external data");
-      options_.external_files[name] = std::as_bytes(std::span(file.bytes()));
     }
   }
 
@@ -279,7 +268,8 @@ class Loader {
   }
 
   void warn(const std::string& text) const {
-    if (options_.log_handler || active_log_level() <= LogLevel::warning) {
+    const LogLevel otherwise = options_.log_handler ? LogLevel::warning : active_log_level();
+    if (options_.log_level.value_or(otherwise) <= LogLevel::warning) {
       deliver({LogLevel::warning, "mortar", options_.name, {}, text}, &options_.log_handler);
     }
   }

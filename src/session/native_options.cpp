@@ -222,9 +222,9 @@ Owned<OrtSessionOptions> detail::make_native_options(SessionState& session,
                                                      const ModelSource& model) {
   Environment& env = session.env;
   const OrtApi& api = env.api;
+  adjust_for_providers(session.options);
   if (env.is_other_backend()) require_options(session);
   auto native = env.make(api.ReleaseSessionOptions, api.CreateSessionOptions);
-  adjust_for_providers(session.options);
   set_threads(session, native.get());
   set_logging(session, native.get());
   set_graph_options(session, native.get());

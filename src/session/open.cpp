@@ -1,51 +1,18 @@
 #include "session/open.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
 
 #include "model/interface.hpp"
 #include "session/backend_limits.hpp"
 #include "session/native_options.hpp"
-#include "support/files.hpp"
+#include "session/placement.hpp"
 #include "support/float_mode.hpp"
 #include "support/text.hpp"
 #include "value/native_memory.hpp"
 #include "value/native_value.hpp"
 
 namespace mortar::detail {
-namespace fs = std::filesystem;
 namespace {
-
-/// Has the runtime write the optimised model under a temporary name, until it is kept.
-class SavedModel {
- public:
-  SavedModel(const SessionState& session, OrtSessionOptions* native)
-      : path_(session.options.save_optimized) {
-    if (path_.empty()) return;
-    temporary_ = temporary_beside(path_);
-    if (!std::ofstream(temporary_)) {  // the runtime would report this as a fault of the model
-      fail(ErrorCode::io, "cannot write ", path_, ": ", std::generic_category().message(errno));
-    }
-    session.env.check(session.env.api.SetOptimizedModelFilePath(native, temporary_.c_str()));
-  }
-  SavedModel(const SavedModel&) = delete;
-  SavedModel& operator=(const SavedModel&) = delete;
-  ~SavedModel() {
-    std::error_code already_kept;
-    if (!temporary_.empty()) fs::remove(temporary_, already_kept);
-  }
-
-  void keep() const {
-    std::error_code error;
-    if (!path_.empty()) fs::rename(temporary_, path_, error);
-    if (error) fail(ErrorCode::io, "cannot write ", path_, ": ", error.message());
-  }
-
- private:
-  fs::path path_;
-  fs::path temporary_;
-};
 
 OrtStatus* create(const SessionState& session, const ModelSource& model,
                   const OrtSessionOptions* native, OrtSession** created) {
@@ -69,7 +36,9 @@ void load(SessionState& session, const ModelSource& model, OrtSessionOptions* na
     if (!env.supports(Feature::cancel_load)) return;
     env.succeeded(env.api.SessionOptionsSetLoadCancellationFlag(native, true));
   });
-  const SavedModel saved(session, native);
+  if (const auto& path = session.options.save_optimized; !path.empty()) {
+    env.check(env.api.SetOptimizedModelFilePath(native, path.c_str()));
+  }
   const FlushDenormals mode(session.options.flush_denormals);
   OrtSession* created = nullptr;
   OrtStatus* status = create(session, model, native, &created);
@@ -85,7 +54,6 @@ void load(SessionState& session, const ModelSource& model, OrtSessionOptions* na
     fail(ErrorCode::unsupported, env.identity.name, " cannot load ", session.name, ": ", problem);
   }
   if (status != nullptr) throw LoadFailure(problem);
-  saved.keep();
 }
 
 template <class Count, class Name, class Type>
@@ -124,44 +92,6 @@ void describe_from_file(SessionState& session, const ModelSource& model) {
   session.outputs = std::move(declared->outputs);
   session.metadata = std::move(declared->metadata);
   require_value_kinds(session);
-}
-
-/// Calls `visit(provider, nodes)` for each part of the graph.
-template <class Visit>
-void for_each_placement(const SessionState& session, Visit visit) {
-  const Environment& env = session.env;
-  const OrtEpAssignedSubgraph* const* parts = nullptr;
-  const auto count =
-      env.get<std::size_t>(env.api.Session_GetEpGraphAssignmentInfo, session.handle.get(), &parts);
-  for (const OrtEpAssignedSubgraph* part : std::span(parts, count)) {
-    const OrtEpAssignedNode* const* nodes = nullptr;
-    const auto node_count = env.get<std::size_t>(env.api.EpAssignedSubgraph_GetNodes, part, &nodes);
-    visit(canonical_name(env.get<const char*>(env.api.EpAssignedSubgraph_GetEpName, part)),
-          std::span(nodes, node_count));
-  }
-}
-
-void report_providers(SessionState& session) {
-  std::vector<ProviderUse>& uses = session.report.providers;
-  for (const ActiveProvider& provider : session.providers) {
-    if (provider.name != "cpu") uses.push_back({provider.name});
-  }
-  uses.push_back({"cpu"});
-  if (!session.env.supports(Feature::node_placement)) return;
-
-  std::vector<ProviderUse> counted = uses;
-  std::erase_if(counted, [](const ProviderUse& use) { return use.name == "auto"; });
-  for (ProviderUse& use : counted) use.nodes = 0;
-  bool any_placed = false;
-  for_each_placement(session, [&](const std::string& provider, auto nodes) {
-    auto use = std::ranges::find_if(counted,
-                                    [&](auto& each) { return same_provider(provider, each.name); });
-    if (use == counted.end()) use = counted.insert(counted.end() - 1, {provider, 0});
-    *use->nodes += nodes.size();
-    any_placed = true;
-  });
-  // An .ort model was placed when it was saved, and the runtime then records nothing.
-  if (any_placed) uses = std::move(counted);
 }
 
 bool can_allocate_on(const SessionState& session, Device device) {
@@ -215,19 +145,6 @@ std::shared_ptr<SessionState> open_session(const ModelSource& model,
   env.succeeded(env.api.CreateRunOptions(&run_options));
   session->default_run_options = {run_options, {env.api.ReleaseRunOptions}};
   return session;
-}
-
-std::map<std::string, std::size_t> operators_on(const SessionState& session,
-                                                std::string_view provider) {
-  std::map<std::string, std::size_t> operators;
-  for_each_placement(session, [&](const std::string& name, auto nodes) {
-    if (name != provider) return;
-    for (const OrtEpAssignedNode* node : nodes) {
-      ++operators[session.env.get<const char*>(session.env.api.EpAssignedNode_GetOperatorType,
-                                               node)];
-    }
-  });
-  return operators;
 }
 
 }  // namespace mortar::detail

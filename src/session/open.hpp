@@ -16,8 +16,4 @@ struct LoadFailure : std::runtime_error {
 /// and `options.name` are set. Throws ProviderFailure, LoadFailure or Error.
 std::shared_ptr<SessionState> open_session(const ModelSource& model, const SessionOptions& options);
 
-/// The operators of the nodes that a provider took, with their counts. Needs node placement.
-std::map<std::string, std::size_t> operators_on(const SessionState& session,
-                                                std::string_view provider);
-
 }  // namespace mortar::detail

@@ -1,8 +1,7 @@
 #include "session/run_control.hpp"
 
 #include "fast_cpu/run_keys.hpp"
-#include "session/background.hpp"
-#include "support/files.hpp"
+#include "session/alarm.hpp"
 #include "support/text.hpp"
 
 #if defined(__GLIBC__)
@@ -125,29 +124,6 @@ void detail::run_with_options(SessionState& session, const RunOptions& options,
     fail_as_stopped(session, options);
   }
   if (status != nullptr) fail_run(session, status);
-}
-
-LoraAdapter::LoraAdapter(const std::filesystem::path& path, const Runtime& runtime) {
-  Access::environment(runtime).require(Feature::lora_adapters);
-  const std::string bytes = read_file(path, "LoRA adapter");
-  try {
-    *this = from_bytes(std::as_bytes(std::span(bytes)), runtime);
-  } catch (const Error& error) {
-    fail(error.code(), path, ": ", error.what());
-  }
-}
-
-LoraAdapter LoraAdapter::from_bytes(std::span<const std::byte> bytes, const Runtime& runtime) {
-  const Environment& env = Access::environment(runtime);
-  env.require(Feature::lora_adapters);
-  OrtLoraAdapter* handle = nullptr;
-  if (OrtStatus* status =
-          env.api.CreateLoraAdapterFromArray(bytes.data(), bytes.size(), nullptr, &handle)) {
-    fail(ErrorCode::invalid_data, "not a LoRA adapter in .onnx_adapter format: ",
-         env.to_error(status, ErrorCode::invalid_data).what());
-  }
-  return LoraAdapter(std::make_shared<const State>(
-      State{&env, Owned<OrtLoraAdapter>(handle, {env.api.ReleaseLoraAdapter})}));
 }
 
 }  // namespace mortar

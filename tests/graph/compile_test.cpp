@@ -74,6 +74,14 @@ TEST(Compile, FailuresKeepTheOlderOutput) {
   EXPECT_TRUE(fails(ErrorCode::invalid_argument, "needs a provider", {}));
   EXPECT_TRUE(fails(ErrorCode::provider_failed, "for cuda", {.providers = {Cuda{}}}));
   EXPECT_TRUE(fails(ErrorCode::unsupported, "1.22", {.runtime = Runtime::load(asset("ort-1-20"))}));
+  SessionOptions options = on_qnn();
+  std::stop_source stop;
+  stop.request_stop();
+  options.stop = stop.get_token();
+  options.name = "the product";
+  EXPECT_TRUE(fails(ErrorCode::cancelled, "the product", options));
+  options.save_optimized = folder.path() / "optimised.onnx";
+  EXPECT_TRUE(fails(ErrorCode::invalid_argument, "save_optimized", options));
   EXPECT_EQ(fs::file_size(output), 5);
   EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
 }

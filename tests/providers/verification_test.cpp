@@ -4,6 +4,7 @@
 
 #include "providers/fixtures.hpp"
 #include "support/errors.hpp"
+#include "support/files.hpp"
 
 namespace mortar::test {
 namespace {
@@ -40,6 +41,19 @@ TEST(Verification, FallsBackLikeAnyFailure) {
   EXPECT_EQ(session.report().fallbacks[0].stage, Fallback::Stage::verification);
   EXPECT_THAT(values_of<float>(session.run({Tensor<float>({1, 4}, {1, 2, 3, 4})})[0]),
               ElementsAre(-1, -2, -3, -4));
+}
+
+TEST(Verification, AFailureKeepsTheOlderOptimisedModel) {
+  const TemporaryFolder folder;
+  const auto saved = folder.write("saved.onnx", "older");
+  const auto load_and_save = [&] {
+    load(relu_then_neg_model(), {.providers = {Provider{"fast-cpu"}},
+                                 .verify = Verification{.samples = {{{"x", Tensor<float>({3})}}}},
+                                 .save_optimized = saved});
+  };
+  EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"other samples"}, load_and_save));
+  EXPECT_EQ(std::filesystem::file_size(saved), 5);
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
 }
 
 TEST(Concurrency, RunsTakeTurnsOnAProviderThatCannotOverlap) {
