@@ -113,15 +113,17 @@ def as_feed(inputs: Any) -> dict[str, Any]:
 def as_tensor(source: Any) -> Any:
     if not hasattr(source, "__dlpack__"):
         raise TypeError(f"expected an array or a DLPack tensor, got {type(source).__name__}")
-    return source
+    return source if isinstance(source, np.ndarray) else _exportable(source)
 
 
 def as_buffer(name: str, target: Any) -> Any:
     """Refuses a target that could only be written through a copy."""
     if isinstance(target, np.ndarray):
         usable = target.flags.carray and target.dtype.isnative
+    elif as_tensor(target) is not target:
+        usable = False  # it is read-only
     else:  # the core itself refuses strides on a device
-        on_host = as_tensor(target).__dlpack_device__()[0] == _DLPACK_CPU
+        on_host = target.__dlpack_device__()[0] == _DLPACK_CPU
         usable = not on_host or np.from_dlpack(target).flags.c_contiguous
     if not usable:
         raise InvalidArgumentError(

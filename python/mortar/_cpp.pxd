@@ -52,8 +52,6 @@ cdef extern from "<mortar/dlpack.hpp>" namespace "mortar":
         const int64_t* begin()
 
     cppclass Device:
-        string_view name()
-        int id()
         bool host_accessible()
 
     cppclass AnyTensor:

@@ -183,7 +183,7 @@ def set_default_logger_severity(level: int) -> None:
 
 def _copy_of(given: object) -> SessionOptions:
     """The official package's options serve too, as far as it lets them be read."""
-    if given is not None and not hasattr(given, "graph_optimization_level"):
+    if not hasattr(given, "graph_optimization_level"):
         kind = type(given).__name__
         raise TypeError(f"sess_options is a SessionOptions, got {kind}; did you mean providers=?")
     options = SessionOptions()

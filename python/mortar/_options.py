@@ -122,4 +122,8 @@ def _providers(given: Any) -> list[tuple[str, dict[str, object]]]:
     is_one_pair = isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], Mapping)
     listed = [given] if isinstance(given, str) or is_one_pair else given
     pairs: list[Any] = [(each, {}) if isinstance(each, str) else each for each in listed]
-    return [(name, dict(options)) for name, options in pairs]
+    return [(name, _with_absolute_library(options)) for name, options in pairs]
+
+
+def _with_absolute_library(options: Mapping[str, Any]) -> dict[str, object]:
+    return {key: absolute(value) if key == "library" else value for key, value in options.items()}

@@ -38,7 +38,9 @@ def absolute(path: StrPath | None) -> str:
     text = "" if path is None else os.fspath(path)
     if "\0" in text:
         raise InvalidArgumentError(f"the path {text!r} holds a NUL character")
-    return text and str(Path(text).absolute())
+    if not text or os.path.isabs(text):
+        return text
+    return os.path.join(os.getcwd(), text)  # Path would drop the last slash of a prefix
 
 
 def is_remote(source: object) -> bool:

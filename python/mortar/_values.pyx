@@ -54,8 +54,11 @@ cdef class Tensor:
 
     def __init__(self, source):
         cdef cpp.Value value
-        to_value(_coerce.as_tensor(source), None, value)
+        source = _coerce.as_tensor(source)
+        to_value(source, None, value)
         self.native = value.tensor()
+        if isinstance(source, Tensor):
+            source = (<Tensor>source).array
         self.array = source if isinstance(source, np.ndarray) else None
 
     @property

@@ -62,6 +62,8 @@ def infer(
     An input is fed from the column of its own name, or from the one that `inputs` gives for it.
     Rows go along the first axis. `workers` fixes the size of the pool, which otherwise grows.
     """
+    if options.get("save_optimized"):
+        raise InvalidArgumentError("every worker would write save_optimized; save it beforehand")
     recipe = _paths.model_source(model), _options.resolve(options)
     return dataset.map_batches(
         Infer,
@@ -164,6 +166,7 @@ class ReadText:
         self.column = column
 
     def __call__(self, batch: pa.Table) -> pa.Table:
+        self.reader._pipeline()  # models that do not load fail the job, not each row
         _require_column(self.column, batch.column_names)
         sources = batch[self.column]
         if not (pa.types.is_string(sources.type) or pa.types.is_large_string(sources.type)):

@@ -79,6 +79,14 @@ def test_ocr_gives_a_row_for_each_page_or_error(ray, assets, tmp_path):
     assert [word["text"] for word in second["lines"][0]["words"]] == ["Cotton", "desert"]
 
 
+def test_models_that_do_not_load_fail_the_job(ray, receipt, tmp_path):
+    (tmp_path / "det.onnx").write_text("damaged")
+    (tmp_path / "rec.onnx").write_text("damaged")
+    dataset = ray.data.from_items([{"path": str(receipt)}])
+    with pytest.raises(Exception, match=r"det\.onnx|rec\.onnx"):
+        mortar.ray.read_text(dataset, tmp_path, workers=1).take_all()
+
+
 @pytest.mark.parametrize("column", ["bytes", "image"])
 def test_ocr_reads_rays_own_datasets(ray, assets, tmp_path, column):
     paragraph(["Anchor barrel"]).save(tmp_path / "a.png")

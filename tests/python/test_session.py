@@ -212,5 +212,12 @@ def test_read_only_memory_is_read_and_never_written():
 
     session = mortar.Session(ADD)
     assert session(Exporter(), frozen + 1).tolist() == [[1, 1]]
-    with pytest.raises(mortar.InvalidArgumentError):
-        mortar.Binding(session).bind_output("sum", mortar.Tensor(frozen))
+    wrapped = [mortar.Tensor(source) for source in (frozen, Exporter(), mortar.Tensor(frozen))]
+    for target in (Exporter(), *wrapped):
+        with pytest.raises(mortar.InvalidArgumentError, match="writable"):
+            mortar.Binding(session).bind_output("sum", target)
+
+
+def test_a_profile_prefix_may_be_a_folder(tmp_path):
+    session = mortar.Session(ADD, profile_prefix=f"{tmp_path}/")
+    assert session.end_profiling().startswith(f"{tmp_path}/")
