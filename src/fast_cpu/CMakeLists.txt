@@ -10,6 +10,7 @@ add_library(mortar_fast_cpu_engine STATIC
   graph/fuse_blocks.cpp
   graph/graph.cpp
   graph/import.cpp
+  graph/import_arithmetic.cpp
   graph/import_images.cpp
   graph/import_shapes.cpp
   graph/layout.cpp

@@ -230,7 +230,7 @@ def test_arithmetic_that_depends_on_rounding_or_denormals_is_kept():
     rounded = net.op("Sub", net.op("Add", net.conv("x", 4, 4), 12582912.0), 12582912.0)
     positive = net.op("Relu", image)
     guarded = net.op("Div", positive, net.op("Add", positive, 1e-38))
-    check(net.model(ANY_IMAGE, [rounded, guarded]), IMAGE)
+    check(net.model(ANY_IMAGE, [rounded, net.conv(guarded, 4, 4)]), IMAGE)
 
 
 def test_a_nan_reaches_the_output():

@@ -30,7 +30,7 @@ class Importer {
 
   Result translate();
 
-  // import.cpp
+  // import_arithmetic.cpp
   Result activation(Epilogue epilogue);
   Result clip();
   Result power();

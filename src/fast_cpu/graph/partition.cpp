@@ -43,28 +43,47 @@ bool has_too_many_matrices(const SourceGraph& source) {
 }
 
 /// The provider flushes denormals, which would turn these guards against zero into zero.
-bool needs_denormals(const SourceGraph& source, const SourceNode& node) {
+bool reads_a_denormal(const SourceGraph& source, const SourceNode& node) {
   const auto is_denormal_constant = [&](Index input) {
     if (input == unknown) return false;
     const SourceValue& value = source.values[input];
     return value.read && value.type == Type::float32 && element_count(value.dims) == 1 &&
            std::fpclassify(*static_cast<const float*>(value.read())) == FP_SUBNORMAL;
   };
+  return std::ranges::any_of(node.inputs, is_denormal_constant);
+}
+
+/// For each value, whether such a guard made it, so that it may be denormal itself.
+std::vector<bool> find_guarded(const SourceGraph& source) {
+  std::vector<bool> guarded(source.values.size());
+  for (const SourceNode& node : source.nodes) {
+    if (!reads_a_denormal(source, node)) continue;
+    for (const Index output : node.outputs) {
+      if (output != unknown) guarded[output] = true;
+    }
+  }
+  return guarded;
+}
+
+bool needs_denormals(const SourceGraph& source, const SourceNode& node,
+                     const std::vector<bool>& guarded) {
   const auto takes_its_log = [&](const SourceNode& reader) {
     return reader.op == "Log" && reader.inputs == node.outputs;
   };
   if (node.op == "Softmax") return std::ranges::any_of(source.nodes, takes_its_log);
-  return std::ranges::any_of(node.inputs, is_denormal_constant);
+  const auto is_guarded = [&](Index input) { return input != unknown && guarded[input]; };
+  return reads_a_denormal(source, node) || std::ranges::any_of(node.inputs, is_guarded);
 }
 
 std::vector<bool> find_supported(SourceGraph& source) {
   Importer importer(source);
   std::vector<bool> supported;
   supported.reserve(source.nodes.size());
+  const std::vector<bool> guarded = find_guarded(source);
   const bool leaves_matrices = has_too_many_matrices(source);
   for (const SourceNode& node : source.nodes) {
-    const bool is_left =
-        (leaves_matrices && matrix_size(source, node) > 0) || needs_denormals(source, node);
+    const bool is_left = (leaves_matrices && matrix_size(source, node) > 0) ||
+                         needs_denormals(source, node, guarded);
     supported.push_back(!is_left && importer.add(node));
   }
   for (Index value = 0; value < std::ssize(source.values); ++value) {
