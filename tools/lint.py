@@ -95,12 +95,14 @@ def main() -> None:
     scripts, styles, pages = ending(".js", ".ts"), ending(".css"), ending(".html")
     prettier = web_tool("prettier", ".prettierrc.json")
     if args.format:
-        passes([*prettier, "--write"], scripts + styles + pages)
-        rust_passes(ending(".rs"), "--format")
-        passes(["clang-format", "-i"], cpp)
-        passes(["ruff", "check", "--quiet", "--fix-only"], python)
-        passes(["ruff", "format"], python)
-        return
+        formatted = [
+            passes([*prettier, "--write"], scripts + styles + pages),
+            rust_passes(ending(".rs"), "--format"),
+            passes(["clang-format", "-i"], cpp),
+            passes(["ruff", "check", "--quiet", "--fix-only"], python),
+            passes(["ruff", "format"], python),
+        ]
+        sys.exit(None if all(formatted) else "format: failed")
 
     typed = [name for name in python if not name.startswith("tests/")]
     results = [
