@@ -89,7 +89,7 @@ class Ocr final : public Command {
   void declare_stages(Flags flags) {
     ocr::DetectorOptions& detector = options_.detector;
     flags.flag("--no-detect", no_detect_, "Take each image as one line");
-    flags.flag("--no-classify", no_classify_, "Take pages and lines to be upright");
+    flags.flag("--no-classify", no_classify_, "Take pages to be upright, and turn no line over");
     flags.flag("--no-recognise", no_recognise_, "Find boxes only");
     flags.option("--on-cpu", "STAGE", on_cpu_, "Keep detect, classify or recognise on the CPU");
     flags.suggest("--on-cpu", {"detect", "classify", "recognise"});

@@ -121,6 +121,7 @@ Reader::Reader(const ReaderOptions& options) {
   if (models.detector.empty() && models.classifier.empty() && models.recogniser.empty()) {
     ReaderOptions complete = options;
     complete.models = Models::named(Models::default_name, options.stages);
+    if (!models.dictionary.empty()) complete.models.dictionary = models.dictionary;
     state_ = std::make_shared<State>(complete);
   } else {
     state_ = std::make_shared<State>(options);
