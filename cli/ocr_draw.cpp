@@ -9,6 +9,7 @@
 
 #include "ocr/geometry.hpp"
 #include "support/text.hpp"
+#include "support/utf8.hpp"
 
 namespace mortar::cli {
 namespace {
@@ -58,16 +59,6 @@ void outline(Image& picture, const Box& box, Point offset, const Rgb& colour, in
   }
 }
 
-std::vector<FcChar32> codes_of(std::string_view text) {
-  std::vector<FcChar32> codes;
-  while (!text.empty()) {
-    const auto* bytes = reinterpret_cast<const FcChar8*>(text.data());
-    const int size = FcUtf8ToUcs4(bytes, &codes.emplace_back(), static_cast<int>(text.size()));
-    text.remove_prefix(std::max(size, 1));
-  }
-  return codes;
-}
-
 }  // namespace
 
 class Painter::Fonts {
@@ -88,7 +79,7 @@ class Painter::Fonts {
   ~Fonts() { FT_Done_FreeType(library_); }
 
   void write(Image& picture, const ocr::Word& word, Point offset) {
-    const std::vector<FcChar32> codes = codes_of(word.text);
+    const std::u32string codes = detail::decode_utf8(word.text);
     float advance = 0;
     for (const FcChar32 code : codes) {
       if (FT_GlyphSlot glyph = load(code, {0x10000, 0, 0, 0x10000}, {}, FT_LOAD_DEFAULT)) {

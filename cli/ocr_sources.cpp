@@ -12,8 +12,7 @@ namespace fs = std::filesystem;
 
 /// Formats that cannot be read are listed too, so that they are reported rather than passed over.
 bool is_named_as_image(const fs::path& path) {
-  std::string extension = detail::to_utf8(path.extension());
-  for (char& letter : extension) letter = letter >= 'A' && letter <= 'Z' ? letter + 32 : letter;
+  const std::string extension = detail::lower_case(detail::to_utf8(path.extension()));
   constexpr std::string_view known[] = {".jpg",  ".jpeg", ".jpe",  ".jfif", ".png",
                                         ".webp", ".bmp",  ".tif",  ".tiff", ".pdf",
                                         ".gif",  ".heic", ".heif", ".avif"};

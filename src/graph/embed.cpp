@@ -14,8 +14,7 @@ using wire::view;
 Reader reader(std::string_view message) { return {message.data(), message.size()}; }
 
 std::string_view find_field(std::string_view message, std::uint32_t field) {
-  Reader fields = reader(message);
-  return fields.next(field, protozero::pbf_wire_type::length_delimited) ? view(fields) : "";
+  return wire::text_field(reader(message), field);
 }
 
 std::string_view tensor_name(std::string_view tensor) { return find_field(tensor, 8); }

@@ -12,14 +12,11 @@ namespace {
 
 using wire::bytes;
 using wire::Reader;
+using wire::text_field;
 using wire::varint;
 using wire::view;
 
 constexpr int max_type_nesting = 16;
-
-std::string_view text_field(Reader message, std::uint32_t field) {
-  return message.next(field, protozero::pbf_wire_type::length_delimited) ? view(message) : "";
-}
 
 /// Empty if it is absent.
 Reader message_field(const Reader& message, std::uint32_t field) {

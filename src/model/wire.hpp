@@ -31,4 +31,9 @@ inline std::string_view view(Reader& message) {
   return {data.data(), data.size()};
 }
 
+/// The first string or message with that number. Empty if there is none.
+inline std::string_view text_field(Reader message, std::uint32_t field) {
+  return message.next(field, protozero::pbf_wire_type::length_delimited) ? view(message) : "";
+}
+
 }  // namespace mortar::detail::wire

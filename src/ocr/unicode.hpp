@@ -1,13 +1,11 @@
 #pragma once
 
-#include <string>
-#include <string_view>
+#include "support/utf8.hpp"
 
 namespace mortar::ocr {
 
-/// Each byte that is not part of valid UTF-8 becomes U+FFFD.
-std::u32string decode_utf8(std::string_view text);
-void append_utf8(std::string& text, char32_t code);
+using detail::append_utf8;
+using detail::decode_utf8;
 
 /// Chinese and Japanese characters, which are written without spaces and each count as a word.
 bool is_ideographic(char32_t code);

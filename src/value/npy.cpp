@@ -8,6 +8,7 @@
 #include "model/mapped_file.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
+#include "support/utf8.hpp"
 #include "value/npy_header.hpp"
 
 namespace mortar {
@@ -17,33 +18,11 @@ using namespace detail;
 
 static_assert(std::endian::native == std::endian::little);
 
-bool is_character(char32_t code) { return code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF); }
-
-void append_utf8(std::string& text, char32_t code) {
-  const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr unsigned lead_bits[] = {0x00, 0xC0, 0xE0, 0xF0};
-  text += static_cast<char>(lead_bits[trailing] | code >> (6 * trailing));
-  for (int shift = 6 * (trailing - 1); shift >= 0; shift -= 6) {
-    text += static_cast<char>(0x80 | ((code >> shift) & 0x3F));
-  }
-}
-
 /// Nothing if `text` is not UTF-8.
 std::optional<std::u32string> to_utf32(std::string_view text) {
-  std::u32string codes;
-  while (!text.empty()) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    const int ones = std::countl_one(lead);
-    const std::string_view bytes = text.substr(0, std::max(ones, 1));
-    char32_t code = lead & (0xFF >> ones);
-    for (const char byte : bytes.substr(1)) code = code << 6 | (byte & 0x3F);
-    // Encoding it again exposes stray, missing and overlong bytes alike.
-    std::string encoded;
-    if (is_character(code)) append_utf8(encoded, code);
-    if (encoded != bytes) return std::nullopt;
-    codes += code;
-    text.remove_prefix(bytes.size());
-  }
+  constexpr char32_t invalid = 0x110000;
+  std::u32string codes = decode_utf8(text, invalid);
+  if (codes.find(invalid) != std::u32string::npos) return std::nullopt;
   return codes;
 }
 
