@@ -39,7 +39,7 @@ endif()
 set(generated "${PROJECT_BINARY_DIR}/package")
 configure_file(cmake/mortarConfig.cmake.in "${generated}/mortarConfig.cmake" @ONLY)
 write_basic_package_version_file("${generated}/mortarConfigVersion.cmake"
-  COMPATIBILITY SameMajorVersion)
+  COMPATIBILITY AnyNewerVersion)
 install(EXPORT mortar NAMESPACE mortar:: FILE mortarTargets.cmake
   DESTINATION lib/cmake/mortar COMPONENT development)
 install(FILES "${generated}/mortarConfig.cmake" "${generated}/mortarConfigVersion.cmake"

@@ -55,8 +55,9 @@ endif()
 function(mortar_add_library target alias)
   add_library(${target} ${ARGN})
   add_library(mortar::${alias} ALIAS ${target})
-  set_target_properties(${target} PROPERTIES
-    EXPORT_NAME ${alias} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  # A minor release may add a field to an options struct, which changes its layout.
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${alias} VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target}
     PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:include>"

@@ -21,12 +21,12 @@ mortar_add_library(mortar mortar
   runtime/cores.cpp runtime/environment.cpp runtime/error.cpp runtime/features.cpp
   runtime/hooked_thread.cpp runtime/logging.cpp
   runtime/process.cpp runtime/runtime.cpp runtime/search.cpp runtime/shared_library.cpp
-  session/alarm.cpp session/allocator.cpp session/backend_limits.cpp
-  session/external_data.cpp session/lora_adapter.cpp session/placement.cpp
-  session/background.cpp session/binding.cpp session/call.cpp
-  session/load.cpp session/native_options.cpp session/open.cpp session/prepared_call.cpp
-  session/probe.cpp session/report.cpp session/run.cpp session/run_control.cpp session/session.cpp
-  session/compile.cpp session/operators.cpp session/signature_check.cpp session/verify.cpp
+  session/alarm.cpp session/allocator.cpp session/backend_limits.cpp session/background.cpp
+  session/binding.cpp session/call.cpp session/compile.cpp session/external_data.cpp
+  session/load.cpp session/lora_adapter.cpp session/native_options.cpp session/open.cpp
+  session/operators.cpp session/placement.cpp session/prepared_call.cpp session/probe.cpp
+  session/report.cpp session/run.cpp session/run_control.cpp session/session.cpp
+  session/signature_check.cpp session/verify.cpp
   value/compare.cpp value/device.cpp value/dlpack.cpp value/element_type.cpp
   value/native_memory.cpp value/native_value.cpp value/npy.cpp value/npy_header.cpp value/pb.cpp
   value/print.cpp value/random.cpp value/shape.cpp value/tensor.cpp value/tensor_proto.cpp
@@ -49,7 +49,7 @@ add_subdirectory(operators)
 # Each optional part has a folder with its own CMakeLists.txt.
 foreach(part fast_cpu hub ocr)
   string(TOUPPER "MORTAR_BUILD_${part}" wanted)
-  if(${wanted} AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}")
+  if(${wanted})
     add_subdirectory(${part})
   endif()
 endforeach()

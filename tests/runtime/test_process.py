@@ -105,7 +105,7 @@ def test_search_skips_old_runtimes_and_the_working_directory(play, build_dir, as
     for folder in ("bin", "lib", "work"):
         (tmp_path / folder).mkdir()
     program = shutil.copy(build_dir / "bin" / "process_scenarios", tmp_path / "bin")
-    shutil.copy(build_dir / "lib" / "libmortar.so.0", tmp_path / "lib")
+    shutil.copy(build_dir / "lib" / "libmortar.so.0.1", tmp_path / "lib")
     usable = assets / "ort-1-20" / "libonnxruntime.so.1.20.1"
     (tmp_path / "lib" / "libonnxruntime.so").symlink_to(assets / "ort-1-16" / "libonnxruntime.so")
     for name in ("libonnxruntime.so", "libonnxruntime.so.1"):

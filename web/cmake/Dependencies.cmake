@@ -26,6 +26,8 @@ foreach(header dlpack/dlpack.h hwy/highway.h nlohmann/json.hpp protozero/pbf_rea
     SYMBOLIC)
 endforeach()
 include_directories(SYSTEM "${portable_headers}")
+set(MORTAR_PROTOZERO_INCLUDE_DIR "${portable_headers}")
+set(MORTAR_DLPACK_INCLUDE_DIR "${portable_headers}")
 
 # WebAssembly cannot choose instructions at run time, so Highway needs no library.
 add_library(hwy::hwy INTERFACE IMPORTED)
