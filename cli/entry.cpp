@@ -3,7 +3,6 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <csignal>
 #include <map>
 
 #include "command.hpp"
@@ -190,10 +189,7 @@ ProgramSyntax Flags::program_syntax() const {
 }
 
 int run(int argc, const char* const* argv) noexcept {
-#if defined(SIGPIPE)
-  // A closed pipe ends the command quietly, even under a host such as Python that ignores it.
-  std::signal(SIGPIPE, SIG_DFL);
-#endif
+  announce_ending_signals();
   try {
     return parse_and_run(argc, argv);
   } catch (const std::bad_alloc&) {

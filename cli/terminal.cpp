@@ -66,6 +66,17 @@ std::size_t width_of(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
+#if defined(SIGPIPE)
+void announce_and_end(int signal) {
+  constexpr std::string_view interrupt = "\ninterrupted\n";
+  constexpr std::string_view closed = "stopped: the pipe for the output was closed\n";
+  const std::string_view text = signal == SIGINT ? interrupt : closed;
+  [[maybe_unused]] const auto written = ::write(STDERR_FILENO, text.data(), text.size());
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+#endif
+
 void defer_interrupt(int /*signal*/) {
   interrupt_pending = 1;
   std::signal(SIGINT, SIG_DFL);
@@ -177,6 +188,14 @@ std::string format_table(const Table& rows) {
     text += '\n';
   }
   return text;
+}
+
+void announce_ending_signals() {
+#if defined(SIGPIPE)
+  // A host such as Python ignores SIGPIPE. A shell ignores SIGINT for a background job on purpose.
+  std::signal(SIGPIPE, announce_and_end);
+  if (std::signal(SIGINT, announce_and_end) == SIG_IGN) std::signal(SIGINT, SIG_IGN);
+#endif
 }
 
 InterruptGuard::InterruptGuard() : previous_(std::signal(SIGINT, defer_interrupt)) {}

@@ -34,6 +34,9 @@ using Table = std::vector<std::vector<std::string>>;
 /// Indented rows in aligned columns, each cell made printable.
 std::string format_table(const Table& rows);
 
+/// Ctrl-C and a closed pipe then say what happened, and end the process by their signal.
+void announce_ending_signals();
+
 /// While one lives, Ctrl-C waits, so that no temporary file is left behind. A second does not.
 class InterruptGuard {
  public:

@@ -1,12 +1,15 @@
 """Fixtures that every Python test can use."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# Started in the background, pytest would pass an ignored Ctrl-C on to the programs under test.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

@@ -116,7 +116,8 @@ def test_an_interrupted_batch_leaves_whole_pictures(build_dir, classify, noise, 
             process.stdout.close()
         else:
             process.send_signal(death)
-        assert (process.wait(120), process.stderr.read()) == (-death, b"")
+        assert process.wait(120) == -death
+        assert (b"pipe" if death == signal.SIGPIPE else b"interrupted") in process.stderr.read()
     assert 0 < len(names(pictures)) < 500
     for name in names(pictures):
         assert name.startswith("noise")

@@ -67,13 +67,13 @@ def test_misuse_exits_with_2(mortar, arguments, cause):
     assert cause in result.stderr and result.stdout == ""
 
 
-def test_a_closed_pipe_ends_it_quietly(mortar, subtract):
+def test_a_closed_pipe_ends_it(mortar, subtract):
     reader, writer = os.pipe()
     os.close(reader)
     streams = {"capture_output": False, "stdout": writer, "stderr": subprocess.PIPE}
     result = mortar("inspect", subtract, code=-signal.SIGPIPE, restore_signals=False, **streams)
     os.close(writer)
-    assert result.stderr == ""
+    assert result.stderr == "stopped: the pipe for the output was closed\n"
 
 
 def test_a_full_disk_is_an_error(mortar, subtract):
