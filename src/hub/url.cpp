@@ -24,7 +24,10 @@ std::string part_of(CURLU* url, CURLUPart part, unsigned flags = 0) {
 /// For an address that cannot be parsed, where any "@" may end a password.
 std::string without_secrets(std::string address) {
   const std::size_t start = address.find("://");
-  const std::size_t end = address.rfind('@', address.find('?'));
+  const std::size_t end = address.rfind('@');
+  if (end != std::string::npos && address.find('?') < end) {  // in a password, or in the query
+    return start < address.find('?') ? address.substr(0, start + 3) + "..." : "...";
+  }
   if (end != std::string::npos && start < end) address.erase(start + 3, end - start - 2);
   return address.substr(0, address.find('?'));
 }

@@ -128,6 +128,8 @@ TEST_F(Fetch, RejectsMalformedSources) {
       throws(ErrorCode::invalid_argument, {"valid"}, [&] { hub::fetch("http://", options); }));
   EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"\"http://127.0.0.1:x/a\" is not"},
                      [&] { hub::fetch("http://me:secret@127.0.0.1:x/a?key=secret", options); }));
+  EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"\"http://...\""},
+                     [&] { hub::fetch("http://me:sec?ret@127.0.0.1:x/a", options); }));
   EXPECT_TRUE(throws(ErrorCode::unsupported, {"s3://"}, [&] { hub::fetch("s3://a/b", options); }));
   options.sha256 = "abc";
   EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"64"}, [&] { hub::fetch("a", options); }));
