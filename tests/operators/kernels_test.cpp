@@ -54,10 +54,11 @@ TEST_P(Kernels, OptionalOutputThatTheNodeLeavesOut) {
 
 // The runtime numbers these types differently from ONNX.
 TEST(KernelTypes, TwoBitIntegersKeepTheirType) {
-  const auto op = make_operator("test::Widen", [](const AnyView& x, KernelOutput<float> y) {
-    EXPECT_EQ(x.type(), ElementType::int2);
-    y.allocate({})() = static_cast<float>(x.number_at(0));
-  });
+  const auto op =
+      make_operator("test::Widen", [](const TensorView<const Int2x4>& x, KernelOutput<float> y) {
+        EXPECT_EQ(x.type(), ElementType::int2);
+        y.allocate({})() = static_cast<float>(x.number_at(0));
+      });
   Tensor<Int2x4> x({4});
   x.data()[0].set(0, -2);
   const Graph graph = one_node("test::Widen", {}, ElementType::int2, {.opset = 25});

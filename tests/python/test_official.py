@@ -109,7 +109,6 @@ def test_the_official_package_can_load_fast_cpu(script):
 @pytest.mark.slow
 @pytest.mark.parametrize("models", ["ocr-v4", "ocr-v6"])
 def test_rapidocr_reads_the_same_text(assets, receipt, source_dir, monkeypatch, models):
-    pytest.importorskip("rapidocr", reason="./dev bench installs RapidOCR")
     monkeypatch.syspath_prepend(source_dir)
     from bench.python.rapid import make_engine
 

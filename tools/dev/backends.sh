@@ -10,7 +10,7 @@ has_recent_rust() {
 
 # Puts cargo, clippy and rustfmt on the path: the machine's own, or else conda-forge's.
 install_rust() {
-  install_packages backends protobuf-compiler
+  install_packages backends
   export CARGO_BUILD_JOBS=$MORTAR_JOBS
   has_recent_rust && return
   local version=1.95.0 platform=linux-64 target folder library

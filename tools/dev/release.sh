@@ -4,6 +4,8 @@
 dev_package() {
   install_packages build
   install_packages package
+  # The licences of the backends' crates are not collected.
+  cmake --preset release -DMORTAR_BUILD_BACKENDS=OFF >/dev/null
   build release all
   cpack --config build/release/CPackConfig.cmake -B build/dist "$@"
   rm -r build/dist/_CPack_Packages
