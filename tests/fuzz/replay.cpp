@@ -1,12 +1,25 @@
 // Gives each FOLDER/TARGET/FILE to its target, without libFuzzer, and prints what became of it.
 
-#include <sys/resource.h>
-
 #include <filesystem>
+#include <fstream>
 #include <iostream>
 
 #include "fuzz/targets.hpp"
 #include "support/files.hpp"
+
+namespace {
+
+/// getrusage would count the process that started this one.
+bool stayed_under(long kibibytes) {
+  std::ifstream status("/proc/self/status");
+  long peak = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:" && status >> peak) return peak < kibibytes;
+  }
+  return false;
+}
+
+}  // namespace
 
 int main(int count, char** arguments) {
   namespace fs = std::filesystem;
@@ -24,8 +37,6 @@ int main(int count, char** arguments) {
       ++replayed;
     }
   }
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  mortar::fuzz::require(usage.ru_maxrss < 512L * 1024, "small inputs take under 512 MiB");
+  mortar::fuzz::require(stayed_under(512L * 1024), "small inputs take under 512 MiB");
   return replayed > 0 ? 0 : 1;
 }
