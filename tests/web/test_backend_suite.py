@@ -26,6 +26,6 @@ def test_passes_as_many_cases_as_the_manual_says(visit, files, source_dir):
 
     passed = sum(result.startswith("pass") for result in results)
     print(f"{passed} of {len(cases)} pass; {files / 'results.txt'} has each")
-    manual = (source_dir / "docs/web.md").read_text(encoding="utf-8")
-    stated = re.search(r"([\d,]+)\s+of the\s+[\d,]+\s+cases", manual)[1]
+    manual = (source_dir / "docs/backends.md").read_text(encoding="utf-8")
+    stated = re.search(r"backend suite, passed .*\| ([\d,]+) \|\n", manual)[1]
     assert passed == int(stated.replace(",", ""))
