@@ -2,41 +2,15 @@
 # Clang, Windows under Wine, and arm64 under QEMU. docs/platforms.md says what each covers.
 # What a cross build needs is kept in $MORTAR_DEPS/<platform>.
 
-# apt-get for source packages, with its own lists, so that the machine's settings stay as they are.
-apt_for_sources() {
-  local state=$MORTAR_DEPS/sources
-  apt-get -qq -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=- \
-    -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state/cache" \
-    -o "APT::Sandbox::User=$(id -un)" "$@"
-}
-
-# Unpacks the upstream source of one of the distribution's packages in $MORTAR_DEPS/sources/$1.
-fetch_source() {
-  local state=$MORTAR_DEPS/sources scratch
-  [[ ! -d $state/$1 ]] || return 0
-  mkdir -p "$state/lists/partial" "$state/cache"
-  # shellcheck disable=SC2016
-  apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
-    'Created-By: Packages' "Release: $(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" |
-    sort -u >"$state/sources.list"
-  apt_for_sources update
-  scratch=$(mktemp -d -p "$state")
-  (cd "$scratch" && apt_for_sources source --download-only "$1")
-  mkdir "$scratch/tree"
-  tar -xf "$scratch"/*.orig.tar.?z -C "$scratch/tree" --strip-components=1
-  mv "$scratch/tree" "$state/$1"
-  rm -r "$scratch"
-}
-
 # cross_build_library PLATFORM PACKAGE [CMAKE_ARGUMENT...]: a static library from a source package.
 cross_build_library() {
   local root=$MORTAR_DEPS/$1 package=$2 toolchains=(cmake/toolchains/*"$1"*.cmake)
-  local folder=$root/build-$package
+  local folder=$root/build-$package sources
   shift 2
   [[ ! -e $root/usr/$package.installed ]] || return 0
   echo "dev: building $package in $root" >&2
-  fetch_source "$package"
-  cmake -S "$MORTAR_DEPS/sources/$package" -B "$folder" -G Ninja --toolchain "$PWD/${toolchains[0]}" \
+  sources=$(python tools/fetch_source.py "$package")
+  cmake -S "$sources" -B "$folder" -G Ninja --toolchain "$PWD/${toolchains[0]}" \
     -Wno-dev --log-level=WARNING -DCMAKE_INSTALL_PREFIX="$root/usr" -DCMAKE_BUILD_TYPE=None \
     -DBUILD_SHARED_LIBS=OFF -DCMAKE_POSITION_INDEPENDENT_CODE=ON "$@"
   cmake --build "$folder" --parallel "$MORTAR_JOBS" --target install >"$folder/log" ||

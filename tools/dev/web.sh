@@ -17,7 +17,7 @@ install_browser() {
 # Builds the npm package, the example, and any targets named.
 build_web() {
   install_web_tools
-  PYTHONPATH=cmake python web/tools/build_web.py "$@"
+  PYTHONPATH=cmake:tools python web/tools/build_web.py "$@"
 }
 
 dev_web() {

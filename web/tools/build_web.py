@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import toolchain
+from fetch_source import fetch_source
 
 WEB = Path(__file__).resolve().parent.parent
 BUILD = WEB.parent / "build" / "web"
@@ -17,7 +18,7 @@ DIST = WEB / "dist"
 
 
 def build_webassembly(targets: list[str]) -> None:
-    yaml_cpp = toolchain.yaml_cpp_source()  # first: it can fail, and Emscripten is 2 GB
+    yaml_cpp = fetch_source("yaml-cpp")  # first: it can fail, and Emscripten is 2 GB
     compilers = toolchain.emscripten()
     # Last on the path, so that the toolchain's Python and Node.js do not hide the system's.
     env = {**os.environ, "PATH": f"{os.environ['PATH']}{os.pathsep}{compilers}"}
@@ -38,7 +39,7 @@ def copy_licences(folder: Path) -> None:
     texts = {
         "onnxruntime": onnxruntime / "LICENSE",
         "onnxruntime-third-parties": onnxruntime / "ThirdPartyNotices.txt",
-        "yaml-cpp": toolchain.yaml_cpp_source() / "LICENSE",
+        "yaml-cpp": fetch_source("yaml-cpp") / "LICENSE",
         "emscripten": emscripten / "LICENSE",
         "musl": emscripten / "system/lib/libc/musl/COPYRIGHT",
         **{

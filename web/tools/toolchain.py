@@ -1,10 +1,8 @@
 """Install what the browser build needs, under $MORTAR_DEPS."""
 
 import asyncio
-import getpass
 import importlib
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -64,36 +62,4 @@ def onnxruntime_licences() -> Path:
     folder = DEPS / f"onnxruntime-licences-{release}"
     patterns = ["onnxruntime/LICENSE", "onnxruntime/ThirdPartyNotices.txt"]
     fetch("pip", f"onnxruntime=={release}.*", folder, patterns)
-    return folder
-
-
-def yaml_cpp_source() -> Path:
-    """The source of the system's yaml-cpp. apt works in a scratch folder, so it needs no root."""
-    folder = DEPS / "yaml-cpp-source"
-    if folder.is_dir():
-        return folder
-    if not shutil.which("apt-cache"):
-        raise LookupError("it needs apt, as on Debian or Ubuntu, for the source of yaml-cpp")
-    DEPS.mkdir(parents=True, exist_ok=True)
-    offers = subprocess.check_output(["apt-cache", "madison", "libyaml-cpp-dev"], text=True)
-    if not offers:
-        raise LookupError("apt knows no libyaml-cpp-dev; run apt-get update")
-    address, section = offers.splitlines()[0].split("|")[2].split()[:2]
-    suite, component = section.rsplit("/", 1)
-    with tempfile.TemporaryDirectory(dir=DEPS, prefix=".fetch-") as name:
-        scratch = Path(name)
-        (scratch / "lists" / "partial").mkdir(parents=True)
-        (scratch / "sources.list").write_text(f"deb-src {address} {suite} {component}\n")
-        settings = {
-            "Dir::Etc::SourceList": scratch / "sources.list",
-            "Dir::Etc::SourceParts": "-",
-            "Dir::State::Lists": scratch / "lists",
-            "Dir::Cache": scratch,
-            "APT::Sandbox::User": getpass.getuser(),  # apt's own user cannot write there
-        }
-        apt = ["apt-get", "-qq", *(f"-o{key}={value}" for key, value in settings.items())]
-        for step in (["update"], ["source", "--download-only", "yaml-cpp"]):
-            subprocess.run([*apt, *step], cwd=scratch, check=True)
-        shutil.unpack_archive(next(scratch.glob("yaml-cpp_*.orig.tar.?z")), scratch / "tree")
-        next((scratch / "tree").iterdir()).rename(folder)
     return folder
