@@ -3,7 +3,8 @@
 import csv
 import re
 
-# What the manylinux standard lets a package take from the system.
+# What the manylinux standard lets a package take from the system. It is not imported from
+# tools/release/stage.py, so that a library wrongly added to the list there fails the tests.
 SYSTEM_LIBRARY = re.compile(r"ld-linux.*|lib(c|m|z|dl|rt|util|pthread|resolv|gcc_s|stdc\+\+)\.so.*")
 
 
