@@ -2,13 +2,14 @@
 
 import contextlib
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._devices import DLPACK_CPU, dlpack_device
 from ._errors import InvalidArgumentError, UnsupportedError
 from ._info import ValueInfo, ValueType
 
@@ -21,8 +22,6 @@ _SMALL_FLOATS = {
     "float8_e5m2fnuz": "float8_e5m2fnuz",
     "float8_e8m0": "float8_e8m0fnu",
 }
-_DLPACK_DEVICES = {"Cuda": 2, "CudaPinned": 3, "Hip": 10}
-_DLPACK_CPU = 1
 
 
 @functools.cache
@@ -123,23 +122,10 @@ def as_buffer(name: str, target: Any) -> Any:
     elif as_tensor(target) is not target:
         usable = False  # it is read-only
     else:  # the core itself refuses strides on a device
-        on_host = target.__dlpack_device__()[0] == _DLPACK_CPU
+        on_host = target.__dlpack_device__()[0] == DLPACK_CPU
         usable = not on_host or np.from_dlpack(target).flags.c_contiguous
     if not usable:
         raise InvalidArgumentError(
             f'the buffer of output "{name}" must be writable, contiguous and in native byte order'
         )
     return target
-
-
-def dlpack_device(device: str) -> tuple[int, int]:
-    kind, _, number = device.partition(":")
-    return _DLPACK_DEVICES.get(kind, _DLPACK_CPU), int(number or 0)
-
-
-def device_index(name: str, devices: Sequence[str]) -> int:
-    """Finds "Cuda:0" by that name, or as "cuda"."""
-    for index, device in enumerate(devices):
-        if name.lower() in (device.lower(), device.lower().partition(":")[0]):
-            return index
-    raise InvalidArgumentError(f"the session has no device {name!r}; it has {', '.join(devices)}")

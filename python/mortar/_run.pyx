@@ -15,7 +15,7 @@ import contextlib
 import os
 import threading
 
-from . import _coerce, _paths
+from . import _coerce, _devices, _paths
 from ._errors import Error, InvalidArgumentError, InvalidDataError
 
 
@@ -154,7 +154,7 @@ cdef class Model:
         return 0
 
     cdef cpp.Device find_device(self, name) except *:
-        return self.session().devices()[_coerce.device_index(name, self.devices)]
+        return self.session().devices()[_devices.device_index(name, self.devices)]
 
     @property
     def metadata(self):

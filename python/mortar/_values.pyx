@@ -19,7 +19,7 @@ import threading
 
 import numpy as np
 
-from . import _coerce
+from . import _coerce, _devices
 from ._errors import UnsupportedError
 
 cdef extern from "<dlpack/dlpack.h>":
@@ -98,7 +98,7 @@ cdef class Tensor:
         return PyCapsule_New(cpp.to_dlpack(self.native), "dltensor", delete_unused_capsule)
 
     def __dlpack_device__(self):
-        return _coerce.dlpack_device(self.device)
+        return _devices.dlpack_device(self.device)
 
     def __repr__(self):
         return f"<mortar.Tensor {self.dtype}{list(self.shape)} on {self.device}>"
