@@ -30,7 +30,7 @@ class Fetch final : public Command {
 
  private:
   std::string source_;
-  hub::Options options_ = download_options();
+  hub::FetchOptions options_ = download_options();
   bool json_ = false;
 };
 

@@ -7,7 +7,9 @@
 
 #include <mortar/tensor_io.hpp>
 
+#include "convert.hpp"
 #include "support/files.hpp"
+#include "support/named_axes.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
 #include "value_json.hpp"
@@ -87,21 +89,13 @@ std::vector<ValueInfo> remaining_inputs(const Session& session, const NamedValue
   for (const auto& [name, value] : given) {
     if (value.kind() == ValueKind::tensor) known[name] = value.tensor().shape();
   }
-  std::map<std::string, std::int64_t> axes;
-  for (const auto& [name, type] : session.inputs()) {
-    const auto found = known.find(name);
-    if (found == known.end() || !type.shape || type.shape->size() != found->second.rank()) continue;
-    for (const std::int64_t* size = found->second.begin(); const Dimension& axis : *type.shape) {
-      if (!axis.symbol.empty()) axes[axis.symbol] = *size;
-      ++size;
-    }
-  }
+  const auto axes = sizes_of_named_axes(session.inputs(), known);
   std::vector<ValueInfo> remaining;
   for (ValueInfo input : session.inputs()) {
     if (given.find(input.name) != nullptr) continue;
     if (input.type.shape && !known.contains(input.name)) {
       for (Dimension& axis : *input.type.shape) {
-        if (axes.contains(axis.symbol)) axis = axes[axis.symbol];
+        if (axes.contains(axis.symbol)) axis = axes.at(axis.symbol);
       }
     }
     remaining.push_back(std::move(input));

@@ -13,11 +13,6 @@ namespace {
 
 using namespace detail;
 
-/// For a model with none, ONNX Runtime gives the largest number.
-bool has_version(const ModelMetadata& metadata) {
-  return metadata.version > 0 && metadata.version < INT64_MAX;
-}
-
 /// Nothing for an .ort file.
 std::optional<ModelInfo> read_structure(const std::filesystem::path& path) {
   try {
@@ -64,7 +59,7 @@ void add_session(Json& json, const Session& session) {
                          {"domain", metadata.domain},
                          {"description", metadata.description},
                          {"graph_description", metadata.graph_description},
-                         {"version", has_version(metadata) ? Json(metadata.version) : Json()},
+                         {"version", metadata.version ? Json(*metadata.version) : Json()},
                          {"custom", object_of(metadata.custom)}}));
 }
 
@@ -104,7 +99,7 @@ std::string session_text(const Session& session) {
              {"domain", metadata.domain},
              {"description", metadata.description},
              {"graph description", metadata.graph_description},
-             {"version", has_version(metadata) ? concat(metadata.version) : ""}};
+             {"version", metadata.version ? concat(*metadata.version) : ""}};
   std::erase_if(rows, [](const auto& row) { return row[1].empty(); });
   for (const auto& [key, value] : metadata.custom) rows.push_back({key, value});
   for (auto& row : rows) row[1] = shorten(row[1]);

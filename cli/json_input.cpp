@@ -2,6 +2,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "convert.hpp"
 #include "inputs.hpp"
 #include "json_check.hpp"
 #include "support/files.hpp"

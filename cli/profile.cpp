@@ -61,18 +61,11 @@ std::vector<OperatorTime> profile_operators(const fs::path& model, SessionOption
     total_seconds += seconds;
   }
 
-  // The trace has the runtime's names of the providers, and a probe gives the report's.
-  std::map<std::string, std::string> names;
-  const Runtime runtime = options.runtime ? *options.runtime : Runtime::load();
-  for (const auto& [key, total] : totals) {
-    if (!names.contains(key.second)) names[key.second] = runtime.probe({key.second}).name;
-  }
-
   std::vector<OperatorTime> times;
   times.reserve(totals.size());
   for (const auto& [key, total] : totals) {
     times.push_back({.name = key.first,
-                     .provider = names[key.second],
+                     .provider = Provider{key.second}.reported_name(),
                      .calls = total.calls / static_cast<double>(runs),
                      .seconds = total.seconds / static_cast<double>(runs),
                      .share = total_seconds > 0 ? total.seconds / total_seconds : 0});

@@ -62,9 +62,8 @@ void ProgressBar::update(std::uint64_t done, std::uint64_t total) {
   show_status(room > 0 ? line : line.substr(0, width));
 }
 
-hub::Options download_options() {
-  const std::string hidden = detail::environment_variable("HF_HUB_DISABLE_PROGRESS_BARS");
-  if (hidden == "1" || hidden == "true" || hidden == "True") return {};
+hub::FetchOptions download_options() {
+  if (detail::environment_flag("HF_HUB_DISABLE_PROGRESS_BARS")) return {};
   const auto bar = std::make_shared<std::optional<ProgressBar>>();
   return {.on_progress = [bar](const hub::Progress& progress) {
     if (progress.finished) {

@@ -36,6 +36,6 @@ class ProgressBar {
 };
 
 /// Options for hub::fetch that show each download: a bar on a terminal, and else one line a file.
-hub::Options download_options();
+hub::FetchOptions download_options();
 
 }  // namespace mortar::cli

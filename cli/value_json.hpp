@@ -18,9 +18,7 @@ NamedValues parse_json(std::string_view text, const std::string& path, const Val
 
 /// The same form that load_json reads.
 Json to_json(const Value& value);
-
-/// Converts numbers to a real element type. Throws if an integer type cannot hold one exactly.
-AnyTensor convert(const TensorBase& numbers, ElementType type);
+Json element_json(const TensorBase& tensor, std::size_t position);
 
 bool is_integer(ElementType type);
 

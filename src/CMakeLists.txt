@@ -19,14 +19,14 @@ mortar_add_library(mortar mortar
   providers/plugins.cpp providers/portable.cpp providers/preload_cuda.cpp providers/provider.cpp
   providers/registration.cpp providers/system.cpp
   runtime/cores.cpp runtime/environment.cpp runtime/error.cpp runtime/features.cpp
-  runtime/hooked_thread.cpp runtime/logging.cpp
+  runtime/hooked_thread.cpp runtime/logging.cpp runtime/plugin_registry.cpp
   runtime/process.cpp runtime/runtime.cpp runtime/search.cpp runtime/shared_library.cpp
   session/alarm.cpp session/allocator.cpp session/backend_limits.cpp session/background.cpp
   session/binding.cpp session/call.cpp session/compile.cpp session/external_data.cpp
   session/load.cpp session/lora_adapter.cpp session/native_options.cpp session/open.cpp
   session/operators.cpp session/placement.cpp session/prepared_call.cpp session/probe.cpp
   session/report.cpp session/run.cpp session/run_control.cpp session/session.cpp
-  session/signature_check.cpp session/verify.cpp
+  session/shared_weights.cpp session/signature_check.cpp session/verify.cpp
   value/compare.cpp value/device.cpp value/dlpack.cpp value/element_type.cpp
   value/native_memory.cpp value/native_value.cpp value/npy.cpp value/npy_header.cpp value/pb.cpp
   value/print.cpp value/random.cpp value/shape.cpp value/tensor.cpp value/tensor_proto.cpp

@@ -47,6 +47,9 @@ class ArgumentList {
   ArgumentList(std::initializer_list<T> items) : items_(items) {}
   ArgumentList(std::span<const T> items) : items_(items) {}
   ArgumentList(const std::vector<T>& items) : items_(items) {}
+  /// So that a named list, whose arguments are gone by then, cannot be passed to a run.
+  ArgumentList(const ArgumentList&) = delete;
+  ArgumentList(ArgumentList&&) noexcept = default;
 
   std::span<const T> items() const noexcept { return items_; }
 

@@ -33,7 +33,6 @@ class MORTAR_API Binding {
   void synchronize_outputs();
 
  private:
-  friend struct detail::Access;
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -12,11 +12,11 @@ namespace mortar {
 
 struct CompileOptions {
   /// It must name the provider to compile for. There is no fallback and no verification.
-  SessionOptions session;
+  SessionOptions session{};
   /// Keeps the compiled code inside the model, rather than in a file beside it.
   bool embed = true;
   /// Weights that are left uncompiled and have at least this many bytes go to "<output>.data".
-  std::optional<std::size_t> external_weights_from;
+  std::optional<std::size_t> external_weights_from{};
 };
 
 /// Does ahead of time the compiling that a provider would do at each load. The result loads like

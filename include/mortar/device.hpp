@@ -36,7 +36,10 @@ class MORTAR_API Device {
   /// Whether the CPU may read and write this memory.
   bool host_accessible() const noexcept;
 
-  friend bool operator==(Device, Device) = default;
+  /// The name and the id identify the memory. Runtimes differ in what else they know of it.
+  friend bool operator==(Device a, Device b) noexcept {
+    return a.record_ == b.record_ || (a.name() == b.name() && a.id() == b.id());
+  }
 
  private:
   struct Record;

@@ -117,10 +117,17 @@ constexpr ElementType find_element_type() {
     return T::element_type;
   } else if constexpr (std::is_same_v<T, bool>) {
     return boolean;
-  } else if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
-    return sizeof(T) == 1 ? int8 : sizeof(T) == 2 ? int16 : sizeof(T) == 4 ? int32 : int64;
+  } else if constexpr (std::is_same_v<T, char> || std::is_same_v<T, wchar_t>) {
+    return undefined;  // their sign or size depends on the platform
   } else if constexpr (std::is_integral_v<T>) {
-    return sizeof(T) == 1 ? uint8 : sizeof(T) == 2 ? uint16 : sizeof(T) == 4 ? uint32 : uint64;
+    constexpr bool is_signed = std::is_signed_v<T>;
+    switch (sizeof(T)) {
+      case 1: return is_signed ? int8 : uint8;
+      case 2: return is_signed ? int16 : uint16;
+      case 4: return is_signed ? int32 : uint32;
+      case 8: return is_signed ? int64 : uint64;
+      default: return undefined;
+    }
   } else {
     return std::is_same_v<T, float>                  ? float32
            : std::is_same_v<T, double>               ? float64

@@ -108,10 +108,10 @@ struct GraphOptions {
   /// The version of the standard operators. Zero is that of an embedded model, or else 18.
   int opset = 0;
   /// The versions of other domains. One that is not listed has version 1; "ai.onnx.ml" has 3.
-  std::map<std::string, int> domains;
+  std::map<std::string, int> domains{};
   /// Zero is the oldest that `opset` allows, so that the most runtimes accept the model.
   int ir_version = 0;
-  ModelMetadata metadata;
+  ModelMetadata metadata{};
 };
 
 /// Builds an ONNX model node by node. It needs no runtime. Copies are independent.

@@ -22,15 +22,15 @@ struct Progress {
   bool finished = false;       ///< True once, when the file is whole and checked.
 };
 
-struct Options {
+struct FetchOptions {
   /// The SHA-256 that the file must have, in hexadecimal. Empty: only the hub's own is checked.
-  std::string sha256;
+  std::string sha256{};
   /// The cache folder. Empty: Hugging Face's for `hf://`, and MORTAR_CACHE for URLs.
-  std::filesystem::path cache;
+  std::filesystem::path cache{};
   /// The hub's address. Empty: HF_ENDPOINT, or else https://huggingface.co.
-  std::string endpoint;
+  std::string endpoint{};
   /// The hub's access token. Unset: HF_TOKEN, or else the saved login. "" sends none.
-  std::optional<std::string> token;
+  std::optional<std::string> token{};
   /// Use only what is cached. HF_HUB_OFFLINE=1 does the same.
   bool offline = false;
   /// Also download the external-data files that an `.onnx` file names.
@@ -41,14 +41,14 @@ struct Options {
   /// or else 10 seconds.
   std::chrono::milliseconds timeout{0};
   /// Called on the calling thread while a file downloads; never for a cached one.
-  std::function<void(const Progress&)> on_progress;
+  std::function<void(const Progress&)> on_progress{};
   /// Ends the download with `cancelled`. A later call resumes it.
-  std::stop_token stop;
+  std::stop_token stop{};
 };
 
 /// Returns the local path of `source`, downloading it unless it is cached. `source` is
 /// `hf://owner/repo[@revision]/file`, an http(s) URL, or a path (UTF-8), which is returned as it
 /// is. Safe to call from several threads and processes at once.
-MORTAR_API std::filesystem::path fetch(std::string_view source, const Options& options = {});
+MORTAR_API std::filesystem::path fetch(std::string_view source, const FetchOptions& options = {});
 
 }  // namespace mortar::hub

@@ -78,6 +78,8 @@ class MORTAR_API Document {
   explicit Document(const std::filesystem::path& path, const ImageOptions& options = {});
   /// Copies the bytes.
   explicit Document(std::span<const std::byte> bytes, const ImageOptions& options = {});
+  Document(const Document&) = default;
+  Document& operator=(const Document&) = default;
 
   /// At least 1.
   int page_count() const noexcept;

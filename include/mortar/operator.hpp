@@ -28,10 +28,10 @@ struct OperatorOptions {
   /// are then in that provider's memory.
   std::string provider = "CPUExecutionProvider";
   /// The positions of inputs that must be in host memory whatever the provider.
-  std::vector<std::size_t> host_inputs;
+  std::vector<std::size_t> host_inputs{};
   /// Gives the outputs' shapes at load, which lets the runtime check and plan the nodes after it.
   /// It may be called several times for a node. An operator with optional inputs cannot have one.
-  std::function<void(ShapeInference&)> infer_shapes;
+  std::function<void(ShapeInference&)> infer_shapes{};
 };
 
 namespace detail {

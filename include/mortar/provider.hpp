@@ -16,17 +16,20 @@ using KeyValues = std::map<std::string, std::string>;
 struct MORTAR_API Provider {
   /// One of `provider_names()`, ONNX Runtime's own name ("CUDAExecutionProvider"), or the name of
   /// any other provider that the runtime or a plug-in has. Case does not matter.
-  std::string name;
+  std::string name{};
   /// Passed to the provider as they are.
-  KeyValues options;
+  KeyValues options{};
   /// A plug-in library that holds the provider.
-  std::filesystem::path library;
+  std::filesystem::path library{};
   /// Its failure is an error even when the session may fall back.
   bool required = false;
 
   /// Reads "NAME[:key=value,...]". The keys `library` and `required` set those fields. A comma
   /// that no "key=" follows is part of the value.
   static Provider parse(std::string_view text);
+
+  /// The name that reports use: "cuda" for "CUDAExecutionProvider". An unknown one is unchanged.
+  std::string reported_name() const;
 };
 
 inline Provider required(Provider provider) {

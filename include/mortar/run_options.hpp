@@ -21,6 +21,8 @@ class MORTAR_API LoraAdapter {
   explicit LoraAdapter(const std::filesystem::path& path, const Runtime& runtime = Runtime::load());
   static LoraAdapter from_bytes(std::span<const std::byte> bytes,
                                 const Runtime& runtime = Runtime::load());
+  LoraAdapter(const LoraAdapter&) = default;
+  LoraAdapter& operator=(const LoraAdapter&) = default;
 
  private:
   friend struct detail::Access;
@@ -32,20 +34,20 @@ class MORTAR_API LoraAdapter {
 
 struct RunOptions {
   /// The outputs to compute, in this order. Empty is all of them.
-  std::vector<std::string> outputs;
+  std::vector<std::string> outputs{};
   /// A stop or a timeout takes effect between two nodes, and throws `cancelled` or `timed_out`.
-  std::stop_token stop;
-  std::optional<std::chrono::nanoseconds> timeout;
-  std::vector<LoraAdapter> adapters;
+  std::stop_token stop{};
+  std::optional<std::chrono::nanoseconds> timeout{};
+  std::vector<LoraAdapter> adapters{};
   /// When the run ends, gives the session's unused arena memory back to the system.
   bool release_memory = false;
   /// False returns without waiting for the device. Its outputs are then not ready.
   bool synchronize = true;
   /// Names the run in logs.
-  std::string tag;
-  std::optional<LogLevel> log_level;
+  std::string tag{};
+  std::optional<LogLevel> log_level{};
   /// Any run configuration entry, such as "gpu_graph_id".
-  KeyValues config;
+  KeyValues config{};
 };
 
 }  // namespace mortar

@@ -27,19 +27,19 @@ struct ThreadPoolOptions {
   bool spin = false;
   bool flush_denormals = false;
   /// The processors of each worker, counted from 1, as "2;3;4-5". Empty pins none.
-  std::string affinity;
+  std::string affinity{};
 
   friend bool operator==(const ThreadPoolOptions&, const ThreadPoolOptions&) = default;
 };
 
 struct RuntimeOptions {
   /// Fixed by the library's first load in the process. Asking for another later is an error.
-  std::optional<ThreadPoolOptions> thread_pool;
+  std::optional<ThreadPoolOptions> thread_pool{};
   /// Lets ONNX Runtime report to Microsoft. Fixed by the first load, too.
   bool telemetry = false;
   /// Called first on each thread of the shared pool, to name it or set its priority, say. An
   /// exception from it is logged. It, too, is for the first load.
-  std::function<void()> on_thread_start;
+  std::function<void()> on_thread_start{};
 };
 
 /// What only some runtimes can do. Using one that a runtime lacks throws `unsupported`.
@@ -100,9 +100,9 @@ struct ProviderDevice {
 
 /// Settings of a memory arena. A field left unset keeps the runtime's default.
 struct ArenaOptions {
-  std::optional<std::size_t> memory_limit;
-  std::optional<ArenaGrowth> growth;
-  std::optional<std::size_t> initial_bytes;
+  std::optional<std::size_t> memory_limit{};
+  std::optional<ArenaGrowth> growth{};
+  std::optional<std::size_t> initial_bytes{};
 };
 
 /// A loaded ONNX Runtime, or anything else with its function table. Copies are cheap. A library is

@@ -32,9 +32,9 @@ struct ValueType {
   /// A tensor's elements, or a map's keys.
   ElementType element = ElementType::undefined;
   /// A tensor's axes. Absent if the rank is unknown.
-  std::optional<std::vector<Dimension>> shape;
+  std::optional<std::vector<Dimension>> shape{};
   /// One entry: the type of a sequence's items or of a map's values.
-  std::vector<ValueType> contained;
+  std::vector<ValueType> contained{};
   /// Whether it may hold nothing.
   bool optional = false;
 };
@@ -48,13 +48,13 @@ struct ValueInfo {
 };
 
 struct ModelMetadata {
-  std::string producer;
-  std::string graph_name;
-  std::string domain;
-  std::string description;
-  std::string graph_description;
-  std::int64_t version = 0;
-  std::map<std::string, std::string> custom;
+  std::string producer{};
+  std::string graph_name{};
+  std::string domain{};
+  std::string description{};
+  std::string graph_description{};
+  std::optional<std::int64_t> version{};
+  std::map<std::string, std::string> custom{};
 };
 
 }  // namespace mortar

@@ -54,11 +54,17 @@ inline AnyMutableView::AnyMutableView(AnyTensor& tensor) : TensorBase(tensor) {}
 /// An owning tensor whose element type is known.
 template <Element T>
 class Tensor : public AnyTensor {
+  enum class NoAxis {};
+
  public:
   Tensor() : Tensor(Shape{0}) {}
   /// Zeros or empty strings.
   explicit Tensor(const Shape& shape) : AnyTensor(element_type_of<T>, shape) {}
-  explicit Tensor(std::initializer_list<detail::AxisSize> shape) : Tensor(Shape(shape)) {}
+  /// `Tensor({})`, a scalar. It takes no numbers, so that `Tensor{1, 2}` does not compile.
+  explicit Tensor(std::initializer_list<NoAxis> /*shape*/) : Tensor(Shape()) {}
+  /// Token ids would be taken for a shape. Write `Tensor(Shape(sizes))` or `Tensor(shape, values)`.
+  template <std::same_as<std::vector<T>> Vector>
+  explicit Tensor(const Vector&) = delete;
   /// Adopts the vector without a copy. Throws unless it has as many elements as `shape`.
   Tensor(const Shape& shape, std::vector<T> values) : AnyTensor(adopt(shape, std::move(values))) {}
   Tensor(const Shape& shape, std::initializer_list<T> values)

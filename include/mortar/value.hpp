@@ -17,7 +17,8 @@ enum class ValueKind { none, tensor, sequence, map };
 
 MORTAR_API std::string_view to_string(ValueKind kind) noexcept;
 
-/// Anything that a model takes or gives. Asking for a kind that it is not throws.
+/// Anything that a model takes or gives. Asking for a kind that it is not throws. A temporary gives
+/// its parts by value, so that they outlive it; they still share its memory.
 class MORTAR_API Value {
  public:
   /// An empty optional.
@@ -44,18 +45,22 @@ class MORTAR_API Value {
   ValueKind kind() const noexcept { return kind_; }
   bool has_value() const noexcept { return kind_ != ValueKind::none; }
 
-  const AnyTensor& tensor() const;
+  const AnyTensor& tensor() const&;
+  AnyTensor tensor() const&& { return tensor(); }
   template <Element T>
   Tensor<T> as() const {
     return tensor().as<T>();
   }
 
   /// A sequence's items.
-  std::span<const Value> items() const;
+  std::span<const Value> items() const&;
+  std::vector<Value> items() const&& { return {items().begin(), items().end()}; }
 
   /// A map's keys, and its values in the same order.
-  const AnyTensor& keys() const;
-  const AnyTensor& values() const;
+  const AnyTensor& keys() const&;
+  AnyTensor keys() const&& { return keys(); }
+  const AnyTensor& values() const&;
+  AnyTensor values() const&& { return values(); }
   template <Element Key, Element Mapped>
   std::vector<std::pair<Key, Mapped>> pairs() const {
     const std::span<const Key> all_keys = keys().view<Key>().data();
@@ -94,8 +99,10 @@ class MORTAR_API NamedValues {
   NamedValues(std::vector<NamedValue> values) : values_(std::move(values)) {}
 
   /// These throw if there is no such value, and suggest the nearest name.
-  const Value& operator[](std::string_view name) const;
-  const Value& operator[](std::size_t position) const;
+  const Value& operator[](std::string_view name) const&;
+  const Value& operator[](std::size_t position) const&;
+  Value operator[](std::string_view name) const&& { return (*this)[name]; }
+  Value operator[](std::size_t position) const&& { return (*this)[position]; }
   /// Null if there is no such value.
   const Value* find(std::string_view name) const noexcept;
 

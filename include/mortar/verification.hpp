@@ -12,7 +12,7 @@ namespace mortar {
 
 struct RandomInputOptions {
   /// Whole shapes, by input name.
-  std::map<std::string, Shape> shapes;
+  std::map<std::string, Shape> shapes{};
   /// The size of a dynamic first axis.
   std::int64_t batch = 1;
   /// The size of any other dynamic axis.
@@ -35,15 +35,16 @@ struct OutputDifference {
   std::string problem;
 };
 
-/// One entry for each expected output. Errors up to 1e-6 always pass.
+/// One entry for each expected output, which messages call the CPU's. Errors up to 1e-6 always
+/// pass.
 MORTAR_API std::vector<OutputDifference> compare_outputs(const Outputs& expected,
                                                          const Outputs& actual, double tolerance);
 
 /// Checks at load that a session's providers give what the stock CPU provider gives.
 struct Verification {
   /// Each is run twice. With none, one is made by `random`.
-  std::vector<NamedValues> samples;
-  RandomInputOptions random;
+  std::vector<NamedValues> samples{};
+  RandomInputOptions random{};
   /// For `relative_error`. The default admits float16 and TF32 arithmetic.
   double tolerance = 1e-2;
 };

@@ -22,9 +22,9 @@ struct MORTAR_API WebNn {
   enum class Hardware { cpu, gpu, npu };
 
   /// Unset: the browser chooses.
-  std::optional<Hardware> hardware;
+  std::optional<Hardware> hardware{};
   /// Options of onnxruntime-web's provider, such as "powerPreference".
-  KeyValues extra;
+  KeyValues extra{};
   operator Provider() const;
 };
 
@@ -38,7 +38,7 @@ struct FetchOptions {
   /// False downloads it anew and drops the cached copy, as you should if that proves damaged.
   bool cache = true;
   /// Called as the bytes arrive. An exception from it ends the download.
-  std::function<void(const Progress&)> on_progress;
+  std::function<void(const Progress&)> on_progress{};
 };
 
 /// Downloads a file, such as a model for `Session::from_bytes`. A relative URL is the page's.

@@ -13,7 +13,7 @@ inline void find_models(ocr::ReaderOptions& options, const std::string& folder) 
 }
 
 inline void fetch_models(ocr::ReaderOptions& options, const std::string& name) {
-  hub::Options download;
+  hub::FetchOptions download;
   options.models = unlocked_result(
       download.stop, [&] { return ocr::Models::named(name, options.stages, download); });
 }

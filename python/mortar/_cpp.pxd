@@ -112,7 +112,7 @@ cdef extern from "<mortar/binding.hpp>" namespace "mortar":
 
     cppclass ModelMetadata:
         string producer, graph_name, domain, description, graph_description
-        int64_t version
+        optional[int64_t] version
         map[string, string] custom
 
     cppclass Fallback:
@@ -142,7 +142,11 @@ cdef extern from "<mortar/binding.hpp>" namespace "mortar":
 
     Provider parse_provider "mortar::Provider::parse" (string) except +raised
 
+    enum class Feature:
+        tuning
+
     cppclass Runtime:
+        bool supports(Feature)
         vector[string] built_in_providers() except +raised
 
     cppclass Verification:

@@ -39,7 +39,7 @@ class Metadata:
     domain: str
     description: str
     graph_description: str
-    version: int
+    version: int | None
     custom: dict[str, str]
 
 

@@ -155,6 +155,8 @@ class InferenceSession(OfficialRunner, Reloadable):
     def get_modelmeta(self) -> ModelMetadata:
         fields = dict(vars(self.metadata))
         producer, custom = fields.pop("producer"), fields.pop("custom")
+        if fields["version"] is None:
+            fields["version"] = 2**63 - 1  # as the official package has it
         return ModelMetadata(producer_name=producer, custom_metadata_map=custom, **fields)
 
     def get_session_options(self) -> SessionOptions:

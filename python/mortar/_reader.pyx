@@ -187,10 +187,6 @@ cdef class Pipeline:
         self.native = open_reader(native)
         self.forks_at_load = fork_count()
 
-    def __dealloc__(self):
-        if self.forks_at_load != fork_count():
-            self.native.release()  # destroying it would wait for the parent's threads
-
     @property
     def inherited(self):
         """Whether it was made before this process forked, and so has lost its threads."""

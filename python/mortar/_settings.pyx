@@ -81,7 +81,9 @@ cdef int fill_options(cpp.SessionOptions& native, object settings) except -1:
     native.external_data_folder = <string>os.fsencode(settings.external_data_folder)
     native.profile_prefix = <string>os.fsencode(settings.profile_prefix)
     native.name = cpp.encode(settings.name)
-    native.config = to_pairs({"session.force_spinning_stop": False, **settings.config})
+    can_spin = native.runtime.value().supports(cpp.Feature.tuning)
+    defaults = {"session.force_spinning_stop": False} if can_spin else {}
+    native.config = to_pairs({**defaults, **settings.config})
     return 0
 
 
@@ -117,7 +119,7 @@ cdef object describe_metadata(cpp.ModelMetadata metadata):
         domain=cpp.to_str(metadata.domain),
         description=cpp.to_str(metadata.description),
         graph_description=cpp.to_str(metadata.graph_description),
-        version=metadata.version,
+        version=metadata.version.value() if metadata.version.has_value() else None,
         custom={cpp.to_str(pair.first): cpp.to_str(pair.second) for pair in metadata.custom},
     )
 

@@ -46,6 +46,7 @@ function(mortar_add_kernels isa)
     kernels/elementwise.cpp
     kernels/movement.cpp
     kernels/multiply.cpp
+    kernels/table.cpp
     kernels/windows.cpp
     kernels/winograd.cpp)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")

@@ -52,7 +52,7 @@ class GraphWriter {
                            : std::max(oldest_ir_version(opset), embedded_ir_version_));
     add(model, 2, options.metadata.producer.empty() ? "mortar" : options.metadata.producer);
     add_unless_empty(model, 4, options.metadata.domain);
-    model.add_int64(5, options.metadata.version);
+    if (options.metadata.version) model.add_int64(5, *options.metadata.version);
     add_unless_empty(model, 6, options.metadata.description);
     add(model, 7, main_graph);
     for (const auto& [domain, version] : versions_) {

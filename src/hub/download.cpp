@@ -161,7 +161,7 @@ class Downloader {
   }
 
   HttpClient& client_;
-  const Options& options_;
+  const FetchOptions& options_;
   const Download& job_;
   fs::path partial_ = job_.destination;
   fs::path validator_file_ = job_.destination;

@@ -96,7 +96,7 @@ fs::path fetch_url(std::string_view source, HttpClient& client) {
 
 }  // namespace
 
-fs::path fetch(std::string_view source, const Options& options) try {
+fs::path fetch(std::string_view source, const FetchOptions& options) try {
   const Settings settings(options);
   HttpClient client(settings);
   const std::string scheme = scheme_of(source);

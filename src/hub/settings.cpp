@@ -48,11 +48,6 @@ fs::path choose_cache(const fs::path& given, const fs::path& usual, const char* 
   return fs::absolute(folder);
 }
 
-bool flag_variable(const char* name) {
-  const std::string value = lower_case(environment_variable(name));
-  return value == "1" || value == "true" || value == "yes" || value == "on";
-}
-
 milliseconds timeout(milliseconds given, const char* variable) {
   // Longer waits are cut to a day, which keeps clock arithmetic from overflowing.
   constexpr std::chrono::seconds longest = std::chrono::hours(24);
@@ -62,7 +57,7 @@ milliseconds timeout(milliseconds given, const char* variable) {
 }
 
 std::string find_token() {
-  if (flag_variable("HF_HUB_DISABLE_IMPLICIT_TOKEN")) return {};
+  if (environment_flag("HF_HUB_DISABLE_IMPLICIT_TOKEN")) return {};
   std::string token = environment_variable("HF_TOKEN");
   if (token.empty()) token = environment_variable("HUGGING_FACE_HUB_TOKEN");
   if (token.empty()) {
@@ -73,12 +68,12 @@ std::string find_token() {
 
 }  // namespace
 
-Settings::Settings(const Options& given)
+Settings::Settings(const FetchOptions& given)
     : options(given),
       endpoint(given.endpoint.empty() ? environment_variable("HF_ENDPOINT") : given.endpoint),
       token(given.token ? *given.token : find_token()),
       sha256(lower_case(given.sha256)),
-      offline(given.offline || flag_variable("HF_HUB_OFFLINE")),
+      offline(given.offline || environment_flag("HF_HUB_OFFLINE")),
       metadata_timeout(timeout(given.timeout, "HF_HUB_ETAG_TIMEOUT")),
       download_timeout(timeout(given.timeout, "HF_HUB_DOWNLOAD_TIMEOUT")) {
   if (endpoint.empty()) endpoint = "https://huggingface.co";

@@ -11,12 +11,12 @@ namespace mortar::hub {
 
 /// Options, with what they leave open filled in from the environment.
 struct Settings {
-  explicit Settings(const Options& given);
+  explicit Settings(const FetchOptions& given);
 
   std::filesystem::path hub_cache() const;
   std::filesystem::path url_cache() const;
 
-  const Options& options;
+  const FetchOptions& options;
   std::string endpoint;
   std::string token;
   std::string sha256;  ///< In lower case.

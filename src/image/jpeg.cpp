@@ -15,6 +15,9 @@ namespace {
 
 /// Real files have about ten. Thousands of empty scans would take minutes to decode.
 constexpr int max_scans = 500;
+/// A message of Mortar's, numbered after libjpeg's own.
+constexpr int too_many_scans = JMSG_LASTMSGCODE + 1;
+constexpr const char* too_many_scans_text = "it has more scans than the limit of %d";
 
 class JpegDecoder {
  public:
@@ -22,13 +25,15 @@ class JpegDecoder {
     info.err = jpeg_std_error(&errors_);
     info.client_data = this;
     errors_.error_exit = stop;
+    errors_.addon_message_table = &too_many_scans_text;
+    errors_.first_addon_message = errors_.last_addon_message = too_many_scans;
     errors_.emit_message = [](j_common_ptr common, int level) {
       // libjpeg would fill the missing part with grey, and its text would be lost unnoticed.
       if (level < 0 && common->err->msg_code == JWRN_HIT_MARKER) stop(common);
     };
     progress_.progress_monitor = [](j_common_ptr common) {
       if (reinterpret_cast<j_decompress_ptr>(common)->input_scan_number > max_scans) {
-        ERREXIT1(common, JERR_BAD_SCAN_SCRIPT, max_scans);
+        ERREXIT1(common, too_many_scans, max_scans);
       }
     };
     attempt([&] { jpeg_create_decompress(&info); });

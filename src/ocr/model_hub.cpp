@@ -32,13 +32,13 @@ constexpr OfficialSet official_sets[] = {
     {"v5-thai", v5_detector, "th_PP-OCRv5_mobile_rec"},
 };
 
-Model fetch_official(std::string_view repository, const hub::Options& options) {
+Model fetch_official(std::string_view repository, const hub::FetchOptions& options) {
   const std::string prefix = concat("hf://PaddlePaddle/", repository, "_onnx/inference.");
   return {.path = hub::fetch(prefix + "onnx", options),
           .config = detail::read_file(hub::fetch(prefix + "yml", options), "config")};
 }
 
-Models fetch_set(const OfficialSet& set, const Stages& stages, const hub::Options& options) {
+Models fetch_set(const OfficialSet& set, const Stages& stages, const hub::FetchOptions& options) {
   Models models;
   if (stages.detect) models.detector = fetch_official(set.detector, options);
   if (stages.recognise) models.recogniser = fetch_official(set.recogniser, options);
@@ -46,7 +46,7 @@ Models fetch_set(const OfficialSet& set, const Stages& stages, const hub::Option
   return models;
 }
 
-Models fetch_v4(const Stages& stages, const hub::Options& options) {
+Models fetch_v4(const Stages& stages, const hub::FetchOptions& options) {
   const auto fetch = [&](std::string_view file) {
     return hub::fetch(concat("hf://pk5ls20/PaddleModel/retto/onnx/", file), options);
   };
@@ -69,7 +69,8 @@ std::vector<std::string> Models::names() {
   return names;
 }
 
-Models Models::named(std::string_view name, const Stages& stages, const hub::Options& options) {
+Models Models::named(std::string_view name, const Stages& stages,
+                     const hub::FetchOptions& options) {
   const auto* set = std::ranges::find(official_sets, name, &OfficialSet::name);
   if (set == std::end(official_sets) && name != "v4") {
     detail::fail(ErrorCode::not_found, "there are no OCR models named \"", name,

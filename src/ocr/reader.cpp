@@ -120,7 +120,8 @@ Reader::Reader(const ReaderOptions& options) {
   const Models& models = options.models;
   if (models.detector.empty() && models.classifier.empty() && models.recogniser.empty()) {
     ReaderOptions complete = options;
-    complete.models = Models::named(Models::default_name, options.stages);
+    complete.models =
+        Models::named(Models::default_name, options.stages, {.stop = options.session.stop});
     if (!models.dictionary.empty()) complete.models.dictionary = models.dictionary;
     state_ = std::make_shared<State>(complete);
   } else {

@@ -19,7 +19,7 @@ struct Cell {
   bool is_space() const { return text == U" "; }
 };
 
-float median(std::vector<float> values) {
+float lower_median(std::vector<float> values) {
   if (values.empty()) return 0;
   const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
   std::nth_element(values.begin(), middle, values.end());
@@ -49,8 +49,8 @@ std::vector<bool> find_spaces(const std::vector<Glyph>& glyphs, const std::vecto
     widths.push_back(gaps[index].width() / height);
     advances.push_back(glyphs[index + 1].x - glyphs[index].x);
   }
-  const float usual_width = median(widths);
-  const float usual_advance = std::max(median(advances), 1.0F);
+  const float usual_width = lower_median(widths);
+  const float usual_advance = std::max(lower_median(advances), 1.0F);
 
   std::vector<bool> spaces;
   for (std::size_t index = 0; index < gaps.size(); ++index) {

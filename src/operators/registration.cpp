@@ -1,12 +1,12 @@
 #include "operators/registration.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <mutex>
 
 #include "operators/kernel_node.hpp"
 #include "operators/shape_inference.hpp"
 #include "support/text.hpp"
+#include "support/version.hpp"
 #include "value/native_type.hpp"
 
 namespace mortar::detail {
@@ -111,14 +111,6 @@ OrtCustomOp callbacks(std::span<const Operator> overloads) {
   return op;
 }
 
-/// Asking for a table that is too new makes the runtime print, so the version's text is read.
-int usable_version(const OrtApiBase& base) {
-  const std::string_view text = base.GetVersionString();
-  int minor = 0;
-  std::from_chars(text.data() + text.find('.') + 1, text.data() + text.size(), minor);
-  return std::clamp(minor, 1, newest_operator_api);
-}
-
 }  // namespace
 
 OperatorRegistration::OperatorRegistration(const OperatorApi& api,
@@ -151,7 +143,8 @@ void OperatorRegistration::add_to(OrtSessionOptions* options) const {
 
 OrtStatus* register_library(OrtSessionOptions* options, const OrtApiBase* base,
                             std::vector<Operator> (*list)()) noexcept {
-  const int version = usable_version(*base);
+  const int version = std::clamp(api_offered_by(base->GetVersionString(), oldest_operator_api), 1,
+                                 newest_operator_api);
   const OperatorApi api{*base->GetApi(static_cast<std::uint32_t>(version)), version};
   try {
     if (version < oldest_operator_api) {

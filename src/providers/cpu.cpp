@@ -51,7 +51,7 @@ ProviderKind detail::fast_cpu_kind() {
 
 void detail::load_fast_cpu(Environment& env) {
   env.require(Feature::fast_cpu);
-  for (const OrtEpDevice* device : env.provider_devices()) {
+  for (const OrtEpDevice* device : env.plugins.devices()) {
     if (env.api.EpDevice_EpName(device) == fast_cpu_kind().runtime_name) return;
   }
   const std::string file = library_file_name("mortar_fast_cpu");
@@ -59,7 +59,7 @@ void detail::load_fast_cpu(Environment& env) {
   for (const SearchFolder& folder : bundled_folders()) {
     std::error_code ignored;
     if (std::filesystem::exists(folder.path / file, ignored)) {
-      env.register_plugin(folder.path / file);
+      env.plugins.add(folder.path / file);
       return;
     }
     tried.push_back(folder.path);

@@ -25,7 +25,7 @@ const detail::ProviderKind* kind_in_file_name(const std::filesystem::path& libra
 std::vector<std::string> detail::load_plugin(Environment& env, const std::filesystem::path& library,
                                              const ProviderKind* kind) {
   if (const ProviderKind* named = kind_in_file_name(library)) kind = named;
-  return env.register_plugin(library, kind != nullptr ? kind->runtime_name : "");
+  return env.plugins.add(library, kind != nullptr ? kind->runtime_name : "");
 }
 
 void Runtime::register_plugin(const std::filesystem::path& library) const {

@@ -19,7 +19,7 @@ void adjust_for_xnnpack(SessionOptions& session, KeyValues& options) {
 WebGpu::operator Provider() const {
   return OptionList("webgpu", extra)
       .choice("preferredLayout", layout, {"NCHW", "NHWC"})
-      .flag("enableGraphCapture", graph_capture);
+      .flag("enableGraphCapture", graphs);
 }
 
 ProviderKind detail::webgpu_kind() {

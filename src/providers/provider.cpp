@@ -57,6 +57,8 @@ std::string detail::canonical_name(std::string_view name) {
   return std::string(kind != nullptr ? kind->name : name);
 }
 
+std::string Provider::reported_name() const { return canonical_name(name); }
+
 bool detail::parse_flag(std::string_view key, std::string_view value) {
   const std::string lower = lower_case(value);
   if (lower == "1" || lower == "true") return true;

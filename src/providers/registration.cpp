@@ -100,7 +100,7 @@ void load_library(Environment& env, const Provider& provider) {
 
 Devices devices_of(Environment& env, const std::string& name) {
   if (!env.supports(Feature::provider_devices)) return {};
-  Devices devices = env.provider_devices();
+  Devices devices = env.plugins.devices();
   std::erase_if(devices,
                 [&](auto* each) { return !same_provider(env.api.EpDevice_EpName(each), name); });
   return devices;

@@ -7,7 +7,6 @@
 #include "runtime/logging.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
-#include "support/windows.hpp"
 
 namespace mortar::detail {
 namespace {
@@ -29,19 +28,6 @@ ThreadPoolOptions with_thread_count(ThreadPoolOptions pool) {
   }
   if (pool.threads == 0) pool.threads = available_cores();
   return pool;
-}
-
-/// On Windows the runtime refuses a plug-in whose path the system's code page cannot spell. A
-/// folder's short name is plain ASCII.
-std::filesystem::path spelt_for_runtime(const std::filesystem::path& library) {
-#if defined(_WIN32)
-  if (std::ranges::any_of(library.native(), [](wchar_t letter) { return letter > 127; })) {
-    std::wstring folder(32768, L'\0');
-    folder.resize(GetShortPathNameW(library.parent_path().c_str(), folder.data(), 32768));
-    if (!folder.empty()) return folder / library.filename();
-  }
-#endif
-  return library;
 }
 
 }  // namespace
@@ -187,56 +173,13 @@ KeyValues Environment::read_pairs(const OrtKeyValuePairs* pairs) const {
   return result;
 }
 
-std::vector<std::string> Environment::register_plugin(const std::filesystem::path& library,
-                                                      std::string_view wanted) {
-  require(Feature::provider_devices);
-  require_file(library, "provider plug-in");
-  const std::filesystem::path path = std::filesystem::canonical(library);
-  const std::lock_guard lock(providers_mutex_);
-  if (const auto known = plugins_.find(path); known != plugins_.end()) return known->second;
-
-  const std::vector<const OrtEpDevice*> before = list_provider_devices();
-  std::string name(wanted);
-  const auto has_name = [&](auto* device) { return api.EpDevice_EpName(device) == name; };
-  if (name.empty() || plugin_names_.contains(name) || std::ranges::any_of(before, has_name)) {
-    name = concat(path.stem(), '_', plugins_.size());
-  }
-  if (OrtStatus* status = api.RegisterExecutionProviderLibrary(handle_, name.c_str(),
-                                                               spelt_for_runtime(path).c_str())) {
-    fail(ErrorCode::provider_failed, "cannot load the provider plug-in ", path, ": ",
-         to_error(status, ErrorCode::provider_failed).what());
-  }
-  plugin_names_.insert(name);
-  watch_exit_and_fork();  // the plug-in has static objects too
-  std::vector<std::string>& providers = plugins_[path];
-  for (const OrtEpDevice* device : list_provider_devices()) {
-    const std::string provider = api.EpDevice_EpName(device);
-    if (std::ranges::count(before, device) == 0 && std::ranges::count(providers, provider) == 0) {
-      providers.push_back(provider);
-    }
-  }
-  return providers;
-}
-
-std::vector<const OrtEpDevice*> Environment::provider_devices() {
-  const std::lock_guard lock(providers_mutex_);
-  return list_provider_devices();
-}
-
-std::vector<const OrtEpDevice*> Environment::list_provider_devices() const {
-  require(Feature::provider_devices);
-  const OrtEpDevice* const* devices = nullptr;
-  const auto count = get<std::size_t>(api.GetEpDevices, handle_, &devices);
-  return {devices, devices + count};
-}
-
 std::vector<Provider> Environment::default_providers() {
-  const std::lock_guard lock(providers_mutex_);
+  const std::lock_guard lock(defaults_mutex_);
   return default_providers_;
 }
 
 void Environment::set_default_providers(std::vector<Provider> providers) {
-  const std::lock_guard lock(providers_mutex_);
+  const std::lock_guard lock(defaults_mutex_);
   default_providers_ = std::move(providers);
 }
 

@@ -4,10 +4,8 @@
 
 #include <atomic>
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <mutex>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -16,6 +14,7 @@
 #include <mortar/runtime.hpp>
 
 #include "runtime/features.hpp"
+#include "runtime/plugin_registry.hpp"
 #include "runtime/process.hpp"
 #include "runtime/shared_library.hpp"
 
@@ -52,7 +51,6 @@ struct RuntimeIdentity {
   std::string name;
   std::string version;
   std::filesystem::path path;
-  SharedLibrary library;
 };
 
 /// One runtime's function table and OrtEnv. It is never destroyed: a runtime cannot safely be
@@ -65,6 +63,7 @@ class Environment {
 
   const OrtApi& api;
   const RuntimeIdentity identity;
+  PluginRegistry plugins{*this};
 
   OrtEnv* handle() const { return handle_; }
   OrtAllocator* default_allocator() const { return default_allocator_; }
@@ -113,12 +112,6 @@ class Environment {
   std::string take_text(char* text) const;
   KeyValues read_pairs(const OrtKeyValuePairs* pairs) const;
 
-  /// Returns the names of the providers that the library holds.
-  /// Some plug-ins name their provider after what they are registered as, which is `wanted` if that
-  /// is given and free.
-  std::vector<std::string> register_plugin(const std::filesystem::path& library,
-                                           std::string_view wanted = {});
-  std::vector<const OrtEpDevice*> provider_devices();
   std::vector<std::string> built_in_providers() const;
   std::vector<Provider> default_providers();
   void set_default_providers(std::vector<Provider> providers);
@@ -126,7 +119,6 @@ class Environment {
  private:
   Environment(const RuntimeIdentity& runtime, const RuntimeOptions& options);
   void create_handle(std::function<void()> on_thread_start);
-  std::vector<const OrtEpDevice*> list_provider_devices() const;
 
   Features features_;
   ThreadPoolOptions pool_;
@@ -136,10 +128,8 @@ class Environment {
   OrtEnv* handle_ = nullptr;
   OrtAllocator* default_allocator_ = nullptr;
 
-  std::mutex providers_mutex_;
+  std::mutex defaults_mutex_;
   std::vector<Provider> default_providers_;
-  std::set<std::string> plugin_names_;
-  std::map<std::filesystem::path, std::vector<std::string>> plugins_;
 };
 
 /// Sets ORT_DISABLE_TELEMETRY, which only works before the runtime starts.

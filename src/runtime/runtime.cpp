@@ -67,7 +67,7 @@ std::vector<std::string> Runtime::built_in_providers() const {
 std::vector<ProviderDevice> Runtime::devices() const {
   const OrtApi& api = environment_->api;
   std::vector<ProviderDevice> devices;
-  for (const OrtEpDevice* entry : environment_->provider_devices()) {
+  for (const OrtEpDevice* entry : environment_->plugins.devices()) {
     const OrtHardwareDevice* hardware = api.EpDevice_Device(entry);
     KeyValues metadata = environment_->read_pairs(api.EpDevice_EpMetadata(entry));
     metadata.merge(environment_->read_pairs(api.HardwareDevice_Metadata(hardware)));

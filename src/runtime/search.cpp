@@ -1,13 +1,13 @@
 #include "runtime/search.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 #include <sstream>
 
 #include "support/files.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
+#include "support/version.hpp"
 
 namespace mortar::detail {
 namespace fs = std::filesystem;
@@ -101,11 +101,7 @@ Candidates usual_places() {
 std::string negotiate(const OrtApiBase& base, RuntimeIdentity& runtime) {
   runtime.version = base.GetVersionString();
   runtime.name = "ONNX Runtime " + runtime.version;
-  // Asking for more than the runtime has makes it print, so its version string sets the start.
-  int offered = newest_api;
-  if (runtime.version.starts_with("1.")) {
-    std::from_chars(&runtime.version[2], runtime.version.data() + runtime.version.size(), offered);
-  }
+  const int offered = api_offered_by(runtime.version, newest_api);
   for (int api = std::min(offered, newest_api); api >= oldest_api; --api) {
     runtime.table = base.GetApi(static_cast<std::uint32_t>(api));
     runtime.api_version = api;
@@ -120,6 +116,7 @@ std::string negotiate(const OrtApiBase& base, RuntimeIdentity& runtime) {
 /// Fills in the candidate's version or problem.
 RuntimeIdentity try_open(RuntimeCandidate& candidate) {
   RuntimeIdentity runtime;
+  SharedLibrary library;
   decltype(&OrtGetApiBase) entry = nullptr;
 #if defined(MORTAR_LINK_RUNTIME)
   if (candidate.origin == linked_origin) entry = &OrtGetApiBase;
@@ -130,19 +127,18 @@ RuntimeIdentity try_open(RuntimeCandidate& candidate) {
       candidate.problem = "no such file";
       return runtime;
     }
-    runtime.library = SharedLibrary(candidate.path);
-    entry = runtime.library.find<decltype(OrtGetApiBase)>("OrtGetApiBase");
+    library = SharedLibrary(candidate.path);
+    entry = library.find<decltype(OrtGetApiBase)>("OrtGetApiBase");
   }
   if (entry == nullptr) {
-    candidate.problem = runtime.library
-                            ? "it is a library, but not a runtime: it lacks OrtGetApiBase"
-                            : runtime.library.problem();
+    candidate.problem =
+        library ? "it is a library, but not a runtime: it lacks OrtGetApiBase" : library.problem();
   } else {
     candidate.problem = negotiate(*entry(), runtime);
     candidate.version = runtime.version;
     runtime.path = file_holding(reinterpret_cast<void*>(entry));
   }
-  if (!candidate.problem.empty()) runtime.library.close();
+  if (!candidate.problem.empty()) library.close();
   return runtime;
 }
 

@@ -40,8 +40,7 @@ void require_options(const SessionState& session) {
   need(options.shared_weights.has_value(), "shared_weights", Feature::tuning);
   need(options.borrow_model_bytes, "borrow_model_bytes", Feature::tuning);
   need(is_set(options.tuning), "tuning", Feature::tuning);
-  need(options.config.size() > options.config.count("session.force_spinning_stop"), "config",
-       Feature::tuning);
+  need(!options.config.empty(), "config", Feature::tuning);
 }
 
 void require_value_kinds(const SessionState& session) {
@@ -55,6 +54,11 @@ void require_value_kinds(const SessionState& session) {
       if (type.element == ElementType::string) need(Feature::strings);
     }
   }
+}
+
+bool backend_lacks(const Environment& env, const OrtStatus* status) {
+  return status != nullptr && !env.supports(Feature::providers) &&
+         env.api.GetErrorCode(status) == ORT_NOT_IMPLEMENTED;
 }
 
 }  // namespace mortar::detail

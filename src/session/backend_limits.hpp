@@ -12,4 +12,8 @@ void require_options(const SessionState& session);
 /// Throws `unsupported` for an input or output that the session's runtime could not pass.
 void require_value_kinds(const SessionState& session);
 
+/// Whether the status means an operator or a type that the backend lacks. Where there are
+/// providers, one of them may be to blame instead.
+bool backend_lacks(const Environment& env, const OrtStatus* status);
+
 }  // namespace mortar::detail

@@ -116,6 +116,7 @@ std::vector<fs::path> compile(const ModelSource& model, const fs::path& output,
   if (session.options.stop.stop_requested()) {
     fail(ErrorCode::cancelled, "compiling ", session.name, " was cancelled");
   }
+  require_free_space(output);
   if (problem.empty() &&
       !(fs::exists(staging.model()) &&
         inspect_model(staging.model()).operators.contains("com.microsoft::EPContext"))) {

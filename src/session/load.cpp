@@ -84,7 +84,11 @@ class Loader {
         for (const Fallback& skipped : fallbacks_) warn(to_string(skipped));
         return session;
       } catch (const ProviderFailure& failure) {
+        saved.fail_if_disk_is_full();
         skip(failure.details);
+      } catch (const Error& error) {
+        if (error.code() == ErrorCode::invalid_model) saved.fail_if_disk_is_full();
+        throw;
       }
     }
   }

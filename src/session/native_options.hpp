@@ -8,7 +8,4 @@ namespace mortar::detail {
 /// providers and what follows from them. Throws ProviderFailure for one that does not register.
 Owned<OrtSessionOptions> make_native_options(SessionState& session, const ModelSource& model);
 
-/// The container behind `options.shared_weights`, or null.
-OrtPrepackedWeightsContainer* shared_weights_of(const SessionState& session);
-
 }  // namespace mortar::detail

@@ -6,6 +6,7 @@
 #include "session/backend_limits.hpp"
 #include "session/native_options.hpp"
 #include "session/placement.hpp"
+#include "session/shared_weights.hpp"
 #include "support/float_mode.hpp"
 #include "support/text.hpp"
 #include "value/native_memory.hpp"
@@ -43,9 +44,7 @@ void load(SessionState& session, const ModelSource& model, OrtSessionOptions* na
   OrtSession* created = nullptr;
   OrtStatus* status = create(session, model, native, &created);
   session.handle = {created, {env.api.ReleaseSession}};
-  // With no provider to blame, this is an operator or a type that the backend lacks.
-  const bool lacking = status != nullptr && !env.supports(Feature::providers) &&
-                       env.api.GetErrorCode(status) == ORT_NOT_IMPLEMENTED;
+  const bool lacking = backend_lacks(env, status);
   const std::string problem = status ? env.to_error(status, ErrorCode::invalid_model).what() : "";
   if (session.options.stop.stop_requested()) {
     fail(ErrorCode::cancelled, "loading ", session.name, " was cancelled");

@@ -1,23 +1,21 @@
 #include "session/operators.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include <mortar/model_info.hpp>
 
 #include "operators/registration.hpp"
+#include "providers/kind.hpp"
 #include "support/text.hpp"
+#include "support/version.hpp"
 
 namespace mortar::detail {
 namespace {
 
 /// Operators may use a call from after the version that the rest of Mortar asks for.
 int operator_api_version(const RuntimeIdentity& runtime) {
-  int minor = runtime.api_version;
-  if (runtime.api_version == newest_api && runtime.version.starts_with("1.")) {
-    std::from_chars(&runtime.version[2], runtime.version.data() + runtime.version.size(), minor);
-  }
-  return std::min(minor, newest_operator_api);
+  if (runtime.api_version < newest_api) return runtime.api_version;
+  return std::min(api_offered_by(runtime.version, newest_api), newest_operator_api);
 }
 
 bool has_version_range(const Operator& op) {
@@ -48,10 +46,22 @@ std::vector<Operator> for_versions_in(const ModelSource& model, std::vector<Oper
   return operators;
 }
 
+/// Under any other spelling the operator would match no provider, and the runtime would not say so.
+void require_runtime_name_of_provider(const Operator& op) {
+  const OperatorDefinition& definition = definition_of(op);
+  const std::string& provider = definition.options.provider;
+  const ProviderKind* kind = find_kind(provider);
+  if (kind != nullptr && !kind->runtime_name.empty() && kind->runtime_name != provider) {
+    fail(ErrorCode::invalid_argument, "the operator ", definition.name(), " is for the provider \"",
+         provider, "\"; expected ONNX Runtime's name for it, ", kind->runtime_name);
+  }
+}
+
 }  // namespace
 
 void add_own_operators(SessionState& session, const ModelSource& model, OrtSessionOptions* native) {
   if (session.options.operators.empty()) return;
+  std::ranges::for_each(session.options.operators, require_runtime_name_of_provider);
   const auto registration = std::make_shared<OperatorRegistration>(
       OperatorApi{session.env.api, operator_api_version(session.env.identity)},
       for_versions_in(model, session.options.operators));

@@ -2,6 +2,7 @@
 
 #include "fast_cpu/run_keys.hpp"
 #include "session/alarm.hpp"
+#include "session/backend_limits.hpp"
 #include "support/text.hpp"
 
 #if defined(__GLIBC__)
@@ -72,9 +73,9 @@ Owned<OrtRunOptions> make_native_options(const SessionState& session, const RunO
 
 void detail::fail_run(const SessionState& session, OrtStatus* status) {
   const Environment& env = session.env;
-  const bool lacking = env.api.GetErrorCode(status) == ORT_NOT_IMPLEMENTED;
+  const bool lacking = backend_lacks(env, status);
   const Error cause = env.to_error(status, ErrorCode::run_failed);
-  if (!env.supports(Feature::providers)) {  // as for a load, only the backend can be at fault
+  if (!env.supports(Feature::providers)) {
     fail(lacking ? ErrorCode::unsupported : cause.code(), env.identity.name, " cannot run ",
          session.name, ": ", cause.what());
   }

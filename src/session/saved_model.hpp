@@ -29,7 +29,12 @@ class SavedModel {
 
   const std::filesystem::path& temporary() const { return temporary_; }
 
+  void fail_if_disk_is_full() const {
+    if (!path_.empty()) require_free_space(path_);
+  }
+
   void keep() const {
+    fail_if_disk_is_full();
     std::error_code error;
     if (!path_.empty()) std::filesystem::rename(temporary_, path_, error);
     if (error) fail(ErrorCode::io, "cannot write ", path_, ": ", error.message());

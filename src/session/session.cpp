@@ -74,8 +74,9 @@ ModelMetadata Session::metadata() const {
       .domain = env.get_text(api.ModelMetadataGetDomain, native),
       .description = env.get_text(api.ModelMetadataGetDescription, native),
       .graph_description = env.get_text(api.ModelMetadataGetGraphDescription, native),
-      .version = env.get<std::int64_t>(api.ModelMetadataGetVersion, native),
   };
+  const auto version = env.get<std::int64_t>(api.ModelMetadataGetVersion, native);
+  if (version != INT64_MAX) metadata.version = version;  // the runtime's way to say "none"
   OrtAllocator* allocator = env.default_allocator();
   char** keys = nullptr;
   const auto count =

@@ -7,6 +7,7 @@
 #include <random>
 #include <system_error>
 
+#include "support/names.hpp"
 #include "support/text.hpp"
 #include "support/windows.hpp"
 
@@ -83,6 +84,15 @@ void write_file(const fs::path& path, std::initializer_list<std::string_view> pa
   fail(ErrorCode::io, "cannot write ", path, ": ", reason);
 }
 
+void require_free_space(const fs::path& path) {
+  std::error_code unknown;
+  const fs::space_info space = fs::space(fs::absolute(path, unknown).parent_path(), unknown);
+  // Some network file systems give zero for every size.
+  if (!unknown && space.capacity > 0 && space.available == 0) {
+    fail(ErrorCode::io, "cannot write ", path, ": ", std::generic_category().message(ENOSPC));
+  }
+}
+
 std::string environment_variable(const char* name) {
 #if defined(_WIN32)
   // getenv() answers in the system's code page, and from one C library's copy of the variables.
@@ -93,6 +103,11 @@ std::string environment_variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
 #endif
+}
+
+bool environment_flag(const char* name) {
+  const std::string value = lower_case(environment_variable(name));
+  return value == "1" || value == "true" || value == "yes" || value == "on";
 }
 
 }  // namespace mortar::detail

@@ -22,7 +22,13 @@ std::filesystem::path temporary_beside(const std::filesystem::path& path);
 /// Writes the parts under a temporary name, then renames, so `path` is never left half written.
 void write_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);
 
+/// Throws `io` if the disk that `path` is to be written to has no room left. For files that a
+/// runtime writes, since it reports a full disk as a fault of the model, or not at all.
+void require_free_space(const std::filesystem::path& path);
+
 /// The variable's value, or an empty string.
 std::string environment_variable(const char* name);
+/// Whether the variable is 1, true, yes or on, in any case, as Hugging Face's tools read theirs.
+bool environment_flag(const char* name);
 
 }  // namespace mortar::detail

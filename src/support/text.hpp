@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 #include <mortar/error.hpp>
 
@@ -16,7 +17,11 @@ inline std::string to_utf8(const std::filesystem::path& path) {
 }
 
 inline std::filesystem::path from_utf8(std::string_view text) {
-  return std::u8string(text.begin(), text.end());
+  try {
+    return std::u8string(text.begin(), text.end());
+  } catch (const std::system_error&) {  // only on Windows, whose paths are not bytes
+    throw Error(ErrorCode::invalid_argument, "the path " + std::string(text) + " is not UTF-8");
+  }
 }
 
 template <class T>

@@ -1,5 +1,6 @@
 #include <mortar/device.hpp>
 
+#include <algorithm>
 #include <forward_list>
 #include <mutex>
 
@@ -13,6 +14,8 @@ struct Device::Record {
   Hardware hardware;
   bool host_accessible;
   std::uint32_t vendor_id;
+
+  bool operator==(const Record&) const = default;
 };
 
 std::string_view to_string(Hardware hardware) noexcept {
@@ -31,15 +34,10 @@ Device::Device(std::string_view name, int id, Hardware hardware, bool host_acces
   if (name == "Cpu") return;
   static std::mutex mutex;
   static auto& records = *new std::forward_list<Record>;
+  const Record wanted{std::string(name), id, hardware, host_accessible, vendor_id};
   const std::lock_guard lock(mutex);
-  for (const Record& record : records) {
-    if (record.name == name && record.id == id) {
-      record_ = &record;
-      return;
-    }
-  }
-  records.push_front({std::string(name), id, hardware, host_accessible, vendor_id});
-  record_ = &records.front();
+  const auto known = std::ranges::find(records, wanted);
+  record_ = known != records.end() ? &*known : &records.emplace_front(wanted);
 }
 
 namespace {

@@ -4,6 +4,7 @@
 
 #include <mortar/verification.hpp>
 
+#include "support/named_axes.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
 
@@ -55,17 +56,7 @@ AnyTensor random_tensor(ElementType type, const Shape& shape, Engine& engine) {
 class ShapeChoice {
  public:
   ShapeChoice(std::span<const ValueInfo> inputs, const RandomInputOptions& options)
-      : options_(options) {
-    for (const auto& [name, type] : inputs) {
-      const auto given = options.shapes.find(name);
-      if (given == options.shapes.end()) continue;
-      if (!type.shape || type.shape->size() != given->second.rank()) continue;
-      for (const std::int64_t* size = given->second.begin(); const Dimension& axis : *type.shape) {
-        if (!axis.symbol.empty()) named_axes_[axis.symbol] = *size;
-        ++size;
-      }
-    }
-  }
+      : options_(options), named_axes_(detail::sizes_of_named_axes(inputs, options.shapes)) {}
 
   Shape of(const std::string& name, const ValueType& type) const {
     if (const auto given = options_.shapes.find(name); given != options_.shapes.end()) {
@@ -83,7 +74,6 @@ class ShapeChoice {
 
  private:
   const RandomInputOptions& options_;
-  /// An axis has one size in all the inputs that name it.
   std::map<std::string, std::int64_t> named_axes_;
 };
 

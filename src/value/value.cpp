@@ -66,22 +66,22 @@ void Value::require_kind(ValueKind expected) const {
   }
 }
 
-const AnyTensor& Value::tensor() const {
+const AnyTensor& Value::tensor() const& {
   require_kind(ValueKind::tensor);
   return tensor_;
 }
 
-std::span<const Value> Value::items() const {
+std::span<const Value> Value::items() const& {
   require_kind(ValueKind::sequence);
   return items_;
 }
 
-const AnyTensor& Value::keys() const {
+const AnyTensor& Value::keys() const& {
   require_kind(ValueKind::map);
   return items_[0].tensor_;
 }
 
-const AnyTensor& Value::values() const {
+const AnyTensor& Value::values() const& {
   require_kind(ValueKind::map);
   return items_[1].tensor_;
 }
@@ -103,7 +103,7 @@ const Value* NamedValues::find(std::string_view name) const noexcept {
   return found == values_.end() ? nullptr : &found->value;
 }
 
-const Value& NamedValues::operator[](std::string_view name) const {
+const Value& NamedValues::operator[](std::string_view name) const& {
   if (const Value* value = find(name)) return *value;
   std::vector<std::string> names;
   names.reserve(values_.size());
@@ -112,7 +112,7 @@ const Value& NamedValues::operator[](std::string_view name) const {
        detail::suggest(name, names, "the names"));
 }
 
-const Value& NamedValues::operator[](std::size_t position) const {
+const Value& NamedValues::operator[](std::size_t position) const& {
   if (position >= size()) {
     fail(ErrorCode::invalid_argument, "there is no value at position ", position, " of ", size());
   }

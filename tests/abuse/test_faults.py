@@ -11,6 +11,8 @@ import pytest
 from model_hub import ModelHub
 from PIL import Image
 
+from mortar import Error, Session
+
 WEIGHTS = bytes(range(251)) * 4000
 
 
@@ -64,6 +66,17 @@ def test_a_full_disk_costs_the_picture_but_not_the_page(mortar, classify, noise,
     assert "noise.png: No space left" in result.stderr
     assert json.loads(result.stdout)["width"] == 500
     assert names(small_disk) == ["filler"]
+
+
+@pytest.mark.parametrize("name", ["saved.onnx", "saved.ort"])
+def test_a_full_disk_keeps_the_earlier_optimised_model(assets, small_disk, name):
+    (small_disk / name).write_text("earlier")
+    model = max((assets / "ocr-v4").rglob("*.onnx"), key=lambda path: path.stat().st_size)
+    with pytest.raises(Error, match=f"{name}: No space left") as failure:
+        Session(model, save_optimized=small_disk / name)
+    assert failure.value.code == "io"
+    assert names(small_disk) == ["filler", name]
+    assert (small_disk / name).read_text() == "earlier"
 
 
 def test_a_download_resumes_once_the_disk_has_room(mortar, hub, small_disk):

@@ -64,6 +64,12 @@ def patched(kind, mark, offset, replacement, **options):
     return content
 
 
+def jpeg_with_scans(count):
+    content = encoded("JPEG", progressive=True)
+    last_scan = content[content.rindex(b"\xff\xda") : -2]
+    return content[:-2] + last_scan * count + content[-2:]
+
+
 def tiff(tags, pages=1):
     """Every page has the same one byte of pixels."""
     tags = sorted({256: 1, 257: 1, 258: 8, 262: 1, 273: 8, 279: 1, **tags}.items())
@@ -96,6 +102,7 @@ IMAGES = {
     "png chunk": (lambda: png(8, 8, b"\x7f\0\0\0eXIf"), "cut short"),
     "png text": (lambda: png(99999, 99999, compressed_text()), "limit of 100000000"),
     "jpeg": (lambda: patched("JPEG", b"\xff\xc0", 5, b"\xfd\xe8" * 2), "65000x65000 pixels"),
+    "jpeg scans": (lambda: jpeg_with_scans(100_000), "more scans than the limit of 500"),
     "webp": (lambda: patched("WEBP", b"\x9d\x01\x2a", 3, b"\xff\x3f" * 2), "16383x16383 pixels"),
     "bmp": (lambda: patched("BMP", b"BM", 18, b"\xff\xff\xff\x7f" * 2), "limit of 100000000"),
     "tiff": (lambda: tiff({256: 2**30, 257: 2**20}), "limit of 100000000"),

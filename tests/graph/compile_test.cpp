@@ -64,6 +64,24 @@ TEST(Compile, WithASideFileThatCanBeMovedWithIt) {
   EXPECT_EQ(result_of(folder.path() / "moved/compiled.onnx"), 11);
 }
 
+TEST(Compile, FromBytesWhoseWeightsAreInAFolder) {
+  const TemporaryFolder folder;
+  const fs::path model = folder.path() / "model.onnx";
+  const Session saving = Session::from_bytes(
+      product().serialize(),
+      {.providers = {Cpu{}},
+       .save_optimized = model,
+       .config = {{"session.optimized_model_external_initializers_file_name", "weights"},
+                  {"session.optimized_model_external_initializers_min_size_in_bytes", "0"}}});
+  ASSERT_THAT(inspect_model(model).external_files, testing::ElementsAre("weights"));
+  std::string bytes(fs::file_size(model), '\0');
+  std::ifstream(model, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+  SessionOptions options = on_qnn();
+  options.external_data_folder = folder.path();
+  compile_model(std::as_bytes(std::span(bytes)), folder.path() / "out.onnx", {.session = options});
+  EXPECT_EQ(result_of(folder.path() / "out.onnx"), 11);
+}
+
 TEST(Compile, FailuresKeepTheOlderOutput) {
   const TemporaryFolder folder;
   const auto output = folder.write("compiled.onnx", "older");

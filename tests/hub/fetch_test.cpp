@@ -55,7 +55,7 @@ class Fetch : public testing::Test {
   static constexpr const char* headers = "HTTP/1.1 200 OK\r\nContent-Length: 6\r\n\r\n";
 
   TemporaryFolder cache;
-  hub::Options options{.cache = cache.path(), .endpoint = "http://127.0.0.1", .token = ""};
+  hub::FetchOptions options{.cache = cache.path(), .endpoint = "http://127.0.0.1", .token = ""};
 };
 
 TEST_F(Fetch, ReportsProgressOnlyWhileDownloading) {
@@ -84,7 +84,7 @@ TEST_F(Fetch, AStopEndsAStalledDownloadAndTheWaitForItsLock) {
   options.on_progress = [&](const hub::Progress&) {
     if (waiter.joinable()) return;
     waiter = std::jthread([&] {
-      hub::Options second = options;
+      hub::FetchOptions second = options;
       second.on_progress = [&](const hub::Progress&) { stop.request_stop(); };
       EXPECT_TRUE(throws(ErrorCode::cancelled, {}, [&] { hub::fetch(server.url, second); }));
     });

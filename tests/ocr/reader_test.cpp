@@ -1,6 +1,10 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
 #include <future>
+#include <optional>
 #include <set>
 
 #include <mortar/ocr.hpp>
@@ -157,6 +161,21 @@ TEST(Reader, NamesWhatIsWrong) {
                      [] { reader().recognise(sample(), std::vector<Box>(1)); }));
   EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"none of the allowed"},
                      [] { reader().read(sample(), {.allowed_characters = "\xF0\x9F\x99\x82"}); }));
+}
+
+TEST(Reader, WorksAndIsDestroyedInAForkedChild) {
+  std::optional<Reader> threaded(ReaderOptions{.models = v4(), .threads = 3});
+  const std::string text = threaded->read(sample()).text();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(120);
+    const bool same = threaded->read(sample()).text() == text;
+    threaded.reset();
+    _exit(same ? 0 : 1);
+  }
+  int status = 1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
 }
 
 }  // namespace

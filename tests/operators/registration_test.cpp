@@ -97,6 +97,11 @@ TEST_P(Registration, OverloadForAProviderThatIsNotInUse) {
   EXPECT_EQ(result_of(load(one_node("test::Fixed"), operators)), 1);
 }
 
+TEST_P(Registration, AProviderGoesByTheRuntimesName) {
+  EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"test::Fixed", "CPUExecutionProvider"},
+                     [&] { load(one_node("test::Fixed"), {constant(1, {.provider = "cpu"})}); }));
+}
+
 #if defined(MORTAR_EXAMPLE_OPS)
 TEST_P(Registration, LibraryBesideOwnOperators) {
   Graph graph;

@@ -108,6 +108,15 @@ TEST_F(AwkwardPaths, AnOperatorLibraryLoads) {
 }
 #endif
 
+TEST(PathText, NeedsToBeUtf8OnlyOnWindows) {
+  const auto parse = [] { return Provider::parse("mine:library=a\xff.so"); };
+#if defined(_WIN32)
+  EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"not UTF-8"}, parse));
+#else
+  EXPECT_EQ(parse().library, "a\xff.so");
+#endif
+}
+
 TEST_F(AwkwardPaths, ErrorsSpellThemInUtf8) {
   EXPECT_TRUE(throws(ErrorCode::not_found, {"模型 café 🙂", "没有.onnx"},
                      [&] { Session{folder / u8"没有.onnx"}; }));

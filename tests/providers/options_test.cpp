@@ -51,6 +51,8 @@ TEST(ProviderText, SetsTheLibraryAndRefusesNonsense) {
     EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"expected"}, [&] { Provider::parse(text); }))
         << text;
   }
+  EXPECT_TRUE(throws(ErrorCode::limit_exceeded, {"16384"},
+                     [] { Provider::parse("cuda:a=" + std::string(16384, '1')); }));
 }
 
 TEST(PreloadCuda, LoadsDependenciesFirst) {
@@ -62,6 +64,11 @@ TEST(PreloadCuda, LoadsDependenciesFirst) {
   EXPECT_EQ(loaded[0].filename(), "libcudart.so.99");
   EXPECT_TRUE(throws(ErrorCode::not_found, {"no CUDA libraries"},
                      [] { preload_cuda(TemporaryFolder().path()); }));
+}
+
+TEST(ProviderName, IsReportedInOneSpelling) {
+  EXPECT_EQ(Provider{"CUDAExecutionProvider"}.reported_name(), "cuda");
+  EXPECT_EQ(Provider{"Mine"}.reported_name(), "Mine");
 }
 
 }  // namespace

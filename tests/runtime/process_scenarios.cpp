@@ -143,6 +143,13 @@ const std::map<std::string_view, void (*)()> scenarios{
        for (int i = 0; i < 5; ++i) load(counting_model()).run_async({{"steps", forever()}});
        std::this_thread::sleep_for(std::chrono::milliseconds(20));
      }},
+    {"exit-during-async-on-a-second-runtime",
+     [] {
+       load(counting_model()).run_async({{"steps", forever()}});
+       const Runtime second = Runtime::load(std::getenv("SECOND_RUNTIME"));
+       load(counting_model(), {.runtime = second}).run_async({{"steps", forever()}});
+       std::this_thread::sleep_for(std::chrono::milliseconds(20));
+     }},
     {"started-by-the-host",
      [] {
        OrtEnv* env = nullptr;

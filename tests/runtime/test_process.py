@@ -41,6 +41,11 @@ def test_ends_cleanly(play, runtime, scenario):
     assert play(scenario, runtime).stderr == ""
 
 
+def test_ends_cleanly_while_a_later_runtime_works(play, assets):
+    scenario = "exit-during-async-on-a-second-runtime"
+    assert play(scenario, SECOND_RUNTIME=assets / "ort-1-20").stderr == ""
+
+
 def test_the_shared_pools_threads_call_the_hook(play, runtime):
     assert play("thread-hook", runtime).stderr == ""
 

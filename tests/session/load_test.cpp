@@ -164,6 +164,7 @@ TEST(Signatures, HaveSymbolsDefaultsAndMetadata) {
       (std::array{metadata.producer, metadata.graph_name, metadata.domain, metadata.description}),
       ElementsAre("tests", "scale", "example", "Scales"));
   EXPECT_EQ(metadata.version, 7);
+  EXPECT_EQ(load(convolution_model()).metadata().version, std::nullopt);
   EXPECT_THAT(metadata.custom, ElementsAre(Pair("labels", "a\nb")));
 }
 

@@ -98,6 +98,26 @@ TEST(Views, BorrowAndCheckTheirType) {
   static_assert(!std::is_constructible_v<AnyMutableView, const AnyTensor&>);
 }
 
+template <class T>
+concept takes_bare_numbers = requires { T{101, 2023}; } || requires { T{101}; };
+static_assert(takes_bare_numbers<Shape> && !takes_bare_numbers<Tensor<std::int64_t>>);
+static_assert(!std::constructible_from<Tensor<std::int64_t>, std::vector<std::int64_t>>);
+static_assert(std::constructible_from<Tensor<float>, std::vector<std::int64_t>>);
+static_assert(Element<signed char> && !Element<char>);
+
+TEST(Tensor, TakesItsShapeFirstInEitherKindOfBracket) {
+  EXPECT_EQ(Tensor<std::int64_t>({}).shape(), Shape());
+  EXPECT_EQ(Tensor<std::int64_t>({0}).shape(), Shape{0});
+  EXPECT_EQ((Tensor<std::int64_t>{{1}, {7}}(0)), 7);
+}
+
+TEST(DeviceMemory, KeepsEachDescriptionOfIt) {
+  const Device mistaken("Cuda", 5, Hardware::gpu, true);
+  EXPECT_FALSE(Device::cuda(5).host_accessible());
+  EXPECT_EQ(Device::cuda(5), mistaken);
+  EXPECT_NE(Device::cuda(5), Device::cuda(6));
+}
+
 TEST(DeviceMemory, CannotBeReadFromTheHost) {
   float never_read = 0;
   const TensorView<float> tensor({1}, &never_read, Device::cuda(1));

@@ -65,6 +65,17 @@ TEST(Comparing, NamesEachKindOfFault) {
               HasSubstr("strings"));
 }
 
+TEST(Outputs, PartsOfATemporaryOutliveIt) {
+  const auto make = [] {
+    const Value tensor = Tensor<float>({1}, {7});
+    return Outputs{{"one", tensor}, {"many", Value::sequence({tensor})}};
+  };
+  const AnyTensor& tensor = make()["one"].tensor();
+  float sum = tensor.as<float>()(0);
+  for (const Value& item : make()[1].items()) sum += item.as<float>()(0);
+  EXPECT_EQ(sum, 14);
+}
+
 TEST(RandomInputs, AxesOfOneNameAgree) {
   const ValueType tokens{.element = ElementType::int64,
                          .shape = std::vector<Dimension>{Dimension("batch"), Dimension("length")}};

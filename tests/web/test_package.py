@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from types import SimpleNamespace
@@ -52,6 +53,16 @@ def project(tmp_path_factory):
 
 def outcome(page):
     return page.locator("body", has_text="Done").inner_text()
+
+
+def test_the_docs_code_type_checks(project):
+    blocks = re.findall(r"^```[jt]s\n(.*?)^```", (WEB / "../docs/web.md").read_text(), re.M | re.S)
+    assert blocks
+    (project / "docs").mkdir()
+    for number, code in enumerate(blocks):
+        (project / f"docs/{number}.ts").write_text(f"{code}declare const file: File;")
+    settings = ["--strict", "--noEmit", "--target", "es2022", "--moduleResolution", "bundler"]
+    run(project, WEB / "node_modules/.bin/tsc", *settings, *project.glob("docs/*.ts"))
 
 
 def test_is_not_packed_unbuilt(tmp_path):

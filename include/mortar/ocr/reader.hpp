@@ -21,13 +21,13 @@ enum class Stage { detect, classify, recognise };
 /// A threshold left unset comes from the model's config, or else has the value in brackets.
 struct DetectorOptions {
   /// Replaces `ReaderOptions::session` for this stage.
-  std::optional<SessionOptions> session;
+  std::optional<SessionOptions> session{};
   /// The probability from which a pixel is text, 0 to 1 (0.3).
-  std::optional<float> pixel_threshold;
+  std::optional<float> pixel_threshold{};
   /// The mean probability that a line's pixels need, 0 to 1 (0.5).
-  std::optional<float> box_threshold;
+  std::optional<float> box_threshold{};
   /// A box grows on each side by this times its area over its perimeter, 0 to 10 (1.4).
-  std::optional<float> unclip_ratio;
+  std::optional<float> unclip_ratio{};
   /// Joins text pixels that are one pixel apart.
   bool dilate = true;
   /// Boxes thinner than this, in the detector's pixels and before they grow, are dropped.
@@ -44,7 +44,7 @@ struct DetectorOptions {
 
 struct ClassifierOptions {
   /// Replaces `ReaderOptions::session` for this stage.
-  std::optional<SessionOptions> session;
+  std::optional<SessionOptions> session{};
   /// The probability from which a line counts as upside down, 0 to 1. If there is a recogniser,
   /// the line is turned only if it also reads better that way.
   float threshold = 0.9F;
@@ -52,7 +52,7 @@ struct ClassifierOptions {
 
 struct RecogniserOptions {
   /// Replaces `ReaderOptions::session` for this stage.
-  std::optional<SessionOptions> session;
+  std::optional<SessionOptions> session{};
   /// Lines with a lower score are dropped from a page, 0 to 1.
   float min_score = 0.5F;
   /// The evidence from which a space that the model left out is put in, 0 to 1. 1 adds none.
@@ -63,29 +63,29 @@ struct RecogniserOptions {
 
 struct ReaderOptions {
   /// Left empty: `Models::named(Models::default_name)`, which may download them.
-  Models models;
-  Stages stages;
+  Models models{};
+  Stages stages{};
   /// For every stage. The reader runs tiles and lines side by side, so here `threads = 0` means
   /// one thread for each run.
-  SessionOptions session;
-  DetectorOptions detector;
-  ClassifierOptions classifier;
-  RecogniserOptions recogniser;
+  SessionOptions session{};
+  DetectorOptions detector{};
+  ClassifierOptions classifier{};
+  RecogniserOptions recogniser{};
   /// How many threads work on a page, counting the caller's. 0 is `available_cores()`.
   int threads = 0;
   /// Reads columns of prose one after the other. Off: everything is read row by row.
   bool columns = true;
   /// Pads inputs to a few shapes, since devices set up anew for each. Unset: on, except on the CPU.
-  std::optional<bool> few_shapes;
+  std::optional<bool> few_shapes{};
 };
 
 struct ReadOptions {
   /// The only characters to return, besides spaces, as UTF-8. Empty allows all.
-  std::string allowed_characters;
+  std::string allowed_characters{};
   /// Called on the calling thread after each stage that is in use, with the page so far.
-  std::function<void(Stage, const Page&)> on_stage;
+  std::function<void(Stage, const Page&)> on_stage{};
   /// Ends the call with `cancelled`.
-  std::stop_token stop;
+  std::stop_token stop{};
 };
 
 /// The classifier's opinion of one line.

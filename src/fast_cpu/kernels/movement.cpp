@@ -1,4 +1,4 @@
-// Copying, transposing, resampling and packing, and the table of this instruction set's kernels.
+// Copying, transposing, resampling and packing.
 
 #include "fast_cpu/kernels/simd.hpp"
 
@@ -184,31 +184,3 @@ void pack(const Panels& panels, const float* weights, Index depth_stride, Index 
 
 }  // namespace mortar::fast_cpu::MORTAR_ISA
 HWY_AFTER_NAMESPACE();
-
-namespace mortar::fast_cpu {
-
-extern const Kernels MORTAR_ISA_KERNELS;
-constinit const Kernels MORTAR_ISA_KERNELS{
-    .name = HWY_STR(MORTAR_ISA),
-    .lanes = MORTAR_ISA::lanes,
-    .plan_panels = MORTAR_ISA::plan_panels,
-    .pack = MORTAR_ISA::pack,
-    .multiply = MORTAR_ISA::multiply,
-    .depthwise = MORTAR_ISA::depthwise,
-    .max_pool = MORTAR_ISA::max_pool,
-    .average_pool = MORTAR_ISA::average_pool,
-    .winograd_input = MORTAR_ISA::winograd_input,
-    .winograd_output = MORTAR_ISA::winograd_output,
-    .activate = MORTAR_ISA::activate,
-    .combine = MORTAR_ISA::combine,
-    .softmax = MORTAR_ISA::softmax,
-    .layer_norm = MORTAR_ISA::layer_norm,
-    .row_means = MORTAR_ISA::row_means,
-    .column_means = MORTAR_ISA::column_means,
-    .copy = MORTAR_ISA::copy,
-    .transpose = MORTAR_ISA::transpose,
-    .gather_pixels = MORTAR_ISA::gather_pixels,
-    .blend_pixels = MORTAR_ISA::blend_pixels,
-};
-
-}  // namespace mortar::fast_cpu

@@ -212,7 +212,6 @@ PackedWeights pack_transposed(const Node& node, const Kernels& kernels) {
 PackedWeights pack_weights(const Node& node, const Kernels& kernels) {
   const Weights& weights = node.weights;
   if (node.op == Op::conv_transpose) return pack_transposed(node, kernels);
-  if (node.op != Op::conv && node.op != Op::linear) return {};
   if (weights.groups == 1 && node.windows[0].is_pointwise() && node.windows[1].is_pointwise()) {
     return pack_pointwise(weights, kernels);
   }

@@ -17,13 +17,13 @@ class SlidingWindow final : public Step {
         kernels_(binding.kernels),
         down_(geometry.down),
         across_(geometry.across) {
-    cost += 4.0 * element_count(dims) * down_.size * across_.size;
     // An image one pixel wide is a sequence, and lies in memory just as one long row would.
     if (across_.input == 1 && across_.output == 1 && across_.size == 1 && across_.pad == 0 &&
         down_.output > 1) {
       std::swap(down_, across_);
       number_work(dims[0], dims[1] * dims[3]);
     }
+    cost += 4.0 * element_count(dims) * down_.size * across_.size;
     scratch = table_floats() + across_.output;
     // Rows that share most of their inputs go together, if that leaves enough bands to share out.
     if (node_.op == Op::conv && down_.size > 3 && rows >= 48) set_band(std::max<Index>(band, 4));

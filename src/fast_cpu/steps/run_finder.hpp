@@ -1,0 +1,97 @@
+#pragma once
+
+#include <utility>
+
+#include "fast_cpu/steps/geometry.hpp"
+
+namespace mortar::fast_cpu {
+
+/// Every tile height divides this.
+constexpr Index whole_tiles = 24;
+/// The most pixels in one product. Their inputs stay in the cache while all the panels pass.
+constexpr Index most_pixels = 12 * whole_tiles;
+
+/// Lists, for a product, where each output pixel's runs of input start.
+class RunFinder {
+ public:
+  RunFinder(const Geometry& geometry, const PackedWeights& packed)
+      : geometry_(geometry),
+        zeros_(packed.zeros.data()),
+        run_(std::ssize(packed.zeros)),
+        joined_(packed.joins_taps ? geometry.across.size : 1) {
+    const Sweep& across = geometry.across;
+    for (Index tap = 0; tap < across.size; tap += joined_) {
+      const Index start = across.source(0, tap);
+      const Index room = across.input - joined_ - start;
+      inside_.push_back({divide_up(std::max<Index>(-start, 0), across.stride),
+                         room < 0 ? 0 : room / across.stride + 1});
+    }
+  }
+
+  Index taps() const { return geometry_.down.size * std::ssize(inside_); }
+  Index scratch() const { return table_floats() + (joined_ > 1 ? taps() * most_pixels * run_ : 0); }
+
+  /// `pixels` count on from the start of output row `row`.
+  const float* const* find(const View& input, Index row, Range pixels, float* scratch) const {
+    const Sweep& down = geometry_.down;
+    const Index width = geometry_.across.output;
+    auto* table = reinterpret_cast<const float**>(scratch);
+    float* patches = scratch + table_floats();
+    for (Index pixel = pixels.begin; pixel < pixels.end;) {
+      const Index image = (row + pixel / width) / down.output;
+      const Index y = (row + pixel / width) % down.output;
+      const Range xs{pixel % width, std::min(width, pixel % width + pixels.end - pixel)};
+      const float** entries = table + (pixel - pixels.begin);
+      for (Index tap_y = 0; tap_y < down.size; ++tap_y) {
+        const Index source = down.source(y, tap_y);
+        for (Index tap_x = 0; tap_x < std::ssize(inside_); ++tap_x, entries += pixels.size()) {
+          if (down.exists(source)) {
+            fill(entries, input.row(image * down.input + source), xs, tap_x, patches);
+          } else {
+            std::fill_n(entries, xs.size(), zeros_);
+          }
+        }
+      }
+      pixel += xs.size();
+    }
+    return table;
+  }
+
+ private:
+  Index table_floats() const { return taps() * most_pixels * floats_per_pointer; }
+
+  void fill(const float** entries, const float* row, Range xs, Index tap, float*& patches) const {
+    const Sweep& across = geometry_.across;
+    const Index begin = std::clamp(inside_[tap].begin, xs.begin, xs.end);
+    const Index end = std::clamp(inside_[tap].end, begin, xs.end);
+    for (Index x = xs.begin; x < begin; ++x) *entries++ = border_run(row, x, patches);
+    const Index step = across.stride * geometry_.channels;
+    Index offset = across.source(begin, tap) * geometry_.channels;
+#pragma GCC unroll 4
+    for (Index x = begin; x < end; ++x, offset += step) *entries++ = row + offset;
+    for (Index x = end; x < xs.end; ++x) *entries++ = border_run(row, x, patches);
+  }
+
+  /// A joined run is partly padding, and needs a copy.
+  const float* border_run(const float* row, Index x, float*& patches) const {
+    if (joined_ == 1) return zeros_;
+    const Index channels = geometry_.channels;
+    const Index start = geometry_.across.source(x, 0);
+    const Range present{std::max<Index>(start, 0),
+                        std::min(start + joined_, geometry_.across.input)};
+    if (present.empty()) return zeros_;
+    float* patch = std::exchange(patches, patches + run_);
+    std::fill_n(patch, run_, 0.0F);
+    std::copy_n(row + present.begin * channels, present.size() * channels,
+                patch + (present.begin - start) * channels);
+    return patch;
+  }
+
+  Geometry geometry_;
+  const float* zeros_;
+  Index run_;
+  Index joined_;
+  std::vector<Range> inside_;  ///< for each run across, the outputs for which it has no padding
+};
+
+}  // namespace mortar::fast_cpu
