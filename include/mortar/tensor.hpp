@@ -8,6 +8,9 @@
 #include <mortar/tensor_view.hpp>
 
 namespace mortar {
+namespace detail {
+enum class NoAxis {};
+}  // namespace detail
 
 template <Element T>
 class Tensor;
@@ -54,14 +57,12 @@ inline AnyMutableView::AnyMutableView(AnyTensor& tensor) : TensorBase(tensor) {}
 /// An owning tensor whose element type is known.
 template <Element T>
 class Tensor : public AnyTensor {
-  enum class NoAxis {};
-
  public:
   Tensor() : Tensor(Shape{0}) {}
   /// Zeros or empty strings.
   explicit Tensor(const Shape& shape) : AnyTensor(element_type_of<T>, shape) {}
   /// `Tensor({})`, a scalar. It takes no numbers, so that `Tensor{1, 2}` does not compile.
-  explicit Tensor(std::initializer_list<NoAxis> /*shape*/) : Tensor(Shape()) {}
+  explicit Tensor(std::initializer_list<detail::NoAxis> /*shape*/) : Tensor(Shape()) {}
   /// Token ids would be taken for a shape. Write `Tensor(Shape(sizes))` or `Tensor(shape, values)`.
   template <std::same_as<std::vector<T>> Vector>
   explicit Tensor(const Vector&) = delete;
