@@ -10,12 +10,13 @@ from typing import Any
 import mortar
 import numpy as np
 
-from bench.python.__main__ import ASSETS, ROOT, medians, print_row
+from bench.common import BUILD, medians, print_heading, print_row
+from bench.workloads import workloads
 
 RUNTIMES: dict[str, dict[str, Any]] = {
     "ONNX Runtime, `cpu`": {"providers": ["cpu"]},
-    "tract": {"runtime": ROOT / "build/release/lib/libmortar_tract.so"},
-    "candle": {"runtime": ROOT / "build/release/lib/libmortar_candle.so"},
+    "tract": {"runtime": BUILD / "lib/libmortar_tract.so"},
+    "candle": {"runtime": BUILD / "lib/libmortar_candle.so"},
 }
 
 
@@ -50,20 +51,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=15)
     rounds = parser.parse_args().rounds
-    random = np.random.default_rng(0)
-    ids = random.integers(1000, 20000, (1, 128))
-    models: dict[str, tuple[Path, dict[str, Any]]] = {
-        "MiniLM-L6, 128 tokens": (
-            mortar.fetch("hf://Xenova/all-MiniLM-L6-v2/onnx/model.onnx"),
-            {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0},
-        ),
-        "PP-OCRv4 recogniser, 48 × 320": (
-            ASSETS / "ocr-v4/ch_PP-OCRv4_rec_infer.onnx",
-            {"x": random.random((1, 3, 48, 320), np.float32)},
-        ),
-    }
-    print_row("Model", "Threads", *RUNTIMES, heading=True)
-    for name, (model, feed) in models.items():
+    print_heading("Model", "Threads", *RUNTIMES)
+    for name, (model, feed) in workloads().items():
         for threads in (1, 2):
             compare(name, model, feed, threads, rounds)
 

@@ -7,20 +7,11 @@ import subprocess
 from importlib.metadata import version
 from pathlib import Path
 
+from bench.common import BUILD, ROOT, print_heading, print_row
 from bench.fast_cpu import chart, footprint, sessions, timing
 from bench.fast_cpu.cases import CASES, Case, count_operations
 
-CHART = sessions.ROOT / "docs" / "images" / "fast-cpu.svg"
-
-
-def print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def print_heading(*names: str) -> None:
-    print()
-    print_row(*names)
-    print_row("---", *["---:"] * (len(names) - 1))
+CHART = ROOT / "docs" / "images" / "fast-cpu.svg"
 
 
 def milliseconds(seconds: float) -> str:
@@ -36,10 +27,12 @@ def print_speeds(
     models: dict[Case, Path], threads: int, isa: str, peak: float, rounds: int
 ) -> dict[str, tuple[float, float]]:
     """Returns the speed-ups of fast-cpu and of OpenVINO over stock."""
+    print()
     print_heading(
         f"{threads} thread{'s' * (threads > 1)}",
         *("Input", "Stock, ms", "OpenVINO, ms", "fast-cpu, ms"),
         *("Over stock", "Over OpenVINO", "Of FMA peak", "Error"),
+        align_right=True,
     )
     speedups = {}
     for case, model in models.items():
@@ -59,8 +52,11 @@ def print_speeds(
 
 
 def print_footprints(models: dict[Case, Path]) -> None:
+    print()
     print_heading(
-        "Model", "Stock load, ms", "fast-cpu load, ms", "Stock peak, MB", "fast-cpu peak, MB"
+        "Model",
+        *("Stock load, ms", "fast-cpu load, ms", "Stock peak, MB", "fast-cpu peak, MB"),
+        align_right=True,
     )
     for case, model in models.items():
         both = footprint.measure(model, case.feeds())
@@ -81,7 +77,7 @@ def main() -> None:
     if not models:
         parser.error(f"--only matches none of: {', '.join(case.name for case in CASES)}")
     isa = args.isa or sessions.device().ep_metadata["isa"]
-    peak = float(subprocess.check_output([sessions.BUILD / "bin" / "fma_peak_bench", isa]))
+    peak = float(subprocess.check_output([BUILD / "bin" / "fma_peak_bench", isa]))
     setting = (
         f"{processor()}, {isa}; ONNX Runtime {version('onnxruntime')}, "
         f"OpenVINO {version('openvino')}"

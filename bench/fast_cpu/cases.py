@@ -2,21 +2,17 @@
 
 import json
 import math
-import os
-import subprocess
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
 
+from bench.common import BUILD, asset, minilm
 from bench.fast_cpu import networks, sessions
-
-Feeds = dict[str, NDArray[Any]]
+from bench.workloads import Feeds, minilm_feeds
 
 
 @dataclass(frozen=True)
@@ -29,20 +25,16 @@ class Case:
         random = np.random.default_rng(0)
         if self.find is not minilm:
             return {"x": random.uniform(-1, 1, self.shape).astype(np.float32)}
-        return {
-            "input_ids": random.integers(1000, 20000, self.shape),
-            "attention_mask": np.ones(self.shape, np.int64),
-            "token_type_ids": np.zeros(self.shape, np.int64),
-        }
+        return minilm_feeds(random, self.shape)
 
 
-def asset(name: str) -> Callable[[], Path]:
-    return lambda: Path(os.environ["MORTAR_DEPS"]) / "assets" / name
+def fetched(name: str) -> Callable[[], Path]:
+    return lambda: asset(name)
 
 
 def built(network: Callable[[], onnx.ModelProto]) -> Callable[[], Path]:
     def write() -> Path:
-        path = sessions.BUILD / "bench" / f"{network.__name__}.onnx"
+        path = BUILD / "bench" / f"{network.__name__}.onnx"
         path.parent.mkdir(exist_ok=True)
         onnx.save(network(), path)
         return path
@@ -50,23 +42,17 @@ def built(network: Callable[[], onnx.ModelProto]) -> Callable[[], Path]:
     return write
 
 
-def minilm() -> Path:
-    source = "hf://Xenova/all-MiniLM-L6-v2/onnx/model.onnx"
-    fetch = [str(sessions.BUILD / "bin" / "mortar"), "fetch", source]
-    return Path(subprocess.check_output(fetch, text=True).strip())
-
-
 PAGE, LINE, PHOTO = (1, 3, 960, 736), (1, 3, 48, 640), (1, 3, 224, 224)
 CASES = [
-    Case("PP-OCRv4 detector", PAGE, asset("ocr-v4/ch_PP-OCRv4_det_infer.onnx")),
-    Case("PP-OCRv4 recogniser", LINE, asset("ocr-v4/ch_PP-OCRv4_rec_infer.onnx")),
+    Case("PP-OCRv4 detector", PAGE, fetched("ocr-v4/ch_PP-OCRv4_det_infer.onnx")),
+    Case("PP-OCRv4 recogniser", LINE, fetched("ocr-v4/ch_PP-OCRv4_rec_infer.onnx")),
     Case(
         "PP-OCRv4 classifier",
         (6, 3, 48, 192),
-        asset("ocr-v4/ch_ppocr_mobile_v2.0_cls_infer.onnx"),
+        fetched("ocr-v4/ch_ppocr_mobile_v2.0_cls_infer.onnx"),
     ),
-    Case("PP-OCRv6 small detector", PAGE, asset("ocr-v6/PP-OCRv6_det_small.onnx")),
-    Case("PP-OCRv6 small recogniser", LINE, asset("ocr-v6/PP-OCRv6_rec_small.onnx")),
+    Case("PP-OCRv6 small detector", PAGE, fetched("ocr-v6/PP-OCRv6_det_small.onnx")),
+    Case("PP-OCRv6 small recogniser", LINE, fetched("ocr-v6/PP-OCRv6_rec_small.onnx")),
     Case("MobileNetV3 large", PHOTO, built(networks.mobilenet_v3_large)),
     Case("MobileNetV3 small", PHOTO, built(networks.mobilenet_v3_small)),
     Case("YOLOv8 nano", (1, 3, 640, 640), built(networks.yolo_v8_nano)),

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bench.common import ROOT
 from bench.fast_cpu import sessions
 
 
@@ -41,7 +42,7 @@ def measure(model: Path, feeds: dict[str, Any], rounds: int = 3) -> list[Footpri
     for _ in range(rounds):
         for fast in (False, True):
             request = pickle.dumps((model, feeds, fast))
-            answer = subprocess.check_output(command, input=request, cwd=sessions.ROOT)
+            answer = subprocess.check_output(command, input=request, cwd=ROOT)
             samples[fast].append([float(word) for word in answer.split()])
     return [Footprint(*map(statistics.median, zip(*side, strict=True))) for side in samples]
 

@@ -8,9 +8,9 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 
+from bench.common import BUILD
+
 PROVIDER = "MortarFastCpu"
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("MORTAR_BUILD_DIR", ROOT / "build" / "release"))
 LIBRARY = BUILD / "lib" / "libmortar_fast_cpu.so"
 
 

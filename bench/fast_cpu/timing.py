@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bench.fast_cpu import sessions
-from bench.fast_cpu.cases import Feeds
+from bench.workloads import Feeds
 
 # OpenVINO reports each import to its makers, unless it cannot import this package.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]

@@ -15,10 +15,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench.common import MORTAR, ROOT, asset, print_heading, print_row
 from bench.ocr.scores import score
 
-ROOT = Path(__file__).resolve().parents[2]
-MORTAR = ROOT / "build" / "release" / "bin" / "mortar"
 PEERS = {"tuned": "RapidOCR, tuned", "default": "RapidOCR, defaults"}
 
 
@@ -98,15 +97,19 @@ def compare(folder: Path, models: Path, args: argparse.Namespace) -> None:
     baseline = min((times[PEERS[peer]] for peer in args.peers), default=next(iter(times.values())))
 
     print(f"\n{folder.name}: {len(truths)} files, models {models.name}, {args.threads} threads\n")
-    print("| Reader | Time | Speed | Peak memory | word_f1 | char_f1 | in_order | Files right |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    columns = "Time", "Speed", "Peak memory", "word_f1", "char_f1", "in_order", "Files right"
+    print_heading("Reader", *columns, align_right=True)
     for name, seconds in times.items():
         scores = score([(truth, runs[name][0].texts[image]) for image, truth in truths.items()])
-        print(
-            f"| {name} | {seconds:.2f} s | {baseline / seconds:.2f}x "
-            f"| {max(run.peak_megabytes for run in runs[name]):.0f} MB | {scores.word_f1:.3f} "
-            f"| {scores.char_f1:.4f} | {scores.in_order:.3f} | {scores.right} |",
-            flush=True,
+        print_row(
+            name,
+            f"{seconds:.2f} s",
+            f"{baseline / seconds:.2f}x",
+            f"{max(run.peak_megabytes for run in runs[name]):.0f} MB",
+            f"{scores.word_f1:.3f}",
+            f"{scores.char_f1:.4f}",
+            f"{scores.in_order:.3f}",
+            scores.right,
         )
     for provider in args.providers if args.overhead else []:
         run = measure(mortar_command(provider, 1) + inputs)
@@ -115,7 +118,6 @@ def compare(folder: Path, models: Path, args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    assets = Path(os.environ["MORTAR_DEPS"]) / "assets"
     parser = argparse.ArgumentParser(prog="./dev bench ocr", description=__doc__)
     parser.add_argument(
         "folders", metavar="FOLDER", type=Path, nargs="*", default=[ROOT / "docs" / "images"]
@@ -124,7 +126,7 @@ def main() -> None:
         "--models",
         type=Path,
         nargs="+",
-        default=[assets / "ocr-v4", assets / "ocr-v6"],
+        default=[asset("ocr-v4"), asset("ocr-v6")],
         help="folders with det, cls and rec .onnx files",
     )
     parser.add_argument("--providers", nargs="+", default=["cpu", "fast-cpu"])

@@ -9,6 +9,8 @@ from typing import Any
 
 from rapidocr import RapidOCR
 
+from bench.common import RECEIPT
+
 # The fastest settings found for it on the CPU.
 TUNED = {"EngineConfig.onnxruntime.enable_cpu_mem_arena": True, "Rec.rec_batch_num": 1}
 
@@ -38,7 +40,7 @@ def main() -> None:
     }
     engine = RapidOCR(params=settings)
     # It loads its models on first use, which is not to be timed.
-    engine(str(Path(__file__).resolve().parents[2] / "docs" / "images" / "receipt.png"))
+    engine(str(RECEIPT))
 
     start = time.perf_counter()
     for image in args.images:

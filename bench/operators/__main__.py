@@ -1,8 +1,8 @@
 """The cost of a Mortar operator against the same one written on the C API."""
 
 import subprocess
-from pathlib import Path
+
+from bench.common import BUILD
 
 if __name__ == "__main__":
-    root = Path(__file__).resolve().parents[2]
-    subprocess.run([root / "build/release/bin/operators_bench"], check=True)
+    subprocess.run([BUILD / "bin" / "operators_bench"], check=True)

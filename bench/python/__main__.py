@@ -3,7 +3,6 @@
 import argparse
 import functools
 import os
-import statistics
 import time
 import timeit
 from collections.abc import Callable, Sequence
@@ -16,26 +15,10 @@ import numpy as np
 import onnx
 import onnxruntime
 
-ROOT = Path(__file__).resolve().parents[2]
-ASSETS = Path(os.environ["MORTAR_DEPS"]) / "assets"
+from bench.common import RECEIPT, asset, medians, print_heading, print_row
+
 ADD_ONE = onnx.parser.parse_model("""<ir_version: 9, opset_import: ["": 18]>
     g (float[a,b] x) => (float[a,b] y) <float one = {1}> { y = Add(x, one) }""").SerializeToString()
-
-
-def medians(measures: Sequence[Callable[[], float]], rounds: int) -> list[float]:
-    """Takes the measures in turn, so that a change in the machine's speed falls on all alike."""
-    samples: list[list[float]] = [[] for _ in measures]
-    for _ in range(rounds):
-        for measure, taken in zip(measures, samples, strict=True):
-            time.sleep(0.1)  # lets the last one's threads stop spinning
-            taken.append(measure())
-    return [statistics.median(taken) for taken in samples]
-
-
-def print_row(*cells: object, heading: bool = False) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-    if heading:
-        print("|---" * len(cells) + "|")
 
 
 def open_on(package: Any, model: bytes | Path, threads: int) -> Any:
@@ -64,7 +47,7 @@ def compare_calls() -> None:
         "`Session.run`": "session.run({'x': x})",
         "`session(x)`": "session(x)",
     }
-    print_row("One Add node, input", "onnxruntime", *statements, heading=True)
+    print_heading("One Add node, input", "onnxruntime", *statements)
     for side in (1, 10, 100, 300, 1000, 3000):
         names["x"] = np.ones((side, side), np.float32)
         calls = max(4, 50_000_000 // (side * side + 20_000))
@@ -90,9 +73,9 @@ def runs_a_second(session: Any, python_threads: int) -> float:
 
 
 def compare_threads() -> None:
-    print_row("PP-OCRv4 recogniser, one-thread session", "One caller", "Two callers", heading=True)
+    print_heading("PP-OCRv4 recogniser, one-thread session", "One caller", "Two callers")
     for package in (onnxruntime, mortar):
-        session = open_on(package, ASSETS / "ocr-v4" / "ch_PP-OCRv4_rec_infer.onnx", threads=1)
+        session = open_on(package, asset("ocr-v4/ch_PP-OCRv4_rec_infer.onnx"), threads=1)
         one, two = medians([functools.partial(runs_a_second, session, n) for n in (1, 2)], rounds=5)
         print_row(package.__name__, f"{one:.0f} runs/s", f"{two:.0f} runs/s ({two / one:.2f}×)")
 
@@ -106,11 +89,11 @@ def seconds_to_read(engine: Any, images: Sequence[Path], texts: list[Any]) -> fl
 def compare_rapidocr(images: Sequence[Path]) -> None:
     from .rapid import make_engine
 
-    print_row("RapidOCR", "On onnxruntime", "On mortar", "Images with the same text", heading=True)
+    print_heading("RapidOCR", "On onnxruntime", "On mortar", "Images with the same text")
     for generation in ("v4", "v6"):
         texts: tuple[list[Any], list[Any]] = [], []
         engines = [
-            make_engine(ASSETS / f"ocr-{generation}", package, images[0])
+            make_engine(asset(f"ocr-{generation}"), package, images[0])
             for package in (onnxruntime, mortar)
         ]
         measures = [
@@ -126,9 +109,7 @@ def compare_rapidocr(images: Sequence[Path]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["calls", "threads", "rapidocr"])
-    parser.add_argument(
-        "--images", nargs="+", type=Path, default=[ROOT / "docs" / "images" / "receipt.png"]
-    )
+    parser.add_argument("--images", nargs="+", type=Path, default=[RECEIPT])
     args = parser.parse_args()
     tables: dict[str, Callable[[], None]] = {
         "calls": compare_calls,

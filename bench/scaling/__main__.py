@@ -7,6 +7,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from bench.common import MORTAR, print_heading, print_row
+
 from .cases import CASES, Arguments, Case
 
 
@@ -28,9 +30,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="", help="a part of the cases' names")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--program", type=Path, default=Path("build/release/bin/mortar"))
+    parser.add_argument("--program", type=Path, default=MORTAR)
     args = parser.parse_args()
-    print("| Input | Usual count | Time | Ten times as many | Growth |\n|---|---|---|---|---|")
+    print_heading("Input", "Usual count", "Time", "Ten times as many", "Growth")
     for name, (case, size) in CASES.items():
         if args.only not in name:
             continue
@@ -39,7 +41,7 @@ def main() -> None:
         )
         # Differences leave out the start-up. Linear cost gives 10, and quadratic cost 100.
         growth = (large - usual) / (usual - tenth)
-        print(f"| {name} | {size:,} | {usual:.2f} s | {large:.2f} s | {growth:.1f} |", flush=True)
+        print_row(name, f"{size:,}", f"{usual:.2f} s", f"{large:.2f} s", f"{growth:.1f}")
 
 
 if __name__ == "__main__":

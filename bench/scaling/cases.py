@@ -1,7 +1,6 @@
 """Each case writes an input of a given size into a folder, and returns the command's arguments."""
 
 import json
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,6 +8,8 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 from PIL import Image, ImageDraw, ImageFont
+
+from bench.common import asset
 
 Arguments = list[str | Path]
 Case = Callable[[Path, int], Arguments]
@@ -18,7 +19,7 @@ FLOATS = helper.make_tensor_type_proto(TensorProto.FLOAT, None)
 
 
 def ocr(*arguments: str | Path) -> Arguments:
-    return ["ocr", "--json", "-m", Path(os.environ["MORTAR_DEPS"]) / "assets/ocr-v4", *arguments]
+    return ["ocr", "--json", "-m", asset("ocr-v4"), *arguments]
 
 
 def without_reading(*arguments: str | Path) -> Arguments:

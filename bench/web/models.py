@@ -4,15 +4,14 @@ import tempfile
 import timeit
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 import numpy as np
 import onnxruntime
 from file_server import STRICT_HEADERS, FileServer
-from huggingface_hub import hf_hub_download
 from playwright.sync_api import Browser, Page
 
-from bench.web.overhead import ASSETS
+from bench.common import print_heading, print_row
+from bench.workloads import Feeds, workloads
 
 TURNS = 3
 # The browser optimises its code during these.
@@ -27,7 +26,7 @@ TIME_MODEL = """async ([args, names]) => {
 }"""
 
 
-def compare(page: Page, model: Path, feed: dict[str, Any], threads: int, rounds: int) -> str:
+def compare(page: Page, model: Path, feed: Feeds, threads: int, rounds: int) -> list[str]:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
@@ -40,24 +39,12 @@ def compare(page: Page, model: Path, feed: dict[str, Any], threads: int, rounds:
         native += [each * 1e3 for each in seconds[WARM_UP_RUNS:]]
         browser += page.evaluate(TIME_MODEL, [[str(threads), str(runs)], names])[WARM_UP_RUNS:]
     ours, theirs = median(browser), median(native)
-    return f"{theirs:,.1f} ms | {ours:,.1f} ms ({ours / theirs:.1f}×)"
+    return [f"{theirs:,.1f} ms", f"{ours:,.1f} ms ({ours / theirs:.1f}×)"]
 
 
 def print_table(browser: Browser, rounds: int) -> None:
-    random = np.random.default_rng(0)
-    ids = random.integers(1000, 20000, (1, 128))
-    models: dict[str, tuple[Path, dict[str, Any]]] = {
-        "MiniLM-L6, 128 tokens": (
-            Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")),
-            {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0},
-        ),
-        "PP-OCRv4 recogniser, 48 × 320": (
-            ASSETS / "ocr-v4/ch_PP-OCRv4_rec_infer.onnx",
-            {"x": random.random((1, 3, 48, 320), np.float32)},
-        ),
-    }
-    print("| Model | Threads | ONNX Runtime, `cpu` | The browser, `wasm` |\n|---|---|---|---|")
-    for name, (model, feed) in models.items():
+    print_heading("Model", "Threads", "ONNX Runtime, `cpu`", "The browser, `wasm`")
+    for name, (model, feed) in workloads().items():
         with tempfile.TemporaryDirectory() as folder:
             for input_name, values in feed.items():
                 np.save(Path(folder, f"{input_name}.npy"), values)
@@ -65,5 +52,4 @@ def print_table(browser: Browser, rounds: int) -> None:
             with site.running(), browser.new_page() as page:
                 page.goto(site.url)
                 for threads in (1, 2):
-                    times = compare(page, model, feed, threads, rounds)
-                    print(f"| {name} | {threads} | {times} |", flush=True)
+                    print_row(name, threads, *compare(page, model, feed, threads, rounds))

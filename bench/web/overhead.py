@@ -3,7 +3,6 @@
 Both run on one WASM thread, in workers of the same page, and take turns.
 """
 
-import os
 from pathlib import Path
 from statistics import median
 
@@ -11,7 +10,8 @@ from file_server import WEB, FileServer
 from playwright.sync_api import Browser
 from serve import from_folder
 
-ASSETS = Path(os.environ["MORTAR_DEPS"]) / "assets"
+from bench.common import asset, print_heading, print_row
+
 MEASURE = "async (args) => (await import('/bench/measure.js')).measure(...args)"
 
 
@@ -21,10 +21,9 @@ def beside(ours: list[float], theirs: list[float]) -> str:
 
 
 def print_table(browser: Browser, image: Path | None, rounds: int) -> None:
-    print("| Models | Calls | Directly | Through `Session::run` | All of `recognise` |")
-    print("|---|---|---|---|---|")
+    print_heading("Models", "Calls", "Directly", "Through `Session::run`", "All of `recognise`")
     for name in ("v4", "v6"):
-        files = from_folder(ASSETS / f"ocr-{name}")
+        files = from_folder(asset(f"ocr-{name}"))
         routes = {f"/{role}": file for role, file in files.items()}
         routes |= {"/bench/": Path(__file__).parent, "/sample.js": WEB / "demo/sample.js"}
         if image:
@@ -35,6 +34,5 @@ def print_table(browser: Browser, image: Path | None, rounds: int) -> None:
             times = page.evaluate(MEASURE, [models, "/image" if image else None, rounds])
         direct = times["direct"]
         cells = [beside(times[kind], direct) for kind in ("sessions", "whole")]
-        row = [f"PP-OCR{name}", str(times["calls"]), f"{median(direct):,.0f} ms", *cells]
-        print(f"| {' | '.join(row)} |", flush=True)
+        print_row(f"PP-OCR{name}", times["calls"], f"{median(direct):,.0f} ms", *cells)
     print()

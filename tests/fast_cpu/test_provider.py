@@ -12,6 +12,7 @@ import pytest
 from onnx import TensorProto, helper
 from PIL import Image
 
+from bench.common import ROOT
 from bench.fast_cpu import footprint, networks, sessions
 from bench.fast_cpu.builder import Builder
 from tests.fast_cpu import checks
@@ -36,7 +37,7 @@ def small_network(inputs=ANY_IMAGE, opset=17):
 def run_script(script, *arguments, **variables):
     """For what would change this process for good."""
     command = [sys.executable, "-c", script, *map(str, arguments)]
-    subprocess.run(command, env={**os.environ, **variables}, cwd=sessions.ROOT, check=True)
+    subprocess.run(command, env={**os.environ, **variables}, cwd=ROOT, check=True)
 
 
 @pytest.mark.parametrize(("name", "shapes"), OCR_MODELS)

@@ -37,6 +37,7 @@ test_web() {
 
 prepare_bench_web() {
   install_browser
+  build release mortar_cli
   build_web time_model
   export PYTHONPATH=$PYTHONPATH:$PWD/web/tools
 }
