@@ -96,11 +96,7 @@ def test_installed_package_of_another_version(cmake, settings, release, tmp_path
 
 def test_archive_is_fetched_once(cmake, settings, archive, tmp_path):
     served = Path(shutil.copy(archive, tmp_path))
-    settings.update(
-        ORT_SOURCES="archive",
-        ORT_ARCHIVE_URL=served.as_uri(),
-        ORT_ARCHIVE_SHA256=sha256(served).upper(),
-    )
+    settings.update(ORT_ARCHIVE_URL=served.as_uri(), ORT_ARCHIVE_SHA256=sha256(served).upper())
     cmake.configure(USER, tmp_path / "first", **settings)
     served.unlink()
     cmake.build(USER, tmp_path / "second", **settings)
@@ -125,7 +121,7 @@ def test_bad_archive_is_refused_and_leaves_nothing(cmake, settings, archive, tmp
         "no file": (tmp_path / "missing.tgz", "0" * 64, "missing.tgz:"),
         "not an archive": (page, sha256(page), "it is not an archive"),
     }[fault]
-    settings.update(ORT_SOURCES="archive", ORT_ARCHIVE_URL=url.as_uri(), ORT_ARCHIVE_SHA256=digest)
+    settings.update(ORT_ARCHIVE_URL=url.as_uri(), ORT_ARCHIVE_SHA256=digest)
     assert reason in cmake.configure(USER, tmp_path / "build", fails=True, **settings)
     assert not list((tmp_path / "cache").glob("*"))
 
