@@ -30,6 +30,7 @@ endif()
 # Mortar compiles against these headers whatever the runtime, and asks for newer calls at run time.
 set(ORT_MINIMUM_HEADERS 24)
 find_package(Ort REQUIRED)
+set(MORTAR_ORT_INCLUDE_DIR "${ORT_INCLUDE_DIR}" CACHE INTERNAL "For the linter and the docs tests")
 find_package(Threads REQUIRED)
 
 add_subdirectory(src)

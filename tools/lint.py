@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -43,6 +44,14 @@ def rust_passes(sources: list[str], *flags: str) -> bool:
     return not (sources and Path(RUST_LINTER).exists()) or passes(["bash"], [RUST_LINTER, *flags])
 
 
+def runtime_headers() -> str:
+    cache = (BUILD / "CMakeCache.txt").read_text(encoding="utf-8")
+    found = re.search(r"^MORTAR_ORT_INCLUDE_DIR:INTERNAL=(.+)$", cache, re.MULTILINE)
+    if found is None:
+        sys.exit(f"lint: {BUILD} does not name ONNX Runtime's headers; run ./dev build")
+    return found[1]
+
+
 class Tidy:
     """clang-tidy, skipping a source that passed before with the same headers and settings."""
 
@@ -51,9 +60,8 @@ class Tidy:
         self.commands = {entry["file"]: entry["command"] for entry in database}
         version = subprocess.check_output(["clang-tidy", "--version"])
         self.settings = version + (ROOT / ".clang-tidy").read_bytes()
-        deps = Path(os.environ["MORTAR_DEPS"])
-        self.default_flags = [*DEFAULT_FLAGS, f"-isystem{max(deps.glob('onnxruntime-headers-*'))}"]
-        self.passed = deps / "tidy-passed"
+        self.default_flags = [*DEFAULT_FLAGS, f"-isystem{runtime_headers()}"]
+        self.passed = Path(os.environ["MORTAR_DEPS"]) / "tidy-passed"
         self.passed.mkdir(parents=True, exist_ok=True)
 
     def fingerprint(self, source: str, command: str) -> str:

@@ -17,6 +17,15 @@ class Block:
 
 
 @pytest.fixture(scope="session")
+def runtime_headers(build_dir):
+    """The folder of ONNX Runtime's headers that the build compiles against."""
+    cache = (build_dir / "CMakeCache.txt").read_text()
+    found = re.search(r"^MORTAR_ORT_INCLUDE_DIR:INTERNAL=(.+)$", cache, re.M)
+    assert found, f"{build_dir} does not name ONNX Runtime's headers; run ./dev build"
+    return Path(found[1])
+
+
+@pytest.fixture(scope="session")
 def pages(source_dir):
     return [source_dir / "README.md", *sorted(source_dir.glob("docs/*.md"))]
 

@@ -7,7 +7,6 @@ names in given.hpp. A comment on the line above a block, which readers do not se
     <!-- top level -->                  puts it outside any function
 """
 
-import os
 import re
 import subprocess
 import sys
@@ -24,9 +23,9 @@ def given(block):
 
 
 @pytest.fixture
-def check_syntax(source_dir):
-    runtime_headers = sorted(Path(os.environ["MORTAR_DEPS"]).glob("onnxruntime-headers-*"))[-1]
+def check_syntax(source_dir, runtime_headers):
     command = ["g++", "-std=c++20", "-fsyntax-only", "-pedantic-errors", "-xc++", "-"]
+    command.append("-Werror=missing-field-initializers")  # which a user's -Wextra turns on
     folders = [*source_dir.glob("*/include"), source_dir / "include", Path(__file__).parent]
     command += [f"-I{folder}" for folder in [*folders, runtime_headers]]
 

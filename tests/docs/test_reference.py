@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -79,9 +78,8 @@ def test_names_in_the_pages_exist(pages, documented):
     assert missing == []
 
 
-def test_names_in_the_migration_tables_exist(source_dir, public_headers):
-    folder = sorted(Path(os.environ["MORTAR_DEPS"]).glob("onnxruntime-headers-*"))[-1]
-    official = "".join(path.read_text() for path in folder.glob("onnxruntime_*.h"))
+def test_names_in_the_migration_tables_exist(source_dir, public_headers, runtime_headers):
+    official = "".join(path.read_text() for path in runtime_headers.glob("onnxruntime_*.h"))
     text = (source_dir / "docs/migrating.md").read_text()
     rows = re.findall(r"^\|.*\|.*\|(.*)\|(.*)\|$", text, re.MULTILINE)
     assert len(rows) > 40
