@@ -88,8 +88,8 @@ cdef class Model:
     cdef dict input_named
     cdef object file_at_load
     cdef readonly object _source, _settings
-    cdef readonly tuple inputs, outputs, overridable_initializers
-    cdef readonly object report
+    cdef tuple input_infos, output_infos, initializer_infos
+    cdef object load_report
 
     def _load(self, source, settings):
         cdef cpp.SessionOptions options
@@ -107,34 +107,38 @@ cdef class Model:
                 )
             loaded = cpp.open_file(os.fsencode(path), options)
             self.file_at_load = file
+        # Other threads may run during these, and must not find a session without its description.
+        inputs = describe_values(loaded.get().inputs())
+        outputs = describe_values(loaded.get().outputs())
+        initializers = describe_values(loaded.get().overridable_initializers())
+        input_named = {info.name: info for info in inputs + initializers}
+        report = describe_report(loaded.get().report())
         if self.native and self.forks_at_load == cpp.fork_count():
             return  # another thread was quicker, and may be running its session
         self.native.swap(loaded)
         self.forks_at_load = cpp.fork_count()
+        self.input_infos, self.output_infos, self.initializer_infos = inputs, outputs, initializers
+        self.input_named, self.load_report = input_named, report
         settings.save_optimized = ""  # or every worker that loads it again would write that file
         self._source, self._settings = source, settings
-        self.inputs = describe_values(self.native.get().inputs())
-        self.outputs = describe_values(self.native.get().outputs())
-        self.overridable_initializers = describe_values(
-            self.native.get().overridable_initializers()
-        )
-        self.input_named = {info.name: info for info in self.inputs + self.overridable_initializers}
-        self.report = describe_report(self.native.get().report())
 
     def _load_or_defer(self, source, settings):
         """A worker that fails while it unpickles loses its task, so the first use raises."""
         self._source, self._settings = source, settings
-        self.inputs = self.outputs = self.overridable_initializers = ()
         with contextlib.suppress(Error):
             self._load(source, settings)
 
-    cdef cpp.Session* session(self) except NULL:
+    cdef int require_loaded(self) except -1:
         if not self.native and self._source is not None:
             self._load(self._source, self._settings)
         if not self.native:
             raise InvalidArgumentError("the session has no model: its __init__ did not run")
+        return 0
+
+    cdef cpp.Session* session(self) except NULL:
+        self.require_loaded()
         if self.forks_at_load != cpp.fork_count():
-            if self._settings.survives_fork(self.report):
+            if self._settings.survives_fork(self.load_report):
                 self.forks_at_load = cpp.fork_count()
             else:
                 self._load(self._source, self._settings)
@@ -155,6 +159,26 @@ cdef class Model:
 
     cdef cpp.Device find_device(self, name) except *:
         return self.session().devices()[_devices.device_index(name, self.devices)]
+
+    @property
+    def inputs(self):
+        self.require_loaded()
+        return self.input_infos
+
+    @property
+    def outputs(self):
+        self.require_loaded()
+        return self.output_infos
+
+    @property
+    def overridable_initializers(self):
+        self.require_loaded()
+        return self.initializer_infos
+
+    @property
+    def report(self):
+        self.require_loaded()
+        return self.load_report
 
     @property
     def metadata(self):
@@ -194,7 +218,7 @@ cdef class Runner(Model):
         feed.reserve(count)
         for index in range(count):
             if not feed_plain(feed, by_position, inputs[index]):
-                feed_converted(feed, by_position, inputs[index], self.inputs[index])
+                feed_converted(feed, by_position, inputs[index], self.input_infos[index])
         cpp.run(dereference(session), feed, options, results)
         if results.size() == 1:
             return from_value(cpp.entry(results, 0).value)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from . import _options, _paths
+from ._errors import Error
 from ._run import Model, Runner, Stop
 
 
@@ -49,8 +50,12 @@ class Session(Runner, Reloadable):
             stop.request()
 
     def __repr__(self) -> str:
+        try:
+            providers = ", ".join(self.report.providers)
+        except Error as error:
+            return f"<mortar.Session, not loaded: {error}>"
         inputs, outputs = (
             ", ".join(f"{info.name}: {info.type}" for info in values)
             for values in (self.inputs, self.outputs)
         )
-        return f"<mortar.Session ({inputs}) -> ({outputs}) on {', '.join(self.report.providers)}>"
+        return f"<mortar.Session ({inputs}) -> ({outputs}) on {providers}>"

@@ -203,6 +203,21 @@ def test_pickles_as_its_recipe(model_folder, monkeypatch, tmp_path):
     assert pickle.loads(pickle.dumps(mortar.Session(ADD)))(A, A).tolist() == [[2, 4]]
 
 
+@pytest.mark.parametrize("kind", [mortar.Session, mortar.InferenceSession])
+@pytest.mark.parametrize("name", ["inputs", "outputs", "overridable_initializers", "report"])
+def test_a_copy_that_could_not_load_raises_until_it_can(tmp_path, kind, name):
+    path = tmp_path / "add.onnx"
+    path.write_bytes(ADD)
+    session = kind(path)
+    path.unlink()
+    copy = pickle.loads(pickle.dumps(session))
+    with pytest.raises(mortar.NotFoundError, match=r"add\.onnx"):
+        getattr(copy, name)
+    assert kind.__name__ in repr(copy)
+    path.write_bytes(ADD)
+    assert getattr(copy, name) == getattr(session, name)
+
+
 def test_read_only_memory_is_read_and_never_written():
     frozen = np.frombuffer(bytes(8), np.float32).reshape(1, 2)
 
