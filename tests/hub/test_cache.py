@@ -1,7 +1,6 @@
 """The cache's layout, and sharing it with huggingface_hub."""
 
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +8,19 @@ import onnx
 import pytest
 from model_hub import COMMIT
 from onnx import helper, numpy_helper
+from waiting import has_lock_open, wait_until
 
 SOURCE = "hf://acme/net/weights.bin"
 OFFICIAL = """
 import sys, huggingface_hub
 offline = "offline" in sys.argv
 print(huggingface_hub.hf_hub_download("acme/net", "weights.bin", local_files_only=offline))
+"""
+# filelock closes the file between its tries, so only its log shows that it waits.
+LOG_LOCKS = """
+import logging, sys
+logging.getLogger("filelock").setLevel(logging.DEBUG)
+logging.getLogger("filelock").addHandler(logging.FileHandler(sys.argv[1]))
 """
 
 
@@ -32,19 +38,21 @@ def model_with_external_data(folder, location):
 
 
 @pytest.mark.parametrize("first", ["mortar", "official"])
-def test_huggingface_hub_shares_the_lock_and_the_file(hub, start, build_dir, first):
+def test_huggingface_hub_shares_the_lock_and_the_file(hub, start, build_dir, tmp_path, first):
+    log = tmp_path / "locks.log"
+    log.touch()
     commands = {
         "mortar": [build_dir / "bin/mortar", "fetch", SOURCE],
-        "official": [sys.executable, "-c", OFFICIAL],
+        "official": [sys.executable, "-c", LOG_LOCKS + OFFICIAL, log],
     }
     hub.faults = ["stall"]
     holder = start(*commands.pop(first))
     assert hub.stalled.wait(60)
-    asked = len(hub.requests)
     waiter = start(*commands.popitem()[1])
-    while len(hub.requests) == asked and waiter.poll() is None:
-        time.sleep(0.01)
-    time.sleep(0.5)
+    if first == "mortar":
+        wait_until(lambda: "not acquired" in log.read_text())
+    else:
+        wait_until(lambda: has_lock_open(waiter))
     assert waiter.poll() is None
     hub.release.set()
     path = holder.communicate(timeout=60)[0]

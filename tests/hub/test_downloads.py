@@ -4,10 +4,10 @@ import hashlib
 import signal
 import ssl
 import subprocess
-import time
 
 import pytest
 from model_hub import ModelHub
+from waiting import has_lock_open, wait_until
 
 SOURCE = "hf://acme/net/weights.bin"
 
@@ -23,10 +23,7 @@ def files_with_content(folder):
 
 
 def wait_for_half(folder):
-    deadline = time.monotonic() + 30
-    while not any(path.stat().st_size == 502_000 for path in folder.rglob("*.incomplete")):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+    wait_until(lambda: any(path.stat().st_size == 502_000 for path in folder.rglob("*.incomplete")))
 
 
 def test_cut_connections_resume_and_progress_is_not_counted_as_a_retry(hub, fetch, source):
@@ -100,7 +97,7 @@ def test_processes_at_once_download_once(hub, start, build_dir, source):
     hub.faults = ["stall"]
     processes = [start(build_dir / "bin/mortar", "fetch", source) for _ in range(3)]
     assert hub.stalled.wait(30)
-    time.sleep(0.3)
+    wait_until(lambda: all(map(has_lock_open, processes)))
     hub.release.set()
     assert len({process.communicate(timeout=30)[0] for process in processes}) == 1
     assert [process.returncode for process in processes] == [0, 0, 0]
