@@ -9,8 +9,8 @@ find_package(nlohmann_json REQUIRED)
 # Every command, behind the one function of entry.hpp, for any program that ships them.
 add_library(mortar_commands STATIC
   bench.cpp compare.cpp completions.cpp doctor.cpp fetch.cpp inspect.cpp run.cpp
-  convert.cpp entry.cpp inputs.cpp json.cpp json_input.cpp model_command.cpp profile.cpp progress.cpp
-  session_flags.cpp terminal.cpp value_json.cpp
+  convert.cpp entry.cpp inputs.cpp json.cpp json_input.cpp model_command.cpp profile.cpp
+  progress.cpp session_flags.cpp terminal.cpp value_json.cpp
   $<TARGET_OBJECTS:mortar_support>)
 target_include_directories(mortar_commands
   PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" PRIVATE "${PROJECT_SOURCE_DIR}/src")

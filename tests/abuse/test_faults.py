@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from model_hub import ModelHub
-from PIL import Image
-
 from mortar import Error, Session
+from PIL import Image
 
 WEIGHTS = bytes(range(251)) * 4000
 
