@@ -36,10 +36,10 @@ class Listener {
   static constexpr int overlap = 64;
 
   mortar::PreparedCall call_;
-  mortar::Tensor<float> window_{{1, overlap + Chunk().size()}};
-  mortar::Tensor<float> state_{{2, 1, 128}};
-  mortar::Tensor<float> next_state_{{2, 1, 128}};
-  mortar::Tensor<float> probability_{{1, 1}};
+  mortar::Tensor<float> window_{mortar::Shape{1, overlap + Chunk().size()}};
+  mortar::Tensor<float> state_{mortar::Shape{2, 1, 128}};
+  mortar::Tensor<float> next_state_{mortar::Shape{2, 1, 128}};
+  mortar::Tensor<float> probability_{mortar::Shape{1, 1}};
   mortar::Tensor<std::int64_t> rate_ = mortar::Tensor<std::int64_t>::scalar(sample_rate);
 };
 

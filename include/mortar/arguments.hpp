@@ -47,7 +47,8 @@ class ArgumentList {
   ArgumentList(std::initializer_list<T> items) : items_(items) {}
   ArgumentList(std::span<const T> items) : items_(items) {}
   ArgumentList(const std::vector<T>& items) : items_(items) {}
-  /// So that a named list, whose arguments are gone by then, cannot be passed to a run.
+  /// So that a named list, whose arguments are gone by then, cannot be passed to a run. A wrapper
+  /// takes the list by value and passes it on with std::move.
   ArgumentList(const ArgumentList&) = delete;
   ArgumentList(ArgumentList&&) noexcept = default;
 

@@ -106,8 +106,8 @@ struct MORTAR_API CoreMl {
 };
 
 struct MORTAR_API OpenVino {
-  std::string
-      device_type{};        ///< "CPU", "GPU" or "NPU". Built in, also "AUTO:GPU,CPU" and the like.
+  /// "CPU", "GPU" or "NPU". Built in, also "AUTO:GPU,CPU" and the like.
+  std::string device_type{};
   std::string precision{};  ///< "FP32", "FP16" or "ACCURACY".
   std::optional<int> threads{};
   std::optional<int> streams{};

@@ -63,7 +63,7 @@ class Tensor : public AnyTensor {
   explicit Tensor(const Shape& shape) : AnyTensor(element_type_of<T>, shape) {}
   /// `Tensor({})`, a scalar. It takes no numbers, so that `Tensor{1, 2}` does not compile.
   explicit Tensor(std::initializer_list<detail::NoAxis> /*shape*/) : Tensor(Shape()) {}
-  /// Token ids would be taken for a shape. Write `Tensor(Shape(sizes))` or `Tensor(shape, values)`.
+  /// Token ids would be taken for a shape. Write `Tensor{Shape(sizes)}` or `Tensor(shape, values)`.
   template <std::same_as<std::vector<T>> Vector>
   explicit Tensor(const Vector&) = delete;
   /// Adopts the vector without a copy. Throws unless it has as many elements as `shape`.
