@@ -78,6 +78,17 @@ def test_a_full_disk_keeps_the_earlier_optimised_model(assets, small_disk, name)
     assert (small_disk / name).read_text() == "earlier"
 
 
+def test_a_full_disk_keeps_the_earlier_compiled_model(build_dir, small_disk):
+    flags = ["--gtest_also_run_disabled_tests", "--gtest_filter=Compile.DISABLED_OnAFullDisk"]
+    result = subprocess.run(
+        [build_dir / "bin/graph_test", *flags],
+        env=os.environ | {"TMPDIR": str(small_disk)},
+        capture_output=True,
+        text=True,
+    )
+    assert "[  PASSED  ] 1 test" in result.stdout, result.stdout + result.stderr
+
+
 def test_a_download_resumes_once_the_disk_has_room(mortar, hub, small_disk):
     arguments, variables = ["fetch", f"{hub.url}/a.bin"], hub.variables(small_disk)
     assert "No space left" in mortar(*arguments, env=variables, code=1).stderr

@@ -162,6 +162,12 @@ def test_tensor_files(refusal, model, name):
     assert cause in refusal(name, make(), "run", model, "-i", name)
 
 
+@pytest.mark.slow
+def test_a_stream_without_an_end(mortar):
+    """No size is declared, so this reads as far as the limit, and has no cap on memory."""
+    assert "limit of 2147483647 bytes" in mortar("inspect", "/dev/zero", code=1).stderr
+
+
 def test_nested_sequences(refusal, model):
     model.write_bytes(identity("seq(float[])"))
     assert "limit of 32" in refusal("x.pb", nested(50_000, 0x2A), "run", model, "-i", "x.pb")

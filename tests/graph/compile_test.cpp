@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
+#include <numeric>
 #include <utility>
 
 #include <mortar/compile.hpp>
@@ -80,6 +82,26 @@ TEST(Compile, FromBytesWhoseWeightsAreInAFolder) {
   options.external_data_folder = folder.path();
   compile_model(std::as_bytes(std::span(bytes)), folder.path() / "out.onnx", {.session = options});
   EXPECT_EQ(result_of(folder.path() / "out.onnx"), 11);
+}
+
+// tests/abuse/test_faults.py runs this, with a small file system as the temporary folder.
+TEST(Compile, DISABLED_OnAFullDisk) {
+  Graph graph;
+  const auto x = graph.input("x", ElementType::float32, {1, 1024});
+  Tensor<float> weights({1024, 1024});
+  std::iota(weights.data().begin(), weights.data().end(), 0.0F);
+  for (float& weight : weights.data()) weight = std::sin(weight);
+  graph.output("y", graph.node("MatMul", {x, graph.constant(weights)}), ElementType::float32,
+               {1, 1024});
+  const TemporaryFolder folder;
+  const auto output = folder.write("compiled.onnx", "older");
+  for (const bool embed : {true, false}) {
+    EXPECT_TRUE(throws(ErrorCode::io, {"compiled.onnx: No space left"}, [&] {
+      compile_model(graph.serialize(), output, {.session = on_qnn(), .embed = embed});
+    }));
+    EXPECT_EQ(fs::file_size(output), 5);
+    EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
+  }
 }
 
 TEST(Compile, FailuresKeepTheOlderOutput) {
