@@ -61,4 +61,11 @@ bool backend_lacks(const Environment& env, const OrtStatus* status) {
          env.api.GetErrorCode(status) == ORT_NOT_IMPLEMENTED;
 }
 
+bool cannot_start(const SessionState& session, const OrtStatus* status) {
+  // A provider may give the same code for an engine of its own.
+  const std::vector<Provider>& providers = session.options.providers;
+  return status != nullptr && (providers.empty() || providers.front().name == "cpu") &&
+         session.env.api.GetErrorCode(status) == ORT_ENGINE_ERROR;
+}
+
 }  // namespace mortar::detail

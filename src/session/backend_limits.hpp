@@ -16,4 +16,8 @@ void require_value_kinds(const SessionState& session);
 /// providers, one of them may be to blame instead.
 bool backend_lacks(const Environment& env, const OrtStatus* status);
 
+/// Whether the status of a load means that the runtime itself did not start. The browser's starts
+/// only with its first session.
+bool cannot_start(const SessionState& session, const OrtStatus* status);
+
 }  // namespace mortar::detail

@@ -45,10 +45,12 @@ void load(SessionState& session, const ModelSource& model, OrtSessionOptions* na
   OrtStatus* status = create(session, model, native, &created);
   session.handle = {created, {env.api.ReleaseSession}};
   const bool lacking = backend_lacks(env, status);
+  const bool no_engine = cannot_start(session, status);
   const std::string problem = status ? env.to_error(status, ErrorCode::invalid_model).what() : "";
   if (session.options.stop.stop_requested()) {
     fail(ErrorCode::cancelled, "loading ", session.name, " was cancelled");
   }
+  if (no_engine) fail(ErrorCode::runtime_not_found, problem);
   if (lacking) {
     fail(ErrorCode::unsupported, env.identity.name, " cannot load ", session.name, ": ", problem);
   }

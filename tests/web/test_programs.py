@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from file_server import FileServer
 from PIL import Image
 from small_models import parse
 
@@ -52,6 +53,14 @@ def test_the_example_page_reports_a_missing_webgpu(visit):
     output = visit("example/?provider=webgpu").locator("#output", has_text="exit status")
     assert "skipped webgpu (registration): this browser offers no WebGPU" in output.inner_text()
     assert "exit status 0" in output.inner_text()
+
+
+@pytest.mark.parametrize("stand_in", ["absent.wasm", "note.png"])
+def test_a_broken_runtime_is_not_blamed_on_the_model(visit, routes, files, stand_in):
+    binary = {"/mortar/onnxruntime-web/ort-wasm-simd-threaded.wasm": files / stand_in}
+    with FileServer({**routes, **binary}, {}).running() as site:
+        output = run(visit(site=site), "example", f"/assets/{CLASSIFIER}", status=1)
+    assert "\nruntime_not_found: " in output
 
 
 def test_passes_the_suite_of_every_backend(visit):

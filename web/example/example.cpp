@@ -58,7 +58,7 @@ int main(int argc, char** argv) {
   try {
     run(argv[1], {argv + 2, argv + argc});
   } catch (const mortar::Error& error) {
-    std::cerr << "error: " << error.what() << '\n';
+    std::cerr << to_string(error.code()) << ": " << error.what() << '\n';
     return 1;
   }
 }

@@ -125,6 +125,7 @@ OrtStatus* current_failure() noexcept {
   } catch (const Error& error) {
     if (error.code() == ErrorCode::invalid_argument) status.code = ORT_INVALID_ARGUMENT;
     if (error.code() == ErrorCode::unsupported) status.code = ORT_NOT_IMPLEMENTED;
+    if (error.code() == ErrorCode::runtime_not_found) status.code = ORT_ENGINE_ERROR;
     status.message = error.what();
   } catch (const std::exception& error) {
     status.message = error.what();

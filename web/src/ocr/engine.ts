@@ -69,7 +69,7 @@ class OcrHost extends Host {
   }
 
   reject(failure: Failure): void {
-    // C++ takes any failure to load for a fault of the model.
+    // C++ takes a type that the runtime lacks for a fault of the model.
     const cause = failure.code === 'invalid_model' ? this.loadFailure : undefined;
     this.outcome = cause ?? failure;
   }
