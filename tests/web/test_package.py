@@ -61,7 +61,7 @@ def test_the_docs_code_type_checks(project):
     (project / "docs").mkdir()
     for number, code in enumerate(blocks):
         (project / f"docs/{number}.ts").write_text(f"{code}declare const file: File;")
-    settings = ["--strict", "--noEmit", "--target", "es2022", "--moduleResolution", "bundler"]
+    settings = ["--strict", "--noEmit", "--target", "es2022", "--module", "preserve"]
     run(project, WEB / "node_modules/.bin/tsc", *settings, *project.glob("docs/*.ts"))
 
 

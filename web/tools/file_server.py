@@ -56,6 +56,11 @@ class Handler(SimpleHTTPRequestHandler):
         self.directory = str(routes[prefix])
         return super().translate_path(path[len(prefix) - 1 :])
 
+    def do_GET(self) -> None:
+        # Dates count whole seconds, so a file changed just now could pass for unchanged.
+        del self.headers["If-Modified-Since"]
+        super().do_GET()
+
     def handle(self) -> None:
         with contextlib.suppress(ConnectionError):  # the page went away during a download
             super().handle()
