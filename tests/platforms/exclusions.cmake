@@ -11,7 +11,7 @@ function(mortar_exclude reason)
 endfunction()
 
 mortar_exclude("Qualcomm's plug-in is fetched for Linux x64 only"
-  Compile.Through* Compile.IntoOneFile Compile.WithASideFile*)
+  Compile.Through* Compile.IntoOneFile Compile.WithASideFile* Compile.FromBytes*)
 mortar_exclude("only the Linux x64 runtime lists CUDA and has a WebGPU device here"
   Failure.OfCuda* Fallback.TriesEachInTurn* Probing.Tells* PreloadCuda.*)
 mortar_exclude("conda's runtime is fetched for Linux x64 only" Loading.PassesOn*)
