@@ -97,7 +97,8 @@ MORTAR_API Image load_image(const std::filesystem::path& path, const ImageOption
 MORTAR_API Image decode_image(std::span<const std::byte> bytes, const ImageOptions& options = {});
 
 /// Stretches an image of any format to this size, as `format`, which is RGB or BGR. Sampling is
-/// bilinear, and averages when it shrinks. Transparent parts get a background that contrasts.
+/// bilinear, and averages when it shrinks, as Pillow's does. Transparent parts get a background
+/// that contrasts.
 MORTAR_API Image resize(ImageView image, int width, int height,
                         PixelFormat format = PixelFormat::rgb);
 

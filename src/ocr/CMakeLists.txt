@@ -25,6 +25,7 @@ add_library(mortar_ocr_pipeline OBJECT
   recogniser.cpp
   scale.cpp
   text_map.cpp
+  tsv.cpp
   unicode.cpp
   words.cpp
   workers.cpp

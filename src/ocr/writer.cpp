@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "ocr/geometry.hpp"
+#include "ocr/tsv.hpp"
 #include "ocr/unicode.hpp"
 #include "support/text.hpp"
 
@@ -51,13 +52,6 @@ std::string xml_escape(char32_t code) {
 
 std::string json_string(std::string_view text) {
   return concat('"', escaped(text, json_escape), '"');
-}
-
-/// Quoted where it must be, in the way that spreadsheets and CSV libraries read.
-std::string tsv_field(std::string_view text) {
-  const std::string field =
-      escaped(text, [](char32_t code) { return std::string(code == '"' ? "\"\"" : ""); });
-  return field.find_first_of("\"\t\r\n") == std::string::npos ? field : concat('"', field, '"');
 }
 
 template <class Text>
