@@ -62,6 +62,23 @@ Owned<OrtRunOptions> make_native_options(const SessionState& session, const RunO
   return native;
 }
 
+/// Gives the run a name that no other has, and returns it. Empty if fast-cpu has no part in it.
+std::string name_for_fast_cpu(const SessionState& session, OrtRunOptions* native) {
+  const Environment& env = session.env;
+  if (!session.report.why_not_fast_cpu.empty() || !env.supports(Feature::fast_cpu)) return {};
+  static std::atomic<std::uint64_t> runs = 0;
+  std::string name = concat('#', ++runs);
+  env.check(env.api.AddRunConfigEntry(native, fast_cpu::run_name_key, name.c_str()));
+  return name;
+}
+
+void stop_in_fast_cpu(const SessionState& session, const char* name) {
+  const Environment& env = session.env;
+  // The session's other providers may refuse the key, which does not keep it from fast-cpu.
+  env.succeeded(
+      env.api.SetEpDynamicOptions(session.handle.get(), &fast_cpu::stop_run_key, &name, 1));
+}
+
 [[noreturn]] void fail_as_stopped(const SessionState& session, const RunOptions& options) {
   if (options.stop.stop_requested()) {
     fail(ErrorCode::cancelled, "the run of ", session.name, " was cancelled");
@@ -101,15 +118,14 @@ void detail::run_with_options(SessionState& session, const RunOptions& options,
     return;
   }
   const Owned<OrtRunOptions> native = make_native_options(session, options);
+  const std::string name = name_for_fast_cpu(session, native.get());
   std::atomic<bool> stopped = false;
   const auto terminate = [&] {
     stopped = true;
     env.succeeded(env.api.RunOptionsSetTerminate(native.get()));
+    // Second, so that a run which fast-cpu has not yet heard of stops before its first node.
+    if (!name.empty()) stop_in_fast_cpu(session, name.c_str());
   };
-  if (session.report.why_not_fast_cpu.empty()) {
-    const std::string flag = concat(reinterpret_cast<std::uintptr_t>(&stopped));
-    env.succeeded(env.api.AddRunConfigEntry(native.get(), fast_cpu::stop_flag_key, flag.c_str()));
-  }
   OrtStatus* status = nullptr;
   {
     const std::stop_callback on_stop(options.stop, terminate);

@@ -287,14 +287,19 @@ def test_flushes_denormals_on_every_thread_and_restores_the_mode():
     assert np.float32(1e-20) * np.float32(1e-21) > 0
 
 
-def test_a_stop_flag_ends_only_the_run_that_names_it():
-    session = checks.fast_session(small_network())
-    stopped = np.array([True])
+def test_another_thread_can_stop_a_run_by_its_name():
+    net, x = Builder(), "x"
+    for _ in range(16):
+        x = net.conv(x, 32, 32, 3)
+    session, feed = checks.fast_session(net.model(ANY_IMAGE, [x])), {"x": noise(1, 32, 128, 128)}
     options = onnxruntime.RunOptions()
-    options.add_run_config_entry("ep.mortarfastcpu.stop_flag", str(stopped.ctypes.data))
-    with pytest.raises(Exception, match="was stopped"):
-        session.run(None, IMAGE, options)
-    assert session.run(None, IMAGE)
+    options.add_run_config_entry("ep.mortarfastcpu.run_name", "mine")
+    with ThreadPoolExecutor(1) as pool:
+        runs = pool.submit(lambda: all(session.run(None, feed, options) for _ in range(1000)))
+        while not runs.done():
+            session.set_ep_dynamic_options({"ep.mortarfastcpu.stop_run": "mine"})
+    assert "was stopped" in str(runs.exception())
+    assert session.run(None, feed, options)
 
 
 @pytest.mark.parametrize("pool", ["MaxPool", "AveragePool"])

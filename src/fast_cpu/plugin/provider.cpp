@@ -119,15 +119,22 @@ void Provider::compile(const OrtGraph** graphs, const OrtNode** fused, std::size
 // Only once there are parts, so that a model with none pays nothing for each run.
 void Provider::watch_runs() {
   OnRunStart = [](OrtEp* ep, const OrtRunOptions* options) noexcept -> OrtStatus* {
-    const char* text = static_cast<Provider*>(ep)->ort_->GetRunConfigEntry(options, stop_flag_key);
-    const auto address = static_cast<std::uintptr_t>(text ? std::strtoull(text, nullptr, 10) : 0);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    current_stop_flag = reinterpret_cast<const std::atomic<bool>*>(address);
+    auto& self = *static_cast<Provider*>(ep);
+    const char* name = self.ort_->GetRunConfigEntry(options, run_name_key);
+    return self.ort_.guard([&] { current_stop_flag = name ? self.runs_.begin(name) : nullptr; });
+  };
+  SetDynamicOptions = [](OrtEp* ep, const char* const* keys, const char* const* values,
+                         std::size_t count) noexcept -> OrtStatus* {
+    auto& self = *static_cast<Provider*>(ep);
+    for (std::size_t at = 0; at < count; ++at) {
+      if (std::string_view(keys[at]) == stop_run_key) self.runs_.stop(values[at]);
+    }
     return nullptr;
   };
   OnRunEnd = [](OrtEp* ep, const OrtRunOptions* options, bool) noexcept -> OrtStatus* {
     auto& self = *static_cast<Provider*>(ep);
     current_stop_flag = nullptr;
+    if (self.ort_->GetRunConfigEntry(options, run_name_key) != nullptr) self.runs_.end();
     if (self.ort_->GetRunConfigEntry(options, shrink_key) != nullptr)
       self.workspaces_->release_idle();
     return nullptr;

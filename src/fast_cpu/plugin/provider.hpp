@@ -6,6 +6,7 @@
 
 #include "fast_cpu/graph/source.hpp"
 #include "fast_cpu/kernels/kernels.hpp"
+#include "fast_cpu/plugin/named_runs.hpp"
 #include "fast_cpu/plugin/runtime.hpp"
 
 namespace mortar::fast_cpu {
@@ -28,6 +29,7 @@ class Provider : public OrtEp {
   Log log_;
   const Kernels* kernels_;  ///< null if none here would beat the runtime's
   std::shared_ptr<WorkspacePool> workspaces_;
+  NamedRuns runs_;
   /// What the whole graph showed about the inputs of its parts, which a part alone may not show.
   std::unordered_map<std::string, SourceValue> known_inputs_;
 };
