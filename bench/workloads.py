@@ -11,7 +11,7 @@ from bench.common import asset, minilm
 Feeds = dict[str, NDArray[Any]]
 
 
-def minilm_feeds(random: np.random.Generator, shape: tuple[int, ...]) -> Feeds:
+def token_feeds(random: np.random.Generator, shape: tuple[int, ...]) -> Feeds:
     return {
         "input_ids": random.integers(1000, 20000, shape),
         "attention_mask": np.ones(shape, np.int64),
@@ -22,7 +22,7 @@ def minilm_feeds(random: np.random.Generator, shape: tuple[int, ...]) -> Feeds:
 def workloads() -> dict[str, tuple[Path, Feeds]]:
     random = np.random.default_rng(0)
     return {
-        "MiniLM-L6, 128 tokens": (minilm(), minilm_feeds(random, (1, 128))),
+        "MiniLM-L6, 128 tokens": (minilm(), token_feeds(random, (1, 128))),
         "PP-OCRv4 recogniser, 48 × 320": (
             asset("ocr-v4/ch_PP-OCRv4_rec_infer.onnx"),
             {"x": random.random((1, 3, 48, 320), np.float32)},

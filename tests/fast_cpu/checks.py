@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bench.fast_cpu import sessions
+from bench.models import sessions
 
 TOLERANCE = 1e-4
 # The stock sigmoid is this far off, however small its result.

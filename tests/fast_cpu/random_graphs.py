@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass, replace
 
-from bench.fast_cpu.builder import Builder
+from tests.fast_cpu.builder import Builder
 
 CHANNELS = [1, 2, 3, 5, 8, 12, 16, 17, 24, 31, 32, 40, 48, 65, 72, 88]
 

@@ -13,9 +13,9 @@ from onnx import TensorProto, helper
 from PIL import Image
 
 from bench.common import ROOT
-from bench.fast_cpu import footprint, networks, sessions
-from bench.fast_cpu.builder import Builder
-from tests.fast_cpu import checks
+from bench.models import footprint, sessions
+from tests.fast_cpu import checks, networks
+from tests.fast_cpu.builder import Builder
 from tests.fast_cpu.checks import check, noise, operators
 
 ANY_IMAGE = {"x": ["n", "c", "h", "w"]}

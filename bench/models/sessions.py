@@ -14,10 +14,16 @@ PROVIDER = "MortarFastCpu"
 LIBRARY = BUILD / "lib" / "libmortar_fast_cpu.so"
 
 
+def device(library: Path = LIBRARY) -> onnxruntime.OrtEpDevice:
+    """Several builds of the library can be loaded side by side."""
+    return register(str(library.resolve()))
+
+
 @functools.cache
-def device() -> onnxruntime.OrtEpDevice:
-    onnxruntime.register_execution_provider_library(PROVIDER, str(LIBRARY))
-    return next(found for found in onnxruntime.get_ep_devices() if found.ep_name == PROVIDER)
+def register(library: str) -> onnxruntime.OrtEpDevice:
+    onnxruntime.register_execution_provider_library(library, library)
+    devices = onnxruntime.get_ep_devices()
+    return next(found for found in devices if found.ep_metadata.get("library_path") == library)
 
 
 def stock_options(threads: int = 1) -> onnxruntime.SessionOptions:
@@ -33,9 +39,11 @@ def unoptimised_options() -> onnxruntime.SessionOptions:
     return options
 
 
-def fast_options(threads: int = 1, isa: str = "") -> onnxruntime.SessionOptions:
+def fast_options(
+    threads: int = 1, isa: str = "", library: Path = LIBRARY
+) -> onnxruntime.SessionOptions:
     options = stock_options(threads)
-    options.add_provider_for_devices([device()], {"isa": isa} if isa else {})
+    options.add_provider_for_devices([device(library)], {"isa": isa} if isa else {})
     return options
 
 

@@ -1,4 +1,4 @@
-"""Load time and peak memory, each measured in a fresh process."""
+"""Load time and memory, each measured in a fresh process."""
 
 import pickle
 import re
@@ -7,15 +7,19 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bench.common import ROOT
-from bench.fast_cpu import sessions
+from bench.models import sessions
+from bench.workloads import Feeds
 
 
 class Footprint(NamedTuple):
+    """Memory is what the process has resident, beyond what it had before."""
+
     load_seconds: float
-    peak_bytes: float  # beyond what the process held before
+    loaded_bytes: float
+    peak_bytes: float
 
 
 def memory(field: str) -> int:
@@ -24,24 +28,26 @@ def memory(field: str) -> int:
     return int(re.findall(rf"{field}:\s+(\d+) kB", status)[0]) * 1024
 
 
-def measure_here(model: Path, feeds: dict[str, Any], fast: bool) -> Footprint:
-    options = sessions.fast_options() if fast else sessions.stock_options()
+def measure_here(model: Path, feeds: Feeds, isa: str, fast: bool) -> Footprint:
+    options = sessions.fast_options(isa=isa) if fast else sessions.stock_options()
     before = memory("VmRSS")
     start = time.perf_counter()
     session = sessions.load(model, options)
     seconds = time.perf_counter() - start
-    for _ in range(3):
+    loaded = memory("VmRSS")
+    # The runtime lays its buffers out anew for the second run of a shape.
+    for _ in range(2):
         session.run(None, feeds)
-    return Footprint(seconds, memory("VmHWM") - before)
+    return Footprint(seconds, loaded - before, memory("VmHWM") - before)
 
 
-def measure(model: Path, feeds: dict[str, Any], rounds: int = 3) -> list[Footprint]:
-    """The medians for the stock provider and for fast-cpu."""
+def measure(model: Path, feeds: Feeds, isa: str, rounds: int) -> list[Footprint]:
+    """The medians for the stock provider and for fast-cpu, on one thread."""
     command = [sys.executable, "-m", __name__]
     samples: list[list[list[float]]] = [[], []]
     for _ in range(rounds):
         for fast in (False, True):
-            request = pickle.dumps((model, feeds, fast))
+            request = pickle.dumps((model, feeds, isa, fast))
             answer = subprocess.check_output(command, input=request, cwd=ROOT)
             samples[fast].append([float(word) for word in answer.split()])
     return [Footprint(*map(statistics.median, zip(*side, strict=True))) for side in samples]

@@ -2,28 +2,9 @@
 
 import onnx
 
-from bench.fast_cpu.builder import Builder
+from tests.fast_cpu.builder import Builder
 
 # Window, expanded channels, output channels, squeeze-excite channels, activation, stride.
-MOBILENET_V3_LARGE = [
-    (3, 16, 16, 0, "Relu", 1),
-    (3, 64, 24, 0, "Relu", 2),
-    (3, 72, 24, 0, "Relu", 1),
-    (5, 72, 40, 24, "Relu", 2),
-    (5, 120, 40, 32, "Relu", 1),
-    (5, 120, 40, 32, "Relu", 1),
-    (3, 240, 80, 0, "HardSwish", 2),
-    (3, 200, 80, 0, "HardSwish", 1),
-    (3, 184, 80, 0, "HardSwish", 1),
-    (3, 184, 80, 0, "HardSwish", 1),
-    (3, 480, 112, 120, "HardSwish", 1),
-    (3, 672, 112, 168, "HardSwish", 1),
-    (5, 672, 160, 168, "HardSwish", 2),
-    (5, 960, 160, 240, "HardSwish", 1),
-    (5, 960, 160, 240, "HardSwish", 1),
-]
-
-
 MOBILENET_V3_SMALL = [
     (3, 16, 16, 8, "Relu", 2),
     (3, 72, 24, 0, "Relu", 2),
@@ -39,18 +20,10 @@ MOBILENET_V3_SMALL = [
 ]
 
 
-def mobilenet_v3_large() -> onnx.ModelProto:
-    return mobilenet_v3(MOBILENET_V3_LARGE, 1280)
-
-
 def mobilenet_v3_small() -> onnx.ModelProto:
-    return mobilenet_v3(MOBILENET_V3_SMALL, 1024)
-
-
-def mobilenet_v3(blocks: list[tuple[int, int, int, int, str, int]], hidden: int) -> onnx.ModelProto:
     net = Builder()
     x, channels = net.op("HardSwish", net.conv("x", 3, 16, 3, 2)), 16
-    for size, wide, outputs, squeezed, activation, stride in blocks:
+    for size, wide, outputs, squeezed, activation, stride in MOBILENET_V3_SMALL:
         y = x if wide == channels else net.op(activation, net.conv(x, channels, wide))
         y = net.op(activation, net.conv(y, wide, wide, size, stride, group=wide))
         if squeezed:
@@ -62,7 +35,7 @@ def mobilenet_v3(blocks: list[tuple[int, int, int, int, str, int]], hidden: int)
         channels = outputs
     x = net.op("HardSwish", net.conv(x, channels, 6 * channels))
     x = net.op("Flatten", net.op("GlobalAveragePool", x))
-    x = net.dense(net.op("HardSwish", net.dense(x, 6 * channels, hidden)), hidden, 1000)
+    x = net.dense(net.op("HardSwish", net.dense(x, 6 * channels, 1024)), 1024, 1000)
     return net.model({"x": [1, 3, 224, 224]}, [x])
 
 
@@ -144,16 +117,6 @@ def yolo_v8_nano() -> onnx.ModelProto:
     bins, classes = net.split(x, 64, 80)
     x = net.join(net.boxes(bins, 8400), net.op("Sigmoid", classes))
     return net.model({"x": [1, 3, 640, 640]}, [x])
-
-
-def tiny_convolutions() -> onnx.ModelProto:
-    """A digit classifier, small enough to show any fixed cost of a run."""
-    net = Builder()
-    x = net.op("Relu", net.conv("x", 1, 8, 5))
-    x = net.op("MaxPool", x, kernel_shape=[2, 2], strides=[2, 2])
-    x = net.op("Relu", net.conv(x, 8, 16, 5))
-    x = net.op("MaxPool", x, kernel_shape=[3, 3], strides=[3, 3])
-    return net.model({"x": [1, 1, 28, 28]}, [net.dense(net.op("Flatten", x), 256, 10)])
 
 
 def tiny_perceptron() -> onnx.ModelProto:

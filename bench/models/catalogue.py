@@ -1,0 +1,118 @@
+"""The models that the benchmark runs. Adding one is an entry in MODELS."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.models import errors, inputs, sources
+from bench.models.sources import downloaded, exported, from_assets
+from bench.workloads import Feeds
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str  # of its folder, and for --only
+    title: str
+    source: sources.Source
+    inputs: inputs.Inputs
+    length: int
+    describe_input: str  # with {} for the length
+    stream: Sequence[int] = ()  # the lengths that a stream of calls draws from
+    error: Callable[[NDArray[Any], NDArray[Any]], float] = errors.of_values
+
+    def find(self) -> Path:
+        return sources.find(self.name, self.source)
+
+    def feeds(self, length: int = 0) -> Feeds:
+        return self.inputs(np.random.default_rng(0), length or self.length)
+
+
+def text_encoder(name: str, title: str, source: sources.Source) -> Model:
+    return Model(name, title, source, inputs.tokens, 128, "{} tokens", stream=range(8, 129))
+
+
+def ocr(name: str, title: str, file: str, shape: tuple[int, int, int]) -> Model:
+    count, height, width = shape
+    described = f"{count}×3×{height}×{{}}"
+    return Model(name, title, from_assets(file), inputs.pixels(count, height), width, described)
+
+
+PAGE, LINE, LINES = (1, 960, 736), (1, 48, 640), (6, 48, 192)
+MODELS = [
+    text_encoder("minilm", "MiniLM-L6", downloaded("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")),
+    text_encoder(
+        "bert_base", "BERT base", exported("text_encoder", "google-bert/bert-base-uncased")
+    ),
+    text_encoder(
+        "e5_small", "E5 small", exported("text_encoder", "intfloat/e5-small-v2", "--dynamo")
+    ),
+    Model(
+        "resnet50",
+        "ResNet-50",
+        exported("image_classifier", "timm/resnet50.a1_in1k"),
+        inputs.photo,
+        224,
+        "1×3×{0}×{0}",
+    ),
+    Model(
+        "dinov2_small",
+        "DINOv2 small",
+        exported("vision_transformer", "facebook/dinov2-small"),
+        inputs.photo,
+        224,
+        "1×3×{0}×{0}",
+    ),
+    Model(
+        "whisper_enc",
+        "Whisper tiny encoder",
+        downloaded("Xenova/whisper-tiny.en", "onnx/encoder_model.onnx"),
+        inputs.mel_spectrum,
+        30,
+        "{} s",
+    ),
+    Model(
+        "wav2vec2",
+        "wav2vec 2.0 base",
+        exported("speech_encoder", "facebook/wav2vec2-base-960h"),
+        inputs.waveform,
+        3000,
+        "{} ms",
+        stream=range(500, 3001, 20),
+    ),
+    Model(
+        "kokoro",
+        "Kokoro",
+        downloaded("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"),
+        inputs.kokoro_phonemes,
+        40,
+        "{} phonemes",
+        stream=range(8, 41),
+        error=errors.of_spectrum,
+    ),
+    Model(
+        "piper",
+        "Piper medium",
+        downloaded("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"),
+        inputs.piper_phonemes,
+        100,
+        "{} phonemes",
+        stream=range(10, 101),
+    ),
+    ocr("ocr_v4_det", "PP-OCRv4 detector", "ocr-v4/ch_PP-OCRv4_det_infer.onnx", PAGE),
+    ocr("ocr_v4_rec", "PP-OCRv4 recogniser", "ocr-v4/ch_PP-OCRv4_rec_infer.onnx", LINE),
+    ocr("ocr_v4_cls", "PP-OCRv4 classifier", "ocr-v4/ch_ppocr_mobile_v2.0_cls_infer.onnx", LINES),
+    ocr("ocr_v6_det", "PP-OCRv6 small detector", "ocr-v6/PP-OCRv6_det_small.onnx", PAGE),
+    ocr("ocr_v6_rec", "PP-OCRv6 small recogniser", "ocr-v6/PP-OCRv6_rec_small.onnx", LINE),
+    Model(
+        "lone_conv",
+        "A lone 1×1 convolution",
+        sources.lone_convolution,
+        inputs.pixels(1, 224),
+        224,
+        "1×3×224×{}",
+    ),
+]

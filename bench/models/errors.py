@@ -1,0 +1,27 @@
+"""How far an output is from stock's."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def of_values(actual: NDArray[Any], expected: NDArray[Any]) -> float:
+    """The largest difference, over the largest output."""
+    if actual.shape != expected.shape:
+        return math.inf
+    return float(np.abs(actual - expected).max() / np.abs(expected).max())
+
+
+def magnitudes(waveform: NDArray[Any], window: int = 1024) -> NDArray[Any]:
+    frames = np.lib.stride_tricks.sliding_window_view(waveform.ravel(), window)[:: window // 4]
+    return np.abs(np.fft.rfft(frames * np.hanning(window)))
+
+
+def of_spectrum(actual: NDArray[Any], expected: NDArray[Any]) -> float:
+    """The relative distance of the short-time spectra, for a waveform whose phase is chaotic."""
+    if actual.shape != expected.shape:
+        return math.inf
+    wanted = magnitudes(expected)
+    return float(np.linalg.norm(magnitudes(actual) - wanted) / np.linalg.norm(wanted))

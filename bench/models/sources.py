@@ -1,0 +1,79 @@
+"""Where model files come from. Each is fetched or made once, into $MORTAR_DEPS/models/NAME/."""
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import venv
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+import huggingface_hub
+import numpy as np
+import onnx
+
+from bench.common import ROOT, asset
+
+DEPS = Path(os.environ["MORTAR_DEPS"])
+EXPORT_REQUIREMENTS = Path(__file__).with_name("export-requirements.txt")
+
+# Writes a model at the path given, and any second file of weights beside it.
+Source = Callable[[Path], object]
+
+
+def find(name: str, source: Source) -> Path:
+    folder = DEPS / "models" / name
+    if not (folder / "model.onnx").exists():
+        print(f"bench: getting {name}", file=sys.stderr)
+        folder.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            draft = Path(scratch) / name
+            draft.mkdir()
+            source(draft / "model.onnx")
+            draft.rename(folder)
+    return folder / "model.onnx"
+
+
+def downloaded(repository: str, file: str) -> Source:
+    return lambda path: shutil.copyfile(huggingface_hub.hf_hub_download(repository, file), path)
+
+
+def from_assets(name: str) -> Source:
+    return lambda path: shutil.copyfile(asset(name), path)
+
+
+@functools.cache
+def exporting_python() -> Path:
+    folder = DEPS / "export-venv"
+    stamp = folder / f"installed-{zlib.crc32(EXPORT_REQUIREMENTS.read_bytes())}"
+    if not stamp.exists():
+        print(f"bench: installing PyTorch into {folder}", file=sys.stderr)
+        venv.create(folder, symlinks=True, with_pip=True)
+        install = [str(folder / "bin" / "pip"), "install", "--quiet", "--no-compile"]
+        subprocess.run([*install, "-r", EXPORT_REQUIREMENTS], stdout=sys.stderr, check=True)
+        stamp.touch()
+    return folder / "bin" / "python"
+
+
+def exported(kind: str, repository: str, *flags: str) -> Source:
+    """The arguments are those of export.py."""
+
+    def export(path: Path) -> None:
+        command = [exporting_python(), "-m", "bench.models.export", kind, repository, path, *flags]
+        subprocess.run(list(map(str, command)), stdout=sys.stderr, cwd=ROOT, check=True)
+
+    return export
+
+
+def lone_convolution(path: Path) -> None:
+    """So cheap that changing the layout on the way in and out can cost more than it saves."""
+    model = onnx.parser.parse_model("""
+        <ir_version: 9, opset_import: ["": 17]>
+        lone (float[n, 3, h, w] x) => (float[n, 3, h, w] y) { y = Conv(x, weights) }
+    """)
+    weights = np.random.default_rng(0).standard_normal((3, 3, 1, 1), np.float32)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(weights, "weights"))
+    onnx.save(model, path)
