@@ -40,7 +40,9 @@ def parse_arguments() -> tuple[argparse.Namespace, list[Model]]:
         prog="./dev bench models", description=__doc__, epilog=f"The models: {names}."
     )
     parser.add_argument("--only", default="", help="the models whose name matches this pattern")
-    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument(
+        "--threads", type=int, nargs="+", default=[1, 2], help="the stream uses only the first"
+    )
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
     parser.add_argument("--rounds", type=int, default=5, help="turns that each engine takes")
     parser.add_argument(
@@ -84,8 +86,7 @@ def main() -> None:
             if setting.threads == 1 and not args.only and not args.isa:
                 redraw_chart(machine, timings)
     if "stream" in args.tables and (streamed := [model for model in models if model.stream]):
-        for setting in settings:
-            tables.print_streams(streamed, setting, args.rounds)
+        tables.print_streams(streamed, settings[0], args.rounds)
     if "memory" in args.tables:
         tables.print_footprints(models, args.isa, min(args.rounds, MOST_MEMORY_ROUNDS))
 
