@@ -1,5 +1,6 @@
 """Load time and memory, each measured in a fresh process."""
 
+import ctypes
 import pickle
 import re
 import statistics
@@ -19,6 +20,7 @@ class Footprint(NamedTuple):
 
     load_seconds: float
     loaded_bytes: float
+    trimmed_bytes: float  # less the freed memory that malloc keeps, which varies from load to load
     peak_bytes: float
 
 
@@ -35,10 +37,12 @@ def measure_here(model: Path, feeds: Feeds, isa: str, fast: bool) -> Footprint:
     session = sessions.load(model, options)
     seconds = time.perf_counter() - start
     loaded = memory("VmRSS")
+    ctypes.CDLL(None).malloc_trim(0)
+    trimmed = memory("VmRSS")
     # The runtime lays its buffers out anew for the second run of a shape.
     for _ in range(2):
         session.run(None, feeds)
-    return Footprint(seconds, loaded - before, memory("VmHWM") - before)
+    return Footprint(seconds, loaded - before, trimmed - before, memory("VmHWM") - before)
 
 
 def measure(model: Path, feeds: Feeds, isa: str, rounds: int) -> list[Footprint]:

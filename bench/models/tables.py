@@ -61,10 +61,11 @@ def print_footprints(models: Sequence[Model], isa: str, rounds: int) -> None:
         "Model",
         *("Load: stock, ms", "fast-cpu"),
         *("After load: stock, MB", "fast-cpu"),
+        *("Trimmed: stock, MB", "fast-cpu"),
         *("Peak: stock, MB", "fast-cpu"),
         align_right=True,
     )
-    formats = [milliseconds, *[lambda size: f"{size / 1e6:.0f}"] * 2]
+    formats = [milliseconds, *[lambda size: f"{size / 1e6:.0f}"] * 3]
     for model in models:
         both = footprint.measure(model.find(), model.feeds(), isa, rounds)
         cells = []
