@@ -147,8 +147,9 @@ class Runner {
 
   void process(Task& task) {
     try {
-      const Image image = task.document->page(task.index);
+      const auto [image, damage] = task.document->salvage_page(task.index);
       task.page = reader_.read(image, batch_.read_options);
+      task.error = task.page->damage = damage;
       if (painter_) {
         const std::lock_guard lock(painter_mutex_);
         const Image picture = painter_->draw(image, *task.page);

@@ -69,7 +69,8 @@ endif()
 mortar_install_pkg_config(mortar "" "" "${core_flags}")
 mortar_install_pkg_config(mortar_hub mortar "libcurl libcrypto" "")
 mortar_install_pkg_config(mortar_ocr mortar-hub
-  "libhwy yaml-cpp libjpeg libpng libtiff-4 libwebpdemux libwebp libexif" "")
+  "libhwy yaml-cpp libjpeg libpng libtiff-4 libwebpdemux libwebp libexif libopenjp2 libqpdf zlib"
+  "-lgif")
 
 if(PROJECT_IS_TOP_LEVEL AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPILING)
   include(MortarPackage)

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include <mortar/export.hpp>
@@ -65,14 +66,21 @@ class MORTAR_API Image {
 struct ImageOptions {
   /// A larger page is refused before it is decoded. An A3 scan at 600 dpi has 70 million.
   std::int64_t max_pixels = 100'000'000;
-  /// The resolution of PDF pages, 10 to 1200. It is lowered for a page that would pass
-  /// `max_pixels`.
+  /// The resolution of PDF pages, 10 to 1200. It is raised for a small scan that would lose its
+  /// detail, and lowered for a page that would pass `max_pixels`.
   int pdf_dpi = 200;
 };
 
-/// A JPEG, PNG, WebP, BMP, TIFF or PDF file of at most 1 GiB, told apart by content.
-/// Pages come out as a viewer shows them, EXIF orientation applied, as grey, RGB or RGBA.
-/// PDF needs poppler's `pdfinfo` and `pdftoppm` programs on the PATH.
+/// As much of a page as could be decoded.
+struct SalvagedPage {
+  Image image;
+  /// What is wrong with the page, with the file's name. Empty if the page is whole.
+  std::string damage{};
+};
+
+/// A JPEG, JPEG 2000, PNG, GIF, WebP, BMP, PNM, TIFF or PDF file of at most 1 GiB, told apart by
+/// content. Pages come out upright, with square pixels, as grey, RGB or RGBA. Of an animation, the
+/// first frame is taken. PDF needs poppler's `pdftoppm` program on the PATH.
 class MORTAR_API Document {
  public:
   explicit Document(const std::filesystem::path& path, const ImageOptions& options = {});
@@ -81,11 +89,14 @@ class MORTAR_API Document {
   Document(const Document&) = default;
   Document& operator=(const Document&) = default;
 
-  /// At least 1.
+  /// At least 1. Where the list of pages breaks off, one page that cannot be read ends it.
   int page_count() const noexcept;
 
-  /// Decodes a page, counting from 0. Many threads may call this at once.
+  /// Decodes a page, counting from 0. A damaged one throws `invalid_data`. Many threads may call
+  /// this and `salvage_page` at once.
   Image page(int index) const;
+  /// The same, but a damaged page throws only if nothing is left of it.
+  SalvagedPage salvage_page(int index) const;
 
  private:
   struct State;

@@ -33,11 +33,14 @@ inline std::unique_ptr<Document> decode_document(PyObject* bytes, const ImageOpt
       [&, contents = span_of(bytes)] { return std::make_unique<Document>(contents, options); });
 }
 
-/// Rows by columns by channels.
-inline AnyTensor decode_page(const Document& document, int index) {
-  const auto image = unlocked_result([&] { return std::make_shared<Image>(document.page(index)); });
-  const Shape shape{image->height(), image->width(), bytes_per_pixel(image->format())};
-  return {ElementType::uint8, shape, image->pixels().data(), image};
+/// Rows by columns by channels. `damage` is set to what is wrong with them, if anything.
+inline AnyTensor decode_page(const Document& document, int index, std::string& damage) {
+  const auto page =
+      unlocked_result([&] { return std::make_shared<SalvagedPage>(document.salvage_page(index)); });
+  damage = page->damage;
+  Image& image = page->image;
+  const Shape shape{image.height(), image.width(), bytes_per_pixel(image.format())};
+  return {ElementType::uint8, shape, image.pixels().data(), page};
 }
 
 inline ocr::Page read(const ocr::Reader& reader, ImageView image, ocr::ReadOptions& options) {

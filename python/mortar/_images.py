@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -20,14 +20,17 @@ class PilImage(Protocol):
 
 Image = StrPath | bytes | NDArray[np.uint8] | PilImage
 Pixels = tuple[Tensor, str]
+Decoder = Callable[[int], tuple[Pixels, str]]
+"""Gives the page at an index, and what is wrong with it."""
 
 
-def decode(image: Image, bgr: bool, options: Mapping[str, Any]) -> tuple[int, Iterator[Pixels]]:
-    """Returns the number of pages, and the pages, each decoded when it is reached."""
-    if isinstance(image, np.ndarray):
-        return 1, iter([_from_array(image, bgr)])
+def decode(image: Image, bgr: bool, options: Mapping[str, Any]) -> tuple[int, Decoder]:
+    """Returns the number of pages, and the way to them."""
     if "PIL.Image" in sys.modules and isinstance(image, sys.modules["PIL.Image"].Image):
-        return 1, iter([_from_array(_pil_to_array(image), bgr=False)])
+        image, bgr = _pil_to_array(image), False
+    if isinstance(image, np.ndarray):
+        pixels = _from_array(image, bgr)
+        return 1, lambda _: (pixels, "")
     if isinstance(image, bytes | bytearray | memoryview):
         pages = Pages(bytes(image), options)
     elif isinstance(image, str | os.PathLike):
@@ -36,7 +39,12 @@ def decode(image: Image, bgr: bool, options: Mapping[str, Any]) -> tuple[int, It
         raise TypeError(
             f"an image is a path, bytes, an array or a PIL image, got {type(image).__name__}"
         )
-    return len(pages), (_from_array(pages.decode(index), bgr=False) for index in range(len(pages)))
+
+    def decode_page(index: int) -> tuple[Pixels, str]:
+        array, damage = pages.decode(index)
+        return _from_array(array, bgr=False), damage
+
+    return len(pages), decode_page
 
 
 def _from_array(array: NDArray[Any], bgr: bool) -> Pixels:
@@ -51,10 +59,31 @@ def _from_array(array: NDArray[Any], bgr: bool) -> Pixels:
 
 
 def _pil_to_array(image: Any) -> NDArray[np.uint8]:
-    """As a viewer shows it, like a file: EXIF orientation applied, and transparency kept."""
-    from PIL import ImageOps
+    """Like a file: upright, with square pixels, and with its transparency."""
+    from PIL import ExifTags, ImageOps
 
-    image = ImageOps.exif_transpose(image)
+    across, down = _pil_resolution(image)
+    # Asked first, since a TIFF forgets its orientation when it loads.
+    if image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
+        across, down = down, across
+    array = _pil_levels(ImageOps.exif_transpose(image))
+    # The same ratios as in src/image/codecs.cpp.
+    for axis, ratio in enumerate((across / down, down / across)):
+        if 1.75 <= ratio < 4.5:
+            array = array.repeat(int(ratio + 0.5), axis)
+    return array
+
+
+def _pil_resolution(image: Any) -> tuple[float, float]:
+    """Pixels in any unit of length, across and down."""
+    for key in ("dpi", "resolution", "jfif_density", "aspect"):
+        match image.info.get(key):
+            case (across, down) if across > 0 and down > 0:
+                return float(across), float(down)
+    return 1, 1
+
+
+def _pil_levels(image: Any) -> NDArray[np.uint8]:
     if image.mode.startswith("I;16"):  # PIL's own conversion clips these to white
         return np.asarray(np.asarray(image) >> 8, dtype=np.uint8)
     if image.mode in ("RGBA", "LA", "PA") or "transparency" in image.info:

@@ -89,7 +89,7 @@ cdef extern from "ocr.hpp" namespace "mortar::python":
     unique_ptr[Reader] open_reader(ReaderOptions&) except +raised
     unique_ptr[Document] open_document(string, const ImageOptions&) except +raised
     unique_ptr[Document] decode_document(object, const ImageOptions&) except +raised
-    AnyTensor decode_page(const Document&, int) except +raised
+    AnyTensor decode_page(const Document&, int, string&) except +raised
     Page read(const Reader&, ImageView, ReadOptions&) except +raised
     vector[Line] detect(const Reader&, ImageView) except +raised
     vector[Line] recognise(const Reader&, ImageView, vector[Box]&, ReadOptions&) except +raised
@@ -122,7 +122,9 @@ cdef class Pages:
         return self.native.get().page_count()
 
     def decode(self, int index):
-        return to_array(decode_page(dereference(self.native), index))
+        cdef string damage
+        pixels = to_array(decode_page(dereference(self.native), index, damage))
+        return pixels, damage.decode("utf-8", "backslashreplace")
 
 
 cdef ImageView view_of(Tensor pixels, str layout) except *:

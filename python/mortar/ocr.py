@@ -2,17 +2,27 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _images, _options, _paths, _reader
-from ._errors import InvalidArgumentError
+from ._errors import InvalidArgumentError, InvalidDataError
 from ._info import Report
 
-__all__ = ["DEFAULT_MODELS", "Box", "Line", "Options", "Page", "Reader", "Word", "model_names"]
+__all__ = [
+    "DEFAULT_MODELS",
+    "Box",
+    "DamagedError",
+    "Line",
+    "Options",
+    "Page",
+    "Reader",
+    "Word",
+    "model_names",
+]
 
 Box = tuple[tuple[float, float], ...]
 """The text's own top-left, top-right, bottom-right and bottom-left corners, as (x, y) pixels."""
@@ -37,7 +47,7 @@ class Line:
     words: list[Word]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Page:
     width: int
     height: int
@@ -47,6 +57,22 @@ class Page:
     """In reading order."""
     text: str
     """One row of the page on each line, with a tab between the cells of a row."""
+    damage: str = ""
+    """Why text may be missing or wrong. A page of which nothing is left has no size."""
+
+    # Pickled as a list of the fields, so that one with fewer takes the defaults for the rest.
+    def __getstate__(self) -> list[Any]:
+        return [getattr(self, field.name) for field in fields(self)]
+
+    def __setstate__(self, values: list[Any]) -> None:
+        vars(self).update(zip((field.name for field in fields(self)), values, strict=False))
+
+
+class DamagedError(InvalidDataError):
+    """Part of a file is lost or corrupt."""
+
+    pages: list[Page]
+    """What could be read of each damaged page."""
 
 
 class Options(_options.PlacementOptions, total=False):
@@ -102,14 +128,19 @@ class Reader:
         self, image: _images.Image, *, bgr: bool = False, allowed_characters: str = ""
     ) -> Page:
         """A file with several pages is an error, so that none is lost unnoticed."""
-        return self._read(self._only_page(image, bgr), allowed_characters)
+        (page,) = _raising_at_end(
+            self._read_each(1, self._decode_one(image, bgr), allowed_characters)
+        )
+        return page
 
     def read_pages(
         self, document: _images.Image, *, bgr: bool = False, allowed_characters: str = ""
     ) -> Iterator[Page]:
-        """Reads a PDF or TIFF file, or any other image, one page at a time."""
-        _, pages = self._decode(document, bgr)
-        return (self._read(pixels, allowed_characters) for pixels in pages)
+        """Reads a PDF or TIFF file, or any other image, one page at a time.
+
+        If any page is damaged, it raises DamagedError after it has given them all.
+        """
+        return _raising_at_end(self._read_each(*self._decode(document, bgr), allowed_characters))
 
     def detect(self, image: _images.Image, *, bgr: bool = False) -> list[Line]:
         """The detector alone: lines with a box and a score, in reading order."""
@@ -136,18 +167,45 @@ class Reader:
             self._loaded = _reader.Pipeline(recipe.models, recipe.session, recipe.options)
         return self._loaded
 
-    def _decode(self, image: _images.Image, bgr: bool) -> tuple[int, Iterator[_images.Pixels]]:
+    def _decode(self, image: _images.Image, bgr: bool) -> tuple[int, _images.Decoder]:
         return _images.decode(image, bgr, self._recipe.options)
 
-    def _only_page(self, image: _images.Image, bgr: bool) -> _images.Pixels:
-        count, pages = self._decode(image, bgr)
+    def _decode_one(self, image: _images.Image, bgr: bool) -> _images.Decoder:
+        count, decode = self._decode(image, bgr)
         if count > 1:
             raise InvalidArgumentError(f"the file has {count} pages; use read_pages")
-        return next(pages)
+        return decode
 
-    def _read(self, pixels: _images.Pixels, allowed_characters: str) -> Page:
-        width, height, angle, lines, text = self._pipeline().read(*pixels, allowed_characters)
-        return Page(width, height, angle, _to_lines(lines), text)
+    def _only_page(self, image: _images.Image, bgr: bool) -> _images.Pixels:
+        pixels, damage = self._decode_one(image, bgr)(0)
+        if damage:
+            raise InvalidDataError(damage)
+        return pixels
+
+    def _read_each(self, count: int, decode: _images.Decoder, allowed: str = "") -> Iterator[Page]:
+        for index in range(count):
+            try:
+                pixels, damage = decode(index)
+            except InvalidDataError as error:
+                if error.code != InvalidDataError.code:
+                    raise
+                yield Page(0, 0, 0, [], "", str(error))
+            else:
+                width, height, angle, lines, text = self._pipeline().read(*pixels, allowed)
+                yield Page(width, height, angle, _to_lines(lines), text, damage)
+
+
+def _raising_at_end(pages: Iterator[Page]) -> Iterator[Page]:
+    damaged = []
+    for page in pages:
+        if page.damage:
+            damaged.append(page)
+        yield page
+    if damaged:
+        others = f" (and {len(damaged) - 1} more of its pages)" if damaged[1:] else ""
+        error = DamagedError(damaged[0].damage + others)
+        error.pages = damaged
+        raise error
 
 
 @dataclass(frozen=True)

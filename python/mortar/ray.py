@@ -87,7 +87,8 @@ def read_text(
     """Gives a row for each page of the paths, file contents or image arrays in `column`.
 
     It has the other columns, `column` too if that holds paths, and page, width, height, angle,
-    text, lines and error. A file that cannot be read gives a row with only the error.
+    text, lines and error. A file that cannot be read gives a row with only the error, and a
+    damaged page has the error beside what is left of it.
     """
     return dataset.map_batches(
         ReadText,
@@ -189,6 +190,9 @@ class ReadText:
             return
         try:
             for number, page in enumerate(self.reader.read_pages(source), 1):
-                yield {"page": number, **dataclasses.asdict(page)}
+                contents = dataclasses.asdict(page) if page.width else {}
+                yield {"page": number, **contents, "error": page.damage or None}
+        except ocr.DamagedError:
+            return  # each damaged page has its row
         except Error as error:
             yield {"error": str(error)}

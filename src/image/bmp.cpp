@@ -14,7 +14,7 @@ enum Compression { none = 0, runs_of_8 = 1, runs_of_4 = 2, bit_fields = 3, alpha
 /// The little-endian number of `size` bytes at an offset.
 std::uint32_t number(std::string_view bytes, std::size_t offset, int size) {
   if (offset + size > bytes.size()) {
-    fail(ErrorCode::invalid_data, "damaged BMP: the file is cut short");
+    fail(ErrorCode::invalid_data, "damaged BMP: ", cut_short);
   }
   std::uint32_t value = 0;
   for (int at = size - 1; at >= 0; --at) value = value << 8 | unsigned_data(bytes)[offset + at];
@@ -26,6 +26,9 @@ struct Header {
   std::int64_t height = 0;
   bool top_down = false;
   int bits = 0;
+  /// Pixels in a metre.
+  std::uint32_t across = 0;
+  std::uint32_t down = 0;
   std::uint32_t compression = none;
   std::size_t pixels_at = 0;
   std::array<std::uint32_t, 4> masks{0xFF0000, 0xFF00, 0xFF, 0};
@@ -45,6 +48,8 @@ Header read_header(std::string_view bytes) {
     header.height = static_cast<std::int32_t>(number(bytes, 22, 4));
     header.bits = number(bytes, 28, 2);
     header.compression = number(bytes, 30, 4);
+    header.across = number(bytes, 38, 4);
+    header.down = number(bytes, 42, 4);
   }
   header.top_down = header.height < 0;
   header.height = std::abs(header.height);
@@ -145,18 +150,23 @@ void mend_unused_alpha(std::span<std::uint8_t> pixels) {
 
 }  // namespace
 
-Image decode_bmp(std::string_view bytes, const ImageOptions& options) {
+SalvagedPage decode_bmp(std::string_view bytes, const ImageOptions& options) {
   const Header header = read_header(bytes);
   check_pixel_count(header.width, header.height, options);
   const bool alpha = header.masks[3] != 0;
-  Image image(header.width, header.height, alpha ? PixelFormat::rgba : PixelFormat::rgb);
-  if (header.compression == runs_of_8 || header.compression == runs_of_4) {
-    read_runs(bytes, header, image);
-  } else {
-    read_rows(bytes, header, image);
+  const bool runs = header.compression == runs_of_8 || header.compression == runs_of_4;
+  Image image =
+      blank_page(header.width, header.height, alpha ? PixelFormat::rgba : PixelFormat::rgb);
+  // What runs jump over is black.
+  if (runs) std::ranges::fill(image.pixels(), 0);
+  std::string damage;
+  try {
+    (runs ? read_runs : read_rows)(bytes, header, image);
+  } catch (const Error& error) {
+    damage = error.what();
   }
   if (alpha) mend_unused_alpha(image.pixels());
-  return image;
+  return {with_square_pixels(std::move(image), header.across, header.down, options), damage};
 }
 
 }  // namespace mortar::detail

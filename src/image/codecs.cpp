@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <memory>
 #include <string>
 
+#include "image/pixels.hpp"
 #include "support/text.hpp"
 
 namespace mortar::detail {
@@ -35,6 +37,40 @@ void check_page_count(std::int64_t count) {
   if (count > limit) {
     fail(ErrorCode::limit_exceeded, "it has more pages than the limit of ", limit, "; split it");
   }
+}
+
+Image blank_page(int width, int height, PixelFormat format) {
+  Image image(width, height, format);
+  blank_rows(image, 0, height);
+  return image;
+}
+
+void blank_rows(Image& image, int first, int end) {
+  std::fill(image.row(first), image.row(end), has_alpha(image) ? 0 : 255);
+}
+
+Image with_square_pixels(Image image, double across, double down, const ImageOptions& options) {
+  // Any other ratio is more likely a slip of the program that wrote the file.
+  const auto repeats = [](double ratio) {
+    return ratio >= 1.75 && ratio < 4.5 ? static_cast<int>(std::lround(ratio)) : 1;
+  };
+  if (across <= 0 || down <= 0) return image;
+  const int wider = repeats(down / across);
+  const int taller = repeats(across / down);
+  if (wider == taller) return image;
+  check_pixel_count(image.width() * wider, image.height() * taller, options);
+  Image square(image.width() * wider, image.height() * taller, image.format());
+  const int size = bytes_per_pixel(image.format());
+  for (int y = 0; y < square.height(); ++y) {
+    const std::uint8_t* from = image.row(y / taller);
+    std::uint8_t* to = square.row(y);
+    if (wider == 1) {
+      std::copy_n(from, image.width() * size, to);
+    } else {
+      for (int x = 0; x < square.width(); ++x) to = std::copy_n(from + x / wider * size, size, to);
+    }
+  }
+  return square;
 }
 
 int exif_orientation(std::string_view exif) {

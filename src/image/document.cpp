@@ -1,6 +1,11 @@
 #include <mortar/image.hpp>
 
+#include <utility>
+
 #include "image/codecs.hpp"
+#include "image/file_kind.hpp"
+#include "image/pdf.hpp"
+#include "image/pixels.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -8,29 +13,16 @@ namespace mortar {
 namespace {
 
 using namespace detail;
-using namespace std::string_view_literals;
 
 constexpr std::size_t max_file_size = std::size_t{1} << 30;
 
-enum class Kind { jpeg, png, webp, bmp, tiff, pdf };
-
-Kind kind_of(std::string_view bytes) {
-  const auto has = [&](std::size_t offset, std::string_view mark) {
-    return bytes.size() >= offset && bytes.substr(offset).starts_with(mark);
-  };
-  if (has(0, "\xFF\xD8\xFF")) return Kind::jpeg;
-  if (has(0, "\x89PNG")) return Kind::png;
-  if (has(0, "RIFF") && has(8, "WEBP")) return Kind::webp;
-  if (has(0, "BM") && has(15, "\0\0\0"sv)) return Kind::bmp;
-  for (const std::string_view mark : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
-    if (has(0, mark)) return Kind::tiff;
-  }
-  if (bytes.substr(0, 1024).find("%PDF-") != std::string_view::npos) return Kind::pdf;
+FileKind kind_of(std::string_view bytes) {
+  if (const std::optional<FileKind> kind = announced_kind(bytes)) return *kind;
+  if (bytes.substr(0, 1024).find("%PDF-") != std::string_view::npos) return FileKind::pdf;
 
   if (bytes.empty()) fail(ErrorCode::invalid_data, "the file is empty");
-  constexpr std::string_view known = "JPEG, PNG, WebP, BMP, TIFF or PDF";
-  if (has(0, "GIF8")) fail(ErrorCode::unsupported, "GIF is not supported; convert it to ", known);
-  if (has(4, "ftyp")) {
+  constexpr std::string_view known = "JPEG, JPEG 2000, PNG, GIF, WebP, BMP, PNM, TIFF or PDF";
+  if (bytes.substr(0, 8).ends_with("ftyp")) {
     fail(ErrorCode::unsupported, "HEIC, AVIF and video are not supported; convert it to ", known);
   }
   fail(ErrorCode::invalid_data, "not a ", known, " file");
@@ -72,40 +64,36 @@ struct Document::State {
 
   void list_pages(const std::filesystem::path& path) {
     kind = kind_of(bytes);
-    if (kind == Kind::tiff) {
-      tiff_pages = list_tiff_pages(bytes);
-      page_count = static_cast<int>(tiff_pages.size());
-    } else if (kind == Kind::pdf) {
-      // poppler reads only what a page needs from a file, but all of a pipe.
-      std::error_code error;
-      if (std::filesystem::is_regular_file(path, error)) {
-        pdf.path = std::filesystem::canonical(path, error);
-      }
-      if (!pdf.path.empty()) std::string().swap(bytes);
-      pdf.bytes = bytes;
-      page_count = count_pdf_pages(pdf);
-    }
+    if (kind == FileKind::tiff) offsets = list_tiff_pages(bytes);
+    if (kind == FileKind::pnm) offsets = list_pnm_pages(bytes);
+    if (kind == FileKind::pdf) pdf = open_pdf(path, std::exchange(bytes, {}));
+    page_count = static_cast<int>(kind == FileKind::pdf ? pdf.pages.size() : offsets.size());
   }
 
-  Image decode(int index) const {
+  SalvagedPage decode(int index) const {
     switch (kind) {
-      case Kind::jpeg: return decode_jpeg(bytes, options);
-      case Kind::png: return decode_png(bytes, options);
-      case Kind::webp: return decode_webp(bytes, options);
-      case Kind::bmp: return decode_bmp(bytes, options);
-      case Kind::tiff: return decode_tiff(bytes, tiff_pages[index], options);
-      case Kind::pdf: break;
+      case FileKind::jpeg: return decode_jpeg(bytes, options);
+      case FileKind::jpeg2000: return decode_jpeg2000(bytes, options);
+      case FileKind::png: return decode_png(bytes, options);
+      case FileKind::gif: return decode_gif(bytes, options);
+      case FileKind::webp: return decode_webp(bytes, options);
+      case FileKind::bmp: return decode_bmp(bytes, options);
+      case FileKind::pnm:
+        return decode_pnm(std::string_view(bytes).substr(offsets[index]), options);
+      case FileKind::tiff: return decode_tiff(bytes, offsets[index], options);
+      case FileKind::pdf: break;
     }
-    return render_pdf_page(pdf, index, options);
+    return render_pdf_page(pdf, pdf.pages[index], options);
   }
 
   std::string name;
   std::string bytes;
   ImageOptions options;
-  Kind kind{};
+  FileKind kind{};
   int page_count = 1;
-  std::vector<std::uint64_t> tiff_pages;
-  PdfSource pdf;
+  /// Where each page is in `bytes`.
+  std::vector<std::uint64_t> offsets{0};
+  Pdf pdf;
 };
 
 Document::Document(const std::filesystem::path& path, const ImageOptions& options)
@@ -123,6 +111,12 @@ Document::Document(std::span<const std::byte> bytes, const ImageOptions& options
 int Document::page_count() const noexcept { return state_->page_count; }
 
 Image Document::page(int index) const {
+  SalvagedPage page = salvage_page(index);
+  if (!page.damage.empty()) fail(ErrorCode::invalid_data, page.damage);
+  return std::move(page.image);
+}
+
+SalvagedPage Document::salvage_page(int index) const {
   const State& state = *state_;
   if (index < 0 || index >= state.page_count) {
     fail(ErrorCode::invalid_argument, state.name, " has ", state.page_count,
@@ -130,7 +124,13 @@ Image Document::page(int index) const {
   }
   const std::string name =
       state.page_count == 1 ? state.name : concat("page ", index + 1, " of ", state.name);
-  return naming(name, [&] { return state.decode(index); });
+  return naming(name, [&] {
+    SalvagedPage page = state.decode(index);
+    if (page.damage.empty()) return page;
+    if (is_one_colour(page.image)) fail(ErrorCode::invalid_data, page.damage);
+    page.damage = concat("cannot read all of ", name, ": ", page.damage);
+    return page;
+  });
 }
 
 Image load_image(const std::filesystem::path& path, const ImageOptions& options) {

@@ -1,10 +1,13 @@
+#include "image/pdf.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <sstream>
 
 #include "image/codecs.hpp"
-#include "image/pixels.hpp"
+#include "image/pdf_survey.hpp"
 #include "image/subprocess.hpp"
+#include "support/names.hpp"
 #include "support/text.hpp"
 
 namespace mortar::detail {
@@ -13,94 +16,101 @@ namespace {
 constexpr std::chrono::seconds time_limit(120);
 constexpr std::size_t text_limit = 16 << 20;
 
-[[noreturn]] void fail_as_damaged(const std::string& errors) {
-  fail(ErrorCode::invalid_data, "damaged PDF: ", errors.substr(0, errors.find('\n')));
+/// Pixels in an inch. A scan finer than 300 dpi that covers much less than a sheet of paper is
+/// drawn with its own pixels, or with as many as the sheet would get if that is fewer.
+double wanted_dpi(const PdfSurvey& page, double dpi) {
+  const double scan_dpi = page.scan_density * 72 / page.unit;
+  const double share_of_sheet = page.scan_length * page.unit / (11 * 72);
+  if (scan_dpi <= 310 || share_of_sheet > 2.0 / 3) return dpi;
+  return std::max(dpi, std::min(scan_dpi, dpi / share_of_sheet));
 }
 
-ProgramResult run_poppler(std::vector<std::string> command, const PdfSource& pdf,
-                          std::size_t output_limit) {
-  // An absolute path cannot be taken for an option or a URL.
-  command.push_back(pdf.path.empty() ? "-" : std::filesystem::absolute(pdf.path).string());
-  ProgramResult result;
+/// Pixels in 72 of the page's units, which poppler takes for an inch whatever `UserUnit` says.
+std::int64_t resolution_for(const PdfSurvey& page, const ImageOptions& options) {
+  double resolution =
+      std::clamp(std::round(wanted_dpi(page, options.pdf_dpi) * page.unit), 1.0, 1e9);
+  while (resolution >= 1) {
+    const double pixels =
+        std::ceil(page.width * resolution / 72) * std::ceil(page.height * resolution / 72);
+    const double share = static_cast<double>(options.max_pixels) / pixels;
+    if (share >= 1) return static_cast<std::int64_t>(resolution);
+    resolution = std::min(resolution - 1, std::ceil(resolution * std::sqrt(share)));
+  }
+  fail(ErrorCode::limit_exceeded, "the page has more pixels than the limit of ", options.max_pixels,
+       " at any resolution");
+}
+
+/// poppler draws what it can and succeeds. This is its first error that may have cost some text.
+std::string first_loss(const std::string& errors) {
+  // Whole files from careless programs draw these, which are about what it mends or never shows.
+  constexpr std::string_view harmless[] = {"annot",
+                                           "blend mode",
+                                           "destination",
+                                           "emc operator",
+                                           "endstream",
+                                           "extgstate",
+                                           "fields array",
+                                           "hint",
+                                           "icc",
+                                           "linearization",
+                                           "outline",
+                                           "shading",
+                                           "marked content",
+                                           "no current point",
+                                           "optional content",
+                                           "xref",
+                                           "name token",
+                                           "restoring state"};
+  std::istringstream lines(errors);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("Syntax Error") && !line.starts_with("Internal Error") &&
+        !line.starts_with("Unimplemented") && !line.starts_with("Bogus memory") &&
+        !line.starts_with("Out of memory")) {
+      continue;
+    }
+    const std::string lower = lower_case(line);
+    const auto is_in_line = [&](std::string_view part) { return lower.find(part) != lower.npos; };
+    if (std::ranges::none_of(harmless, is_in_line)) return line.substr(0, 200);
+  }
+  return "";
+}
+
+ProgramResult draw(const Pdf& pdf, int number, std::int64_t resolution,
+                   const ImageOptions& options) {
+  const std::size_t limit = 3 * std::min<std::size_t>(options.max_pixels, 1 << 29) + text_limit;
+  // The path is absolute, so it cannot be taken for an option or a URL.
+  std::vector<std::string> command{"pdftoppm",
+                                   "-cropbox",
+                                   "-r",
+                                   concat(resolution),
+                                   "-f",
+                                   concat(number),
+                                   "-l",
+                                   concat(number),
+                                   pdf.path.empty() ? "-" : pdf.path.string()};
   try {
-    result = run_program(std::move(command), pdf.bytes, time_limit, output_limit);
+    return run_program(std::move(command), pdf.bytes, time_limit, limit);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::not_found) throw;
     fail(ErrorCode::unsupported, error.what(), "; install poppler-utils to read PDF files");
   }
-  if (result.succeeded) return result;
-  if (result.errors.find("password") != std::string::npos) {
-    fail(ErrorCode::unsupported, "the PDF needs a password");
-  }
-  fail_as_damaged(result.errors);
-}
-
-/// What follows the last `label`. The document's own title, which could hold it too, comes first.
-std::istringstream field(const std::string& report, std::string_view label) {
-  const std::size_t at = report.rfind(label);
-  std::istringstream value(at == std::string::npos ? "" : report.substr(at + label.size()));
-  value.imbue(std::locale::classic());
-  return value;
-}
-
-int resolution_for(const PdfSource& pdf, const std::string& number, const ImageOptions& options) {
-  const std::string report =
-      run_poppler({"pdfinfo", "-f", number, "-l", number}, pdf, text_limit).output;
-  double width = 0;
-  double height = 0;
-  char times = 0;
-  if (!(field(report, number + " size:") >> width >> times >> height) || width * height <= 0) {
-    fail(ErrorCode::invalid_data, "damaged PDF: the page has no size");
-  }
-  const auto pixels_at = [&](int dpi) {
-    return std::ceil(width * dpi / 72) * std::ceil(height * dpi / 72);
-  };
-  int dpi = options.pdf_dpi;
-  while (dpi > 0 && pixels_at(dpi) > static_cast<double>(options.max_pixels)) --dpi;
-  if (dpi == 0) {
-    fail(ErrorCode::limit_exceeded, "the page has more pixels than the limit of ",
-         options.max_pixels, " at any resolution");
-  }
-  return dpi;
-}
-
-Image decode_ppm(std::string_view bytes) {
-  std::istringstream header{std::string(bytes.substr(0, 64))};
-  header.imbue(std::locale::classic());
-  std::string magic;
-  int width = 0;
-  int height = 0;
-  int white = 0;
-  header >> magic >> width >> height >> white;
-  const std::size_t size = std::size_t{3} * width * height;
-  if (!header || magic != "P6" || bytes.size() <= size) {
-    fail(ErrorCode::invalid_data, "damaged PDF: the page cannot be rendered");
-  }
-  Image image(width, height);
-  std::copy_n(unsigned_data(bytes) + bytes.size() - size, size, image.row(0));
-  return image;
 }
 
 }  // namespace
 
-int count_pdf_pages(const PdfSource& pdf) {
-  int count = 0;
-  field(run_poppler({"pdfinfo"}, pdf, text_limit).output, "\nPages:") >> count;
-  if (count < 1) fail(ErrorCode::invalid_data, "damaged PDF: it has no pages");
-  check_page_count(count);
-  return count;
-}
-
-Image render_pdf_page(const PdfSource& pdf, int index, const ImageOptions& options) {
-  const std::string number = std::to_string(index + 1);
-  const std::string dpi = std::to_string(resolution_for(pdf, number, options));
-  const std::size_t limit = 3 * std::min<std::size_t>(options.max_pixels, 1 << 29) + text_limit;
-  const ProgramResult result =
-      run_poppler({"pdftoppm", "-cropbox", "-r", dpi, "-f", number, "-l", number}, pdf, limit);
-  Image page = decode_ppm(result.output);
-  // Poppler draws what it can and succeeds, even when that is nothing.
-  if (!result.errors.empty() && is_one_colour(page)) fail_as_damaged(result.errors);
-  return page;
+SalvagedPage render_pdf_page(const Pdf& pdf, const PdfPage& page, const ImageOptions& options) {
+  if (page.number == 0) fail(ErrorCode::invalid_data, "damaged PDF: the page is lost");
+  const PdfSurvey survey = with_qpdf_errors([&] { return survey_page(pdf, page, options); });
+  const ProgramResult result = draw(pdf, page.number, resolution_for(survey, options), options);
+  if (!result.succeeded || result.output.empty()) {
+    fail(ErrorCode::invalid_data, "damaged PDF: the page cannot be drawn: ",
+         result.errors.substr(0, std::min<std::size_t>(result.errors.find('\n'), 200)));
+  }
+  SalvagedPage drawn = decode_pnm(result.output, options);
+  for (const std::string& damage : {page.damage, survey.damage, first_loss(result.errors)}) {
+    if (drawn.damage.empty() && !damage.empty()) drawn.damage = "damaged PDF: " + damage;
+  }
+  return drawn;
 }
 
 }  // namespace mortar::detail

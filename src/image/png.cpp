@@ -1,5 +1,6 @@
 #include <png.h>
 
+#include <algorithm>
 #include <bit>
 #include <csetjmp>
 #include <cstdio>
@@ -26,6 +27,7 @@ class PngDecoder {
     attempt([&] {
       png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
       png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, unsigned_data("eXIf"), 1);
+      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, unsigned_data("pHYs"), 1);
     });
   }
   PngDecoder(const PngDecoder&) = delete;
@@ -39,20 +41,31 @@ class PngDecoder {
     calls();
   }
 
-  void read_rows(void* pixels, int passes) {
-    attempt([&] {
-      const std::size_t row_size = png_get_rowbytes(png, info);
-      for (int pass = 0; pass < passes; ++pass) {
-        for (std::size_t y = 0; y < png_get_image_height(png, info); ++y) {
-          png_read_row(png, static_cast<png_bytep>(pixels) + y * row_size, nullptr);
+  /// Returns how many rows have pixels. An interlaced image's early passes fill whole blocks.
+  int read_rows(void* pixels, int passes) {
+    const int height = png_get_image_height(png, info);
+    const std::size_t row_size = png_get_rowbytes(png, info);
+    int filled = 0;
+    try {
+      attempt([&] {
+        for (int pass = 0; pass < passes; ++pass) {
+          for (int y = 0; y < height; ++y) {
+            png_read_row(png, nullptr, static_cast<png_bytep>(pixels) + y * row_size);
+            filled = std::max(filled, y + 1);
+          }
         }
-      }
-    });
+      });
+    } catch (const Error& error) {
+      damage = error.what();
+    }
+    return filled;
   }
 
   int orientation() {
     // EXIF may also follow the pixels. Damage after them costs nothing else, so it is let pass.
-    if (setjmp(png_jmpbuf(png)) == 0) png_read_end(png, info);
+    if (damage.empty()) {
+      if (setjmp(png_jmpbuf(png)) == 0) png_read_end(png, info);
+    }
     png_uint_32 size = 0;
     png_bytep exif = nullptr;
     if (png_get_eXIf_1(png, info, &size, &exif) == 0) return 1;
@@ -61,6 +74,7 @@ class PngDecoder {
 
   png_structp png = nullptr;
   png_infop info = nullptr;
+  std::string damage;
 
  private:
   static void stop(png_structp png, const char* message) {
@@ -71,12 +85,13 @@ class PngDecoder {
 
   static void read(png_structp png, png_bytep to, std::size_t size) {
     std::string_view& unread = static_cast<PngDecoder*>(png_get_io_ptr(png))->unread_;
-    if (size > unread.size()) png_error(png, "the file is cut short");
+    if (size > unread.size()) png_error(png, cut_short);
     std::memcpy(to, unread.data(), size);
     unread.remove_prefix(size);
     // libpng would make room for whatever length a chunk declares.
     if ((png_get_io_state(png) & PNG_IO_CHUNK_HDR) != 0 && png_get_uint_32(to) > unread.size()) {
-      png_error(png, "the file is cut short");
+      if (std::memcmp(to + 4, "IDAT", 4) != 0) png_error(png, cut_short);
+      png_save_uint_32(to, unread.size());
     }
   }
 
@@ -97,7 +112,7 @@ png_uint_32 png_format(PixelFormat format) {
 
 }  // namespace
 
-Image decode_png(std::string_view bytes, const ImageOptions& options) {
+SalvagedPage decode_png(std::string_view bytes, const ImageOptions& options) {
   PngDecoder decoder(bytes);
   png_structp png = decoder.png;
   png_infop info = decoder.info;
@@ -121,15 +136,16 @@ Image decode_png(std::string_view bytes, const ImageOptions& options) {
     png_read_update_info(png, info);
   });
 
-  if (deep_grey) {
-    std::vector<std::uint16_t> samples(static_cast<std::size_t>(width) * height);
-    decoder.read_rows(samples.data(), passes);
-    return orient(narrow_grey(samples, width, height), decoder.orientation());
-  }
   const PixelFormat colour = alpha ? PixelFormat::rgba : PixelFormat::rgb;
   Image image(width, height, grey ? PixelFormat::grey : colour);
-  decoder.read_rows(image.row(0), passes);
-  return orient(std::move(image), decoder.orientation());
+  std::vector<std::uint16_t> samples(deep_grey ? image.pixels().size() : 0);
+  const int rows =
+      decoder.read_rows(deep_grey ? static_cast<void*>(samples.data()) : image.row(0), passes);
+  if (deep_grey) image = narrow_grey(samples, width, height);
+  blank_rows(image, rows, height);
+  image = with_square_pixels(std::move(image), png_get_x_pixels_per_meter(png, info),
+                             png_get_y_pixels_per_meter(png, info), options);
+  return {orient(std::move(image), decoder.orientation()), decoder.damage};
 }
 
 }  // namespace mortar::detail

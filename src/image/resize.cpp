@@ -63,7 +63,8 @@ Image resize(ImageView image, int width, int height, PixelFormat format) {
       Colour sum{0.5F, 0.5F, 0.5F};  // So that the conversion rounds.
       const float* source = &blended[size * taps.first];
       for (const float weight : taps.weights) {
-        for (int channel = 0; channel < 3; ++channel) sum[channel] += weight * source[from[channel]];
+        for (int channel = 0; channel < 3; ++channel)
+          sum[channel] += weight * source[from[channel]];
         source += size;
       }
       for (int channel = 0; channel < 3; ++channel) {

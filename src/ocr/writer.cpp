@@ -72,7 +72,8 @@ std::string json_page(const Page& page, std::string_view source, int number) {
     for (const Word& word : line.words) words.push_back(concat('{', json_fields(word), '}'));
     lines.push_back(concat('{', json_fields(line), ",\"words\":[", detail::join(words, ","), "]}"));
   }
-  return concat("{\"source\":", json_string(source), ",\"page\":", number,
+  const std::string error = page.damage.empty() ? "" : ",\"error\":" + json_string(page.damage);
+  return concat("{\"source\":", json_string(source), ",\"page\":", number, error,
                 ",\"width\":", page.width, ",\"height\":", page.height, ",\"angle\":", page.angle,
                 ",\"lines\":[", detail::join(lines, ","), "]}\n");
 }

@@ -16,8 +16,10 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=fuzzer")
   # The parsers alone: that builds in a fraction of the time, and leaves out all that downloads.
   set(parsers
     graph/attribute.cpp graph/embed.cpp graph/graph.cpp graph/writer.cpp
-    image/document.cpp image/jpeg.cpp image/pdf.cpp image/pixels.cpp image/png.cpp
-    image/subprocess.cpp image/tiff.cpp image/webp.cpp
+    image/deflate.cpp image/document.cpp image/gif.cpp image/jpeg.cpp image/jpeg2000.cpp
+    image/pdf.cpp image/pdf_index.cpp image/pdf_objects.cpp image/pdf_repair.cpp
+    image/pdf_streams.cpp image/pdf_survey.cpp image/pixels.cpp image/png.cpp image/pnm.cpp
+    image/subprocess.cpp image/tiff.cpp image/tiff_file.cpp image/webp.cpp
     model/mapped_file.cpp model/model_info.cpp
     ocr/config.cpp ocr/dictionary.cpp ocr/unicode.cpp
     providers/provider.cpp runtime/error.cpp
@@ -31,7 +33,8 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=fuzzer")
   # These sources also hold functions that call the rest of Mortar. The linker drops them.
   target_compile_options(${program} PRIVATE -ffunction-sections -fdata-sections)
   target_link_options(${program} PRIVATE -fsanitize=fuzzer LINKER:--gc-sections,-z,start-stop-gc)
-  target_link_libraries(${program} PRIVATE mortar_support Ort::headers jpeg png tiff)
+  target_link_libraries(${program} PRIVATE mortar_support Ort::headers gif jpeg png tiff)
+  target_compile_definitions(${program} PRIVATE POINTERHOLDER_TRANSITION=4)
 else()
   set(program fuzz_replay)
   add_executable(${program} EXCLUDE_FROM_ALL replay.cpp ${fuzz_targets} ${hidden})
@@ -44,6 +47,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(yaml-cpp REQUIRED)
-pkg_check_modules(FUZZ_CODECS REQUIRED IMPORTED_TARGET libwebpdemux libwebp libexif)
+pkg_check_modules(FUZZ_CODECS REQUIRED IMPORTED_TARGET
+  libwebpdemux libwebp libexif libopenjp2 libqpdf zlib)
 target_link_libraries(${program} PRIVATE CURL::libcurl PkgConfig::FUZZ_CODECS yaml-cpp)
 target_include_directories(${program} PRIVATE "${src}" "${cli}" "${PROJECT_SOURCE_DIR}/tests")

@@ -14,18 +14,19 @@ void check(const Image& page) {
 }  // namespace
 
 bool bmp(std::string_view input) {
-  const auto page = attempt([&] { return detail::decode_bmp(input, small); });
+  const auto page = attempt([&] { return detail::decode_bmp(input, small).image; });
   if (page) check(*page);
   return page.has_value();
 }
 
-/// Mortar's code around libjpeg, libpng, libwebp, libtiff and libexif.
+/// Mortar's code for PNM, and around the libraries for the other formats.
 bool image(std::string_view input) {
   // A PDF is read by another program.
   if (input.find("%PDF-") != std::string_view::npos) return false;
   const auto document = attempt([&] { return Document(bytes_of(input), small); });
   if (!document) return false;
-  const auto page = attempt([&] { return document->page(document->page_count() - 1); });
+  const auto page =
+      attempt([&] { return document->salvage_page(document->page_count() - 1).image; });
   if (page) check(*page);
   return page.has_value();
 }

@@ -116,6 +116,10 @@ def image():
     yield from (encode(mode, "PNG") for mode in ("1", "LA", "I;16"))
     yield from (encode(mode, "JPEG", progressive=True) for mode in ("L", "CMYK"))
     yield from (encode(mode, "TIFF") for mode in ("L", "LA", "I;16", "RGBA", "CMYK", "YCbCr"))
+    yield from (encode(mode, "JPEG2000") for mode in ("L", "RGBA", "YCbCr"))
+    yield from (encode(mode, "PPM") for mode in ("1", "RGB", "I;16"))
+    yield b"P2 2 1 9 0 9 P7 WIDTH 1 HEIGHT 1 DEPTH 2 MAXVAL 255 ENDHDR ab"
+    yield encode("P", "GIF", transparency=0)
     yield encode("RGBA", "WEBP", lossless=True)
     yield encode("1", "TIFF", compression="group4", dpi=(204, 98))
     yield encode("L", "TIFF", compression="jpeg")

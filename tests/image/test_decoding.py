@@ -1,34 +1,12 @@
-"""Every decoder against Pillow, and on damaged files."""
+"""Every decoder against Pillow, and on mangled files."""
 
 import io
 import random
 import struct
-import subprocess
 
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
-
-
-@pytest.fixture
-def convert(build_dir):
-    def run(*paths, **options):
-        command = [build_dir / "bin" / "image_convert", *paths]
-        result = subprocess.run(command, capture_output=True, check=True, timeout=120, **options)
-        assert result.stderr == b""
-        return result.stdout.decode(errors="replace").splitlines()
-
-    return run
-
-
-@pytest.fixture
-def decode(convert, tmp_path):
-    def run(content):
-        (tmp_path / "image").write_bytes(content)
-        assert convert(tmp_path / "image") == ["ok"]
-        return np.array(Image.open(tmp_path / "image.png").convert("RGBA"), int)
-
-    return run
 
 
 def encode(mode, kind, **options):
@@ -49,6 +27,12 @@ KINDS = [
     ("P", "PNG", {"transparency": 0}),
     *[(mode, "JPEG", {}) for mode in ("L", "RGB", "CMYK")],
     ("RGB", "JPEG", {"progressive": True}),
+    *[(mode, "JPEG2000", {}) for mode in ("L", "LA", "RGB", "RGBA", "CMYK", "YCbCr")],
+    ("RGB", "JPEG2000", {"no_jp2": True, "irreversible": True, "tile_size": (16, 16)}),
+    ("L", "JPEG2000", {"signed": True}),
+    *[(mode, "GIF", {"interlace": mode == "P"}) for mode in ("L", "P")],
+    ("P", "GIF", {"transparency": 0}),
+    *[(mode, "PPM", {}) for mode in ("1", "L", "RGB")],
     ("RGB", "WEBP", {}),
     ("RGBA", "WEBP", {"lossless": True}),
     *[(mode, "BMP", {}) for mode in ("1", "L", "P", "RGB")],
@@ -75,7 +59,7 @@ def test_orientation_is_applied(decode, kind):
         assert np.abs(decode(content) - pillow_decode(content)).max() <= 2, orientation
 
 
-@pytest.mark.parametrize("kind", ["PNG", "TIFF"])
+@pytest.mark.parametrize("kind", ["PNG", "TIFF", "JPEG2000", "PPM"])
 @pytest.mark.parametrize("bits", [8, 12, 16])
 def test_deep_grey_is_scaled_to_the_bits_in_use(decode, kind, bits):
     levels = np.arange(256, dtype=np.uint16).reshape(16, 16)
@@ -91,8 +75,32 @@ def test_a_big_endian_tiff(decode):
     assert decode(file.getvalue())[..., 0].tolist() == [[0x12, 0xFF]]
 
 
-def test_a_fax_gets_square_pixels(decode):
-    assert decode(encode("1", "TIFF", dpi=(204, 98))).shape == (42, 37, 4)
+@pytest.mark.parametrize("kind", ["TIFF", "PNG", "JPEG", "BMP"])
+def test_a_fax_gets_square_pixels(decode, kind):
+    shapes = {(204, 98): (42, 37), (204, 196): (21, 37), (204, 391): (21, 74), (1, 300): (21, 37)}
+    for dpi, shape in shapes.items():
+        assert decode(encode("L", kind, dpi=dpi)).shape[:2] == shape
+
+
+def test_pnm_as_text_with_comments_and_several_pages(salvage):
+    content = (
+        b"P1 # a comment\n3 1\n01 0\n"
+        b"P2\n2 1 15\n5 # another\n15\n"
+        b"P3 1 1 1000 200 200 200\n"
+        b"P5 2 1 255\n\n#"
+        b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 2\nMAXVAL 255\nTUPLTYPE GRAYSCALE_ALPHA\nENDHDR\n\7\xff"
+    )
+    pages = [(result, levels[0].tolist()) for result, levels in salvage(content)]
+    assert pages == [("ok", row) for row in ([255, 0, 255], [85, 255], [51], [10, 35], [7])]
+
+
+def test_resize_agrees_with_pillow(decode):
+    noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, (90, 120, 3), np.uint8))
+    file = io.BytesIO()
+    noise.save(file, "PPM")
+    for size in [(119, 89), (80, 50), (61, 46), (60, 45), (17, 31), (1, 2), (70, 200), (333, 91)]:
+        found = decode(file.getvalue(), "--size", *map(str, size))[..., :3]
+        assert np.abs(found - np.array(noise.resize(size, Image.Resampling.BILINEAR))).max() <= 1
 
 
 def bmp(width, height, bits, compression, table, pixels):
@@ -110,27 +118,7 @@ def test_bmp_runs_masks_and_top_down_rows(decode):
     assert decode(top_down).tolist() == [[[255, 0, 0, 255]], [[0, 0, 255, 255]]]
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "BMP", "TIFF", "PDF"])
-def test_a_file_cut_short_is_an_error(convert, tmp_path, kind):
-    content = encode("RGB", kind)
-    (tmp_path / "cut").write_bytes(content[: len(content) * (3 if kind == "PDF" else 7) // 10])
-    (message,) = convert(tmp_path / "cut")
-    assert f"cut: damaged {kind}" in message.upper().replace("CUT: DAMAGED", "cut: damaged")
-
-
-def test_damage_that_leaves_a_blank_page_is_an_error(convert, tmp_path):
-    (tmp_path / "a.pdf").write_bytes(encode("RGB", "PDF").replace(b"\xff\xd8\xff", b"abc", 1))
-    fax = bytearray(encode("1", "TIFF", compression="group4"))
-    tags = Image.open(io.BytesIO(fax)).tag_v2
-    (start,), (length,) = tags[273], tags[279]
-    fax[start : start + length] = bytes(length)
-    (tmp_path / "a.tif").write_bytes(fax)
-    pdf, tiff = convert(tmp_path / "a.pdf", tmp_path / "a.tif")
-    assert "damaged PDF" in pdf
-    assert "damaged TIFF" in tiff
-
-
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "BMP", "TIFF"])
+@pytest.mark.parametrize("kind", ["JPEG", "JPEG2000", "PNG", "GIF", "WEBP", "BMP", "PPM", "TIFF"])
 def test_the_pixel_limit_holds(convert, tmp_path, kind):
     Image.new("L", (1001, 1000)).save(tmp_path / "large", kind)
     assert "1001x1000 pixels are more than the limit" in convert(tmp_path / "large")[0]

@@ -48,6 +48,55 @@ def test_a_folder_is_read_in_order_past_its_bad_files(read, tmp_path):
     assert "page3.jpg: not a JPEG" in result.stderr and "does not exist" in records[4]["error"]
 
 
+def test_a_folder_gives_every_image_once_and_names_what_it_passes_over(read, tmp_path):
+    scans, elsewhere = tmp_path / "scans", tmp_path / "elsewhere"
+    for folder in (scans / "real", elsewhere):
+        folder.mkdir(parents=True)
+    kinds = {"a.gif": "GIF", "b.jp2": "JPEG2000", "c.pgm": "PPM", "fax.001": "TIFF", "plain": "PNG"}
+    for name, kind in {**kinds, "real/d.png": "PNG", "../elsewhere/e.png": "PNG"}.items():
+        paragraph(LINES[:1]).save(scans / name, kind)
+    links = {"alias": "real", "linked": elsewhere, "linked2": elsewhere, "up": ".."}
+    for name, target in {**links, "../elsewhere/back": scans, "dangling": "nowhere"}.items():
+        (scans / name).symlink_to(target)
+    (scans / "notes.txt").write_text("P1 is the first page")
+    (scans / ".hidden.png").touch()
+    os.mkfifo(scans / "pipe")
+
+    result = read.run("--json", scans)
+    records = [json.loads(line) for line in result.stdout.splitlines()]
+    names = sorted([*kinds, "linked/e.png", "real/d.png"])
+    assert [record["source"] for record in records] == [str(scans / name) for name in names]
+    assert all(texts(record) == LINES[:1] for record in records)
+    heading, *listed = result.stderr.splitlines()
+    assert heading == "warning: passed over 8 files:"
+    passed = [
+        ".hidden.png",
+        "alias",
+        "dangling",
+        "linked/back",
+        "linked2",
+        "notes.txt",
+        "pipe",
+        "up",
+    ]
+    assert [line.partition(":")[0].strip() for line in listed] == [str(scans / n) for n in passed]
+
+
+@pytest.mark.parametrize("name", ["scan.jpg", "scan.png", "scan.tif", "scan.pdf"])
+def test_a_damaged_file_gives_its_text_with_the_error(read, name):
+    lines = phrases(8, 2)
+    path = read.save(paragraph(lines), name, resolution=200)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 7 // 10])
+    result = read.run("--json", path, code=1)
+    record = json.loads(result.stdout)
+    assert texts(record)[:4] == lines[:4]
+    assert f"{name}: damaged" in record["error"] and result.stderr == f"error: {record['error']}\n"
+
+
+def test_a_small_scan_placed_at_1200_dpi_is_read(read):
+    assert texts(read(read.save(paragraph(LINES), "scan.pdf", resolution=1200))) == LINES
+
+
 def test_an_image_over_the_limit_is_refused(read):
     page = read(Image.new("1", (12000, 12000)), code=1)
     assert "12000x12000 pixels are more than the limit of 100000000" in page["error"]

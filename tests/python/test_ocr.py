@@ -1,5 +1,6 @@
 """mortar.ocr, and the command that the package installs."""
 
+import io
 import json
 import pickle
 import shutil
@@ -10,7 +11,7 @@ import mortar
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
-from text_images import paragraph
+from text_images import paragraph, phrases
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +76,53 @@ def test_reads_paths_bytes_and_pages(reader, heading, tmp_path):
         assert pages == [("Corner Bakery", 0), ("Corner Bakery", 180)]
     with pytest.raises(ValueError, match="2 pages; use read_pages"):
         reader.read(path)
+
+
+def encoded(image, kind, **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["TIFF", "PNG"])
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_a_pil_fax_reads_as_its_file_does(reader, heading, kind, orientation):
+    upright = heading.resize((heading.width, heading.height // 2))
+    exif = Image.Exif()
+    exif[0x112] = orientation
+    fax, dpi = (
+        (upright, (204, 98)) if orientation == 1 else (upright.rotate(90, expand=True), (98, 204))
+    )
+    content = encoded(fax, kind, dpi=dpi, exif=exif)
+    page = reader.read(Image.open(io.BytesIO(content)))
+    assert page == reader.read(content)
+    assert (page.height, page.text.strip()) == (2 * upright.height, "Corner Bakery")
+
+
+def test_a_damaged_image_raises_with_what_could_be_read(reader):
+    lines = phrases(6, 2)
+    content = encoded(paragraph(lines), "JPEG")[:-2000]
+    with pytest.raises(mortar.ocr.DamagedError, match="cut short") as caught:
+        reader.read(content)
+    (page,) = pickle.loads(pickle.dumps(caught.value)).pages
+    assert page.text.splitlines()[:3] == lines[:3] and page.damage == str(caught.value)
+    with pytest.raises(mortar.InvalidDataError, match="cut short"):
+        reader.detect(content)
+
+
+def test_the_pages_of_a_damaged_file_come_before_its_error(reader, heading):
+    options = {"compression": "tiff_lzw", "save_all": True, "append_images": [heading] * 2}
+    pages = reader.read_pages(encoded(heading, "TIFF", **options)[:-500])
+    first, second, lost = next(pages), next(pages), next(pages)
+    assert first == second and (first.text.strip(), first.damage) == ("Corner Bakery", "")
+    assert lost.lines == [] and "page 3 of the image: damaged TIFF" in lost.damage
+    with pytest.raises(mortar.InvalidDataError, match="page 3"):
+        next(pages)
+
+
+def test_a_page_pickled_by_the_first_release_opens():
+    stored = b"\x80\x02cmortar.ocr\nPage\n)\x81](K\x08K\x06KZ]X\x01\x00\x00\x00aeb."
+    assert pickle.loads(stored) == mortar.ocr.Page(8, 6, 90, [], "a", damage="")
 
 
 def test_stages_run_alone(reader, heading):

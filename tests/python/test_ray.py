@@ -67,12 +67,15 @@ def test_ocr_gives_a_row_for_each_page_or_error(ray, assets, tmp_path):
     pages = [paragraph([text]) for text in ("Anchor barrel", "Cotton desert")]
     pages[0].save(tmp_path / "two.tiff", save_all=True, append_images=pages[1:])
     (tmp_path / "bad.png").write_text("no image")
-    names = ["two.tiff", "bad.png", "absent.png"]
+    paragraph(["Anchor barrel", "Cotton desert"]).save(tmp_path / "cut.jpg")
+    (tmp_path / "cut.jpg").write_bytes((tmp_path / "cut.jpg").read_bytes()[:-500])
+    names = ["two.tiff", "bad.png", "absent.png", "cut.jpg"]
     dataset = ray.data.from_items([{"name": name, "path": str(tmp_path / name)} for name in names])
     rows = mortar.ray.read_text(dataset, assets / "ocr-v4", rows_per_batch=1, workers=1).take_all()
 
     rows.sort(key=lambda row: (row["name"], row["page"] or 0))
-    absent, bad, first, second = rows
+    absent, bad, cut, first, second = rows
+    assert cut["text"].startswith("Anchor barrel") and "cut short" in cut["error"]
     assert "absent.png" in absent["error"] and "bad.png" in bad["error"]
     assert (bad["text"], bad["path"]) == (None, str(tmp_path / "bad.png"))
     assert (first["page"], first["text"].strip(), first["error"]) == (1, "Anchor barrel", None)

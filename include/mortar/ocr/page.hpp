@@ -42,6 +42,8 @@ struct MORTAR_API Page {
   std::vector<Line> lines;
   /// The time spent inside the models, summed over threads.
   double model_seconds = 0;
+  /// Why text may be missing or wrong. A reader sees only pixels, so copy it from `SalvagedPage`.
+  std::string damage{};
 
   /// One row of the page on each line, with a tab between the cells of a row.
   std::string text() const;

@@ -15,7 +15,8 @@ class MORTAR_API Writer {
   /// Writes the header, if the format has one. The stream must outlive the writer.
   Writer(std::ostream& stream, Format format);
 
-  /// `source` names the file, and `number` counts its pages from 1.
+  /// `source` names the file, and `number` counts its pages from 1. In JSON Lines, a damaged
+  /// page has an `error` beside its lines.
   void write(const Page& page, std::string_view source, int number = 1);
   /// Records a file that could not be read. Only JSON Lines has a place for that.
   void write_error(std::string_view source, std::string_view message);

@@ -1,0 +1,143 @@
+#include "image/pdf_objects.hpp"
+
+#include <qpdf/Pipeline.hh>
+#include <qpdf/QPDFExc.hh>
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+#include <stdexcept>
+
+#include "image/codecs.hpp"
+#include "support/text.hpp"
+
+namespace mortar::detail {
+namespace {
+
+class BoundedText final : public Pipeline {
+ public:
+  explicit BoundedText(std::size_t limit) : Pipeline("text", nullptr), limit_(limit) {}
+
+  void write(const unsigned char* data, std::size_t size) override {
+    if (text && size > limit_ - text->size()) text.reset();
+    if (!text) throw std::runtime_error("the stream is too long");  // qpdf catches it and stops.
+    text->append(reinterpret_cast<const char*>(data), size);
+  }
+  void finish() override {}
+
+  std::optional<std::string> text = "";
+
+ private:
+  std::size_t limit_;
+};
+
+bool was_reindexed(QPDF& objects) {
+  return std::ranges::any_of(objects.getWarnings(), [](const QPDFExc& warning) {
+    return warning.getMessageDetail().find("reconstruct") != std::string::npos;
+  });
+}
+
+/// Nothing if the file needs repair.
+std::vector<PdfPage> list_sound_pages(const Pdf& pdf) try {
+  const std::unique_ptr<QPDF> objects = read_objects(pdf);
+  const PdfObject root = entry(objects->getRoot(), "/Pages");
+  std::vector<PdfPage> pages;
+  for (PdfObject& page : pages_under(root)) {
+    if (page.isNull()) return {};
+    pages.push_back({static_cast<int>(pages.size()) + 1, page.getObjectID(), page.getGeneration()});
+  }
+  // Repair cannot decrypt, and poppler may yet find its way.
+  if (objects->isEncrypted()) return pages;
+  const bool miscounted = number_or(entry(root, "/Count"), 0) != static_cast<double>(pages.size());
+  if (miscounted || was_reindexed(*objects)) return {};
+  return pages;
+} catch (const QPDFExc& error) {
+  if (error.getErrorCode() == qpdf_e_password)
+    fail(ErrorCode::unsupported, "the PDF needs a password");
+  return {};
+}
+
+}  // namespace
+
+std::unique_ptr<QPDF> read_objects(const Pdf& pdf) {
+  auto objects = std::make_unique<QPDF>();
+  objects->setSuppressWarnings(true);
+  if (pdf.path.empty()) {
+    objects->processMemoryFile("PDF", pdf.bytes.data(), pdf.bytes.size());
+  } else {
+    objects->processFile(to_utf8(pdf.path).c_str());
+  }
+  return objects;
+}
+
+PdfObject entry(PdfObject object, const std::string& key) {
+  if (object.isStream()) object = object.getDict();
+  return object.isDictionary() ? object.getKey(key) : PdfObject::newNull();
+}
+
+PdfObject inherited_entry(PdfObject page, const std::string& key) {
+  for (int depth = 0; depth < 100 && !page.isNull() && entry(page, key).isNull(); ++depth) {
+    page = entry(page, "/Parent");
+  }
+  return entry(page, key);
+}
+
+std::vector<PdfObject> items_of(PdfObject object) {
+  if (object.isArray()) return object.getArrayAsVector();
+  return std::vector<PdfObject>(object.isNull() ? 0 : 1, object);
+}
+
+double number_or(PdfObject object, double absent) {
+  if (object.isInteger()) return static_cast<double>(object.getIntValue());
+  if (!object.isReal()) return absent;
+  // qpdf's own conversion follows the program's locale.
+  std::istringstream text(object.getRealValue());
+  text.imbue(std::locale::classic());
+  double value = 0;
+  return text >> value ? value : absent;
+}
+
+std::optional<std::string> unpack(PdfObject stream, std::size_t limit) {
+  BoundedText sink(limit);
+  stream.pipeStreamData(&sink, nullptr, 0, qpdf_dl_specialized, true);
+  return std::move(sink.text);
+}
+
+std::vector<PdfObject> pages_under(const PdfObject& root) {
+  std::vector<PdfObject> pages;
+  std::vector<PdfObject> waiting{root};
+  std::set<QPDFObjGen> entered;
+  while (!waiting.empty()) {
+    PdfObject node = waiting.back();
+    waiting.pop_back();
+    PdfObject kids = entry(node, "/Kids");
+    if (kids.isArray() && entered.insert(node.getObjGen()).second) {
+      const std::vector<PdfObject> items = kids.getArrayAsVector();
+      waiting.insert(waiting.end(), items.rbegin(), items.rend());
+      // So that nodes which share one long array cannot fill the memory.
+      check_page_count(std::ssize(waiting));
+      continue;
+    }
+    const bool is_page = node.isIndirect() && node.isDictionary() && kids.isNull() &&
+                         (node.isDictionaryOfType("/Page") || node.hasKey("/Contents"));
+    pages.push_back(is_page ? node : PdfObject::newNull());
+    check_page_count(std::ssize(pages));
+  }
+  return pages;
+}
+
+Pdf open_pdf(const std::filesystem::path& path, std::string bytes) {
+  Pdf pdf{.bytes = std::move(bytes)};
+  pdf.pages = with_qpdf_errors([&] { return list_sound_pages(pdf); });
+  if (pdf.pages.empty()) return with_qpdf_errors([&] { return repair_pdf(std::move(pdf.bytes)); });
+
+  // poppler reads only what a page needs from a file, but all of a pipe.
+  std::error_code error;
+  if (std::filesystem::is_regular_file(path, error)) {
+    pdf.path = std::filesystem::canonical(path, error);
+  }
+  if (!pdf.path.empty()) std::string().swap(pdf.bytes);
+  return pdf;
+}
+
+}  // namespace mortar::detail

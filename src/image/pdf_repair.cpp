@@ -1,0 +1,188 @@
+// Repair only appends to the file, so the damage within a page stays there to be found.
+#include "image/pdf_objects.hpp"
+
+#include <qpdf/Buffer.hh>
+#include <qpdf/QPDFPageObjectHelper.hh>
+
+#include <algorithm>
+#include <deque>
+#include <ranges>
+#include <set>
+#include <sstream>
+
+#include "image/codecs.hpp"
+#include "image/pdf_index.hpp"
+#include "support/text.hpp"
+
+namespace mortar::detail {
+namespace {
+
+/// In the order of the file.
+std::vector<PdfObject> objects_left(QPDF& objects, const PdfIndex& index) {
+  std::vector<PdfObject> left;
+  for (const PdfIndex::Place& place : index.places()) {
+    left.push_back(objects.getObjectByID(place.number, place.generation));
+  }
+  return left;
+}
+
+/// Gives each object that is packed in a stream a place of its own, unless it has a newer one.
+void spread_out(PdfObject stream, std::string_view content, PdfIndex& index) {
+  const std::size_t age = index.offset_of(stream.getObjectID());
+  const double first = std::clamp<double>(number_or(entry(stream, "/First"), 0), 0, content.size());
+  std::istringstream list{std::string(content.substr(0, static_cast<std::size_t>(first)))};
+  list.imbue(std::locale::classic());
+  content.remove_prefix(static_cast<std::size_t>(first));
+  int number = 0;
+  std::size_t start = 0;
+  for (list >> number >> start; number != 0;) {
+    int next = 0;
+    std::size_t end = content.size();
+    list >> next >> end;
+    if (start > end || end > content.size()) return;
+    if (index.offset_of(number) < age) index.define(number, 0, content.substr(start, end - start));
+    number = next;
+    start = end;
+  }
+}
+
+/// The length that a cut stream declares is wrong, or is in an object that is lost.
+void correct_length(PdfObject stream, PdfIndex& index) {
+  const auto data = stream.getRawStreamData();
+  PdfObject dictionary = stream.getDict().shallowCopy();
+  dictionary.replaceKey("/Length", PdfObject::newInteger(data->getSize()));
+  const std::string_view bytes(reinterpret_cast<const char*>(data->getBuffer()), data->getSize());
+  index.define(stream.getObjectID(), stream.getGeneration(),
+               concat(dictionary.unparse(), "\nstream\n", bytes, "\nendstream"));
+}
+
+void restore_streams(const Pdf& pdf, bool is_cut, PdfIndex& index) {
+  const std::unique_ptr<QPDF> objects = read_objects(pdf);
+  std::vector<PdfObject> streams = objects_left(*objects, index);
+  std::erase_if(streams, [](PdfObject& object) { return !object.isStream(); });
+  std::ranges::reverse(streams);
+  std::size_t allowance = 256 << 20;
+  for (PdfObject& stream : streams) {
+    if (!stream.isStreamOfType("/ObjStm")) continue;
+    const std::optional<std::string> content = unpack(stream, allowance);
+    if (!content) break;
+    allowance -= content->size();
+    spread_out(stream, *content, index);
+  }
+  if (is_cut && !streams.empty()) correct_length(streams.front(), index);
+}
+
+/// The pages that the tree does not lead to, and then the scans that no page shows.
+std::deque<PdfObject> strays(std::vector<PdfObject>& left, std::vector<PdfObject>& listed) {
+  std::set<QPDFObjGen> used;
+  for (PdfObject& page : listed) used.insert(page.getObjGen());
+  std::deque<PdfObject> found;
+  for (PdfObject& object : left) {
+    for (const char* key : {"/SMask", "/Mask", "/Thumb"})
+      used.insert(entry(object, key).getObjGen());
+    if (!object.isDictionaryOfType("/Page")) continue;
+    if (!used.contains(object.getObjGen())) found.push_back(object);
+    if (!entry(inherited_entry(object, "/Resources"), "/XObject").isDictionary()) continue;
+    QPDFPageObjectHelper(object).forEachImage(
+        true,
+        [&](PdfObject& image, PdfObject&, const std::string&) { used.insert(image.getObjGen()); });
+  }
+  for (PdfObject& object : left) {
+    if (object.isImage(false) && !used.contains(object.getObjGen())) found.push_back(object);
+  }
+  return found;
+}
+
+/// A page of its own, on which the default resolution gives the scan its own pixels.
+std::string page_showing(PdfObject image, PdfIndex& index) {
+  const auto side = [&](const char* key) {
+    return PdfObject::newReal(number_or(entry(image, key), 1) * 72 / ImageOptions().pdf_dpi)
+        .unparse();
+  };
+  const std::string drawing = concat(side("/Width"), " 0 0 ", side("/Height"), " 0 0 cm/Scan Do");
+  const int contents =
+      index.add(concat("<</Length ", drawing.size(), ">>\nstream\n", drawing, "\nendstream"));
+  return concat("<</Type/Page/MediaBox[0 0 ", side("/Width"), ' ', side("/Height"), "]/Contents ",
+                contents, " 0 R/Resources<</XObject<</Scan ", image.unparse(), ">>>>>>");
+}
+
+/// poppler has a page inherit from the nodes that led to it, so this one stands in for the old.
+std::string node_above(PdfObject page) {
+  std::string node = concat("<</Type/Pages/Count 1/Kids[", page.unparse(), ']');
+  for (const char* key : {"/MediaBox", "/CropBox", "/Rotate", "/Resources"}) {
+    node += concat(key, ' ', inherited_entry(entry(page, "/Parent"), key).unparse());
+  }
+  return node + ">>";
+}
+
+/// The pages in order: each a page, a scan whose page is lost, or null if nothing is left of it.
+std::vector<PdfObject> gather_pages(std::vector<PdfObject>& left, PdfObject root) {
+  std::vector<PdfObject> pages = pages_under(root);
+  const auto is_lost = [](PdfObject& page) { return page.isNull(); };
+  if (std::ranges::none_of(pages, is_lost)) return pages;
+
+  std::deque<PdfObject> spare = strays(left, pages);
+  // A lost node may have held many pages, and without a tree there are as many as are found.
+  const double count = number_or(entry(root, "/Count"), static_cast<double>(spare.size()));
+  const double missing =
+      std::clamp<double>(count - static_cast<double>(pages.size()), 0, spare.size() + 1);
+  pages.insert(std::ranges::find_if(pages, is_lost), static_cast<std::size_t>(missing),
+               PdfObject::newNull());
+  check_page_count(std::ssize(pages));
+  for (PdfObject& page : pages) {
+    if (!page.isNull() || spare.empty()) continue;
+    page = spare.front();
+    spare.pop_front();
+  }
+  return pages;
+}
+
+/// Returns a node for each page that is not lost.
+std::vector<int> list_pages(Pdf& pdf, PdfIndex& index) {
+  const std::unique_ptr<QPDF> objects = read_objects(pdf);
+  std::vector<PdfObject> left = objects_left(*objects, index);
+  PdfObject root = PdfObject::newNull();
+  for (PdfObject& object : left) {
+    if (object.isDictionaryOfType("/Pages") && !object.hasKey("/Parent")) root = object;
+  }
+  for (PdfObject& object : left) {
+    if (object.isDictionaryOfType("/Catalog") && object.hasKey("/Pages"))
+      root = object.getKey("/Pages");
+  }
+  std::vector<int> nodes;
+  for (PdfObject& found : gather_pages(left, root)) {
+    PdfPage page;
+    if (found.isStream()) {
+      page = {.object = index.add(page_showing(found, index)),
+              .damage = "only a picture is left of the page"};
+      nodes.push_back(page.object);
+    } else if (!found.isNull()) {
+      page = {.object = found.getObjectID(), .generation = found.getGeneration()};
+      nodes.push_back(index.add(node_above(found)));
+    }
+    if (page.object != 0) page.number = static_cast<int>(nodes.size());
+    pdf.pages.push_back(page);
+  }
+  if (root.isNull()) pdf.pages.back().damage = "its list of pages is lost, so some may be missing";
+  return nodes;
+}
+
+}  // namespace
+
+Pdf repair_pdf(std::string bytes) {
+  bytes.erase(0, bytes.find("%PDF-"));
+  const std::size_t end = bytes.rfind("%%EOF");
+  const bool is_cut = end == std::string::npos || bytes.find(" obj", end) != std::string::npos;
+  Pdf pdf{.bytes = std::move(bytes)};
+  PdfIndex index(pdf.bytes);
+  index.append_to(pdf.bytes, {});
+  restore_streams(pdf, is_cut, index);
+  index.append_to(pdf.bytes, {});
+  const std::vector<int> nodes = list_pages(pdf, index);
+  if (nodes.empty()) fail(ErrorCode::invalid_data, "damaged PDF: no page is left of it");
+  index.append_to(pdf.bytes, nodes);
+  if (is_cut) pdf.pages.back().damage = cut_short;
+  return pdf;
+}
+
+}  // namespace mortar::detail

@@ -1,0 +1,154 @@
+"""The size at which PDF pages are drawn, and the damage that only a PDF can have."""
+
+import io
+import random
+import zlib
+
+import numpy as np
+import pikepdf
+import pytest
+from pikepdf import Dictionary, Name, ObjectStreamMode
+from text_images import paragraph, phrases
+
+SCAN = paragraph(phrases(4, 3))
+TEXT = b"".join(b"BT/F 12 Tf 9 %d Td(Item %d)Tj ET\n" % (130 - 13 * n, n) for n in range(10))
+
+
+def document(*contents, size=(144, 144), scan=SCAN, **entries):
+    pdf = pikepdf.new()
+    font = Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name.Helvetica)
+    image = pdf.make_stream(zlib.compress(scan.tobytes()), Filter=Name.FlateDecode)
+    image.Subtype, image.ColorSpace, image.BitsPerComponent = Name.Image, Name.DeviceGray, 8
+    image.Width, image.Height = scan.size
+    form = pdf.make_stream(b"/Scan Do", Subtype=Name.Form, BBox=[0, 0, 1, 1])
+    for content in contents:
+        page = pdf.add_blank_page().obj
+        page.MediaBox, page.Contents = [0, 0, *size], pdf.make_stream(content)
+        page.Resources = Dictionary(Font=Dictionary(F=font))
+        if b" Do" in content:
+            page.Resources.XObject = Dictionary(Scan=image, Form=form)
+        for key, value in entries.items():
+            page[f"/{key}"] = value
+    return pdf
+
+
+def saved(pdf, **options):
+    file = io.BytesIO()
+    pdf.save(file, **options)
+    return file.getvalue()
+
+
+def placed(dpi, name=b"Scan", scan=SCAN):
+    return b"q %f 0 0 %f 0 0 cm/%s Do Q " % (scan.width * 72 / dpi, scan.height * 72 / dpi, name)
+
+
+def with_hole(content, at, size=16):
+    return content[:at] + bytes(size) + content[at + size :]
+
+
+@pytest.mark.parametrize("unit", [0.25, 2, 9])
+@pytest.mark.parametrize("options", [{}, {"object_stream_mode": ObjectStreamMode.generate}])
+def test_user_unit_sets_the_size_of_the_page(salvage, unit, options):
+    ((_, expected),) = salvage(saved(document(TEXT)))
+    content = b"%.9f 0 0 %.9f 0 0 cm " % (1 / unit, 1 / unit) + TEXT
+    pdf = document(content, size=(144 / unit, 144 / unit), UserUnit=unit)
+    ((result, levels),) = salvage(saved(pdf, **options))
+    assert (result, levels.shape) == ("ok", (400, 400))
+    assert np.abs(levels - expected).mean() < 1
+
+
+@pytest.mark.parametrize(
+    ("content", "side", "pixels"),
+    [
+        (placed(1200), 18, 300),
+        (placed(1200, b"Form"), 18, 300),
+        (placed(600), 72, 600),
+        (placed(1200) + b"3 Tr " + TEXT, 54, 900),
+        (placed(300), 72, 200),
+        (placed(1200) + TEXT, 144, 400),
+    ],
+    ids=["alone", "in a form", "in a margin", "with hidden text", "at 300 dpi", "a logo"],
+)
+def test_a_small_scan_keeps_its_pixels(salvage, content, side, pixels):
+    ((result, levels),) = salvage(saved(document(content, size=(side, side))))
+    assert result == "ok" and levels.shape == pytest.approx((pixels, pixels), abs=1)
+
+
+def test_a_fine_scan_as_wide_as_a_sheet_is_drawn_at_the_usual_resolution(salvage):
+    strip = SCAN.resize((6600, 60))
+    ((_, levels),) = salvage(saved(document(placed(600, scan=strip), size=(792, 9), scan=strip)))
+    assert levels.shape == (25, 2200)
+
+
+def test_a_hole_in_a_stream_marks_its_page_alone(salvage):
+    pdf = document(TEXT.replace(b"Item", b"Line"), TEXT, placed(200))
+    content = saved(pdf, compress_streams=False)
+    in_text, between_lines = content.index(b"Item 4"), content.index(b"ET\nBT/F 12 Tf 9 65 Td(Item")
+    for at, size in [(in_text, 32), (between_lines + 3, 33)]:
+        pages = salvage(with_hole(content, at, size))
+        assert ["damaged PDF" in result for result, _ in pages] == [False, True, False]
+        assert (pages[1][1][:140] < 128).any()
+    generator, start = random.Random(0), content.index(b"stream\nx")
+    for _ in range(4):
+        pages = salvage(with_hole(content, start + generator.randrange(500, 2000)))
+        assert ["damaged PDF" in result for result, _ in pages] == [False, False, True]
+
+
+@pytest.mark.parametrize("lost", ["page", "contents"])
+def test_a_lost_object_keeps_the_numbers_of_the_other_pages(salvage, lost):
+    content = saved(document(TEXT, TEXT, TEXT))
+    with pikepdf.open(io.BytesIO(content)) as pdf:
+        page = pdf.pages[1].obj
+        number = (page if lost == "page" else page.Contents).objgen[0]
+    pages = salvage(with_hole(content, content.index(b"\n%d 0 obj" % number) + 1, 40))
+    assert ["damaged PDF" in result for result, _ in pages] == [False, True, False]
+    assert (pages[0][1] == pages[2][1]).all()
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"object_stream_mode": ObjectStreamMode.generate}, {"linearize": True}]
+)
+def test_a_cut_file_gives_the_pages_before_the_cut(salvage, options):
+    content = saved(document(TEXT, TEXT, TEXT + b"%last"), compress_streams=False, **options)
+    whole = salvage(content)
+    first, second, (result, levels) = salvage(content[: content.index(b"%last") - 100])
+    assert (first[0], second[0]) == ("ok", "ok") and (second[1] == whole[1][1]).all()
+    assert "damaged PDF" in result and (levels[:200] == whole[2][1][:200]).all()
+
+
+def test_pages_are_found_without_their_tree(salvage):
+    content = saved(document(TEXT, TEXT))
+    first, last = salvage(with_hole(content, content.index(b"2 0 obj"), 50))
+    assert first[0] == "ok" and "list of pages" in last[0] and (first[1] == last[1]).all()
+
+
+def test_flaws_that_cost_nothing_are_not_damage(salvage):
+    content = saved(document(TEXT))
+    ((_, expected),) = salvage(content)
+    for variant in (
+        b"Content-Type: application/pdf\n\n" + content,
+        content.replace(b"1 0 obj", b"% moves every object\n1 0 obj", 1),
+        content.replace(b"/Count 1", b"/Count 2"),
+        content.replace(b"%%EOF", b""),
+        saved(document(b"h EMC /None gs " + TEXT + b"Q")),
+        saved(document(TEXT), encryption=pikepdf.Encryption(owner="secret")),
+    ):
+        ((result, levels),) = salvage(variant)
+        assert result == "ok" and (levels == expected).all()
+
+
+def test_text_that_poppler_never_reaches_is_reported(salvage):
+    ((result, _),) = salvage(saved(document(TEXT.replace(b"(Item 5)Tj ET", b"(Item 5)Tj ET Q"))))
+    assert "never saved" in result
+
+
+def test_a_password_is_asked_for(salvage):
+    content = saved(document(TEXT), encryption=pikepdf.Encryption(user="secret", owner="secret"))
+    assert "needs a password" in salvage(content)[0][0]
+
+
+def test_a_form_that_draws_itself_ends(salvage):
+    pdf = document(TEXT + b"/Form Do")
+    pdf.pages[0].Resources.XObject.Form.write(b"/Form Do /Form Do /Form Do")
+    ((_, levels),) = salvage(saved(pdf))
+    assert (levels < 128).any()
