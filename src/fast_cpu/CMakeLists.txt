@@ -1,38 +1,53 @@
 # The provider uses Highway's headers alone, so that it has no library to find at run time.
 find_path(MORTAR_HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
+# An operator is one file in ops/, so the build finds them, and lists them for the importer.
+file(GLOB operators CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ops/*.cpp)
+list(TRANSFORM operators REPLACE "ops/(.*)\\.cpp" "MORTAR_OPERATOR_FILE(\\1)" OUTPUT_VARIABLE lines)
+list(JOIN lines "\n" lines)
+file(CONFIGURE OUTPUT operator_files.inc CONTENT "${lines}\n")
+
 # Everything but the glue to the runtime, for the provider and its tests.
 add_library(mortar_fast_cpu_engine STATIC
+  ${operators}
   buffer.cpp
   dims.cpp
+  epilogue.cpp
   graph/fold.cpp
   graph/fuse_activations.cpp
-  graph/fuse_blocks.cpp
+  graph/fuse_normalisations.cpp
+  graph/gain.cpp
   graph/graph.cpp
-  graph/import.cpp
-  graph/import_arithmetic.cpp
-  graph/import_images.cpp
-  graph/import_shapes.cpp
-  graph/layout.cpp
+  graph/importer.cpp
   graph/partition.cpp
-  graph/shape_math.cpp
+  graph/source.cpp
   kernels/cubics.cpp
   kernels/dispatch.cpp
+  machine.cpp
   plan/execute.cpp
   plan/memory.cpp
   plan/plan.cpp
+  plan/planner.cpp
   plan/program.cpp
   plan/stages.cpp
-  steps/attention.cpp
+  plan/tensor.cpp
   steps/convolution.cpp
+  steps/copy.cpp
   steps/elementwise.cpp
   steps/geometry.cpp
-  steps/movement.cpp
-  steps/resize.cpp
+  steps/normalisation.cpp
+  steps/products.cpp
+  steps/reduction.cpp
+  steps/resample.cpp
   steps/step.cpp
+  steps/transposed.cpp
   steps/weights.cpp
   steps/windows.cpp
-  steps/winograd.cpp)
+  steps/winograd.cpp
+  steps/winograd_filters.cpp
+  steps/winograd_sequence.cpp
+  types.cpp)
+target_include_directories(mortar_fast_cpu_engine PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(mortar_fast_cpu_engine PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(mortar_fast_cpu_engine PUBLIC Threads::Threads)
 # -O3 only makes this code larger and slower to build.
@@ -46,9 +61,11 @@ function(mortar_add_kernels isa)
     kernels/elementwise.cpp
     kernels/movement.cpp
     kernels/multiply.cpp
+    kernels/reductions.cpp
     kernels/table.cpp
     kernels/windows.cpp
-    kernels/winograd.cpp)
+    kernels/winograd.cpp
+    kernels/winograd_sequence.cpp)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
   target_include_directories(${target} SYSTEM PRIVATE "${MORTAR_HIGHWAY_INCLUDE_DIR}")
   target_compile_definitions(${target} PRIVATE
@@ -78,8 +95,10 @@ set_target_properties(mortar_fast_cpu_portable PROPERTIES EXPORT_COMPILE_COMMAND
 add_library(mortar_fast_cpu MODULE
   plugin/compute.cpp
   plugin/factory.cpp
+  plugin/initializers.cpp
   plugin/provider.cpp
-  plugin/read_graph.cpp)
+  plugin/read_graph.cpp
+  plugin/settings.cpp)
 target_link_libraries(mortar_fast_cpu PRIVATE mortar_fast_cpu_engine Ort::headers)
 target_compile_definitions(mortar_fast_cpu PRIVATE "MORTAR_VERSION=\"${PROJECT_VERSION}\"")
 target_compile_options(mortar_fast_cpu PRIVATE ${optimisation})

@@ -6,6 +6,9 @@ namespace mortar::fast_cpu {
 
 using Index = std::int64_t;
 
+/// In place of a position or a size.
+constexpr Index unknown = -1;
+
 constexpr Index divide_up(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 constexpr Index round_up(Index value, Index unit) { return divide_up(value, unit) * unit; }
 
@@ -36,6 +39,13 @@ enum class Function : std::uint8_t {
   abs,
   square,
   cube,
+  reciprocal,
+  log,
+  sin,
+  cos,
+  floor,
+  ceil,
+  round,  ///< halves to even
 };
 
 /// `scale * function(x) + shift`, which a kernel applies to its results before they leave the
@@ -51,6 +61,9 @@ struct Epilogue {
   constexpr bool rescales() const { return scale != 1 || shift != 0; }
   constexpr bool does_nothing() const { return is_linear() && !rescales(); }
 };
+
+/// Makes `first` do `second` as well, if one epilogue can hold both.
+bool append(Epilogue& first, const Epilogue& second);
 
 enum class Arithmetic : std::uint8_t { add, subtract, multiply, divide, minimum, maximum, prelu };
 

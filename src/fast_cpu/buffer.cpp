@@ -1,6 +1,7 @@
 #include "fast_cpu/buffer.hpp"
 
 #include <cstddef>
+#include <cstring>
 #include <new>
 
 #if defined(__linux__) && !defined(__SANITIZE_ADDRESS__)
@@ -10,19 +11,31 @@
 
 namespace mortar::fast_cpu {
 
-namespace {
-constexpr std::align_val_t line_alignment{floats_per_line * sizeof(float)};
+// Aligning by hand is several times faster than the heap's aligned blocks, and plans make many.
+Buffer::Buffer(Index bytes) : size_(bytes) {
+  std::size_t space = bytes + line_bytes;
+  const std::shared_ptr<void> block(::operator new(space),
+                                    [](void* data) { ::operator delete(data); });
+  void* start = block.get();
+  data_ = {block, static_cast<std::byte*>(std::align(line_bytes, bytes, start, space))};
 }
 
-Buffer::Buffer(Index size)
-    : data_(static_cast<float*>(::operator new(size * sizeof(float), line_alignment)),
-            [](float* data) { ::operator delete(data, line_alignment); }),
-      size_(size) {}
+Buffer Buffer::copy_of(const void* data, Index bytes) {
+  Buffer buffer(bytes);
+  if (bytes > 0) std::memcpy(buffer.data(), data, bytes);
+  return buffer;
+}
 
-Buffer Buffer::mapped(Index size) {
+Buffer Buffer::piece(Index offset, Index bytes) const {
+  Buffer buffer;
+  buffer.data_ = {data_, data_.get() + offset};
+  buffer.size_ = bytes;
+  return buffer;
+}
+
+Buffer Buffer::mapped(Index bytes) {
 #ifdef MORTAR_MAPS_PAGES
-  constexpr std::size_t huge_page = std::size_t{2} << 20;
-  const std::size_t bytes = size * sizeof(float);
+  constexpr Index huge_page = Index{2} << 20;
   if (bytes >= huge_page / 2) {
     // Huge pages spare the TLB, and only aligned ranges get them.
     const std::size_t used = round_up(bytes, huge_page);
@@ -34,12 +47,12 @@ Buffer Buffer::mapped(Index size) {
     std::align(huge_page, used, start, space);
     madvise(start, used, MADV_HUGEPAGE);
     Buffer buffer;
-    buffer.data_.reset(static_cast<float*>(start), [=](float*) { munmap(pages, length); });
-    buffer.size_ = size;
+    buffer.data_.reset(static_cast<std::byte*>(start), [=](std::byte*) { munmap(pages, length); });
+    buffer.size_ = bytes;
     return buffer;
   }
 #endif
-  return Buffer(size);
+  return Buffer(bytes);
 }
 
 }  // namespace mortar::fast_cpu

@@ -2,27 +2,34 @@
 
 #include <memory>
 
-#include "fast_cpu/basics.hpp"
+#include "fast_cpu/machine.hpp"
+#include "fast_cpu/types.hpp"
 
 namespace mortar::fast_cpu {
 
-/// Buffers start on a cache line, and so does anything placed at a multiple of this in them.
-constexpr Index floats_per_line = 16;
-
-/// Uninitialised, aligned floats.
+/// Uninitialised memory that starts on a cache line. Copies share it.
 class Buffer {
  public:
   Buffer() = default;
-  explicit Buffer(Index size);
+  explicit Buffer(Index bytes);
 
+  static Buffer of_floats(Index count) { return Buffer(count * Index{sizeof(float)}); }
+  static Buffer copy_of(const void* data, Index bytes);
   /// Pages of its own, for a large buffer that comes and goes: the heap would keep the old ones.
-  static Buffer mapped(Index size);
+  static Buffer mapped(Index bytes);
 
-  float* data() const { return data_.get(); }
-  Index size() const { return size_; }
+  /// A piece that keeps the whole alive.
+  Buffer piece(Index offset, Index bytes) const;
+
+  template <typename Element = float>
+  Element* data() const {
+    return reinterpret_cast<Element*>(data_.get());
+  }
+  Bytes bytes() const { return data_; }
+  Index size() const { return size_; }  ///< in bytes
 
  private:
-  std::shared_ptr<float> data_;
+  std::shared_ptr<std::byte> data_;
   Index size_ = 0;
 };
 

@@ -7,7 +7,7 @@ namespace mortar::fast_cpu {
 Dims dense_strides(const Dims& dims) {
   Dims strides(dims.size(), 1);
   for (Index axis = std::ssize(dims) - 2; axis >= 0; --axis) {
-    strides[axis] = strides[axis + 1] * dims[axis + 1];
+    strides[axis] = strides[axis + 1] * std::max<Index>(dims[axis + 1], 1);
   }
   return strides;
 }
@@ -31,13 +31,33 @@ Dims broadcast(const Dims& left, const Dims& right) {
   return result;
 }
 
-Dims broadcast_strides(const Dims& dims, Index rank) {
-  const Dims padded = with_rank(dims, rank);
-  Dims strides = dense_strides(padded);
-  for (Index axis = 0; axis < rank; ++axis) {
-    if (padded[axis] == 1) strides[axis] = 0;
+Index axis_in(Index axis, Index rank) {
+  if (!Range{-rank, rank}.contains(axis)) {
+    throw ShapeError("there is no axis " + std::to_string(axis) + " among " + std::to_string(rank));
   }
-  return strides;
+  return axis < 0 ? axis + rank : axis;
+}
+
+Dims axes_in(Dims axes, Index rank) {
+  for (auto axis = axes.begin(); axis != axes.end(); ++axis) {
+    *axis = axis_in(*axis, rank);
+    if (std::find(axes.begin(), axis, *axis) != axis) {
+      throw ShapeError("axis " + std::to_string(*axis) + " is named twice");
+    }
+  }
+  return axes;
+}
+
+void check_size(const Dims& dims) {
+  constexpr double most_elements = 1e14;
+  double size = 1;
+  for (const Index length : dims) {
+    if (length < 0) throw ShapeError("the shape " + to_string(dims) + " has a negative size");
+    size *= std::max<Index>(length, 1);
+  }
+  if (size > most_elements) {
+    throw ShapeError("a result of shape " + to_string(dims) + " is too large");
+  }
 }
 
 Dims permuted(const Dims& values, const Dims& order) {

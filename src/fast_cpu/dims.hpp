@@ -12,9 +12,6 @@ namespace mortar::fast_cpu {
 
 using Dims = std::vector<Index>;
 
-/// Tensors of a higher rank are left to the runtime.
-constexpr Index max_rank = 8;
-
 /// The shapes of a run do not fit the model.
 class ShapeError : public std::invalid_argument {
  public:
@@ -36,8 +33,13 @@ Dims with_rank(Dims dims, Index rank);
 /// The shape that both broadcast to.
 Dims broadcast(const Dims& left, const Dims& right);
 
-/// Strides that read a tensor as if it were broadcast to `rank` axes.
-Dims broadcast_strides(const Dims& dims, Index rank);
+/// Counts a negative axis from the end. Throws ShapeError if there is no such axis.
+Index axis_in(Index axis, Index rank);
+/// The same for several, none of which may be repeated.
+Dims axes_in(Dims axes, Index rank);
+
+/// Throws ShapeError if no memory could hold a tensor of this shape.
+void check_size(const Dims& dims);
 
 /// Element `i` of the result is `values[order[i]]`.
 Dims permuted(const Dims& values, const Dims& order);

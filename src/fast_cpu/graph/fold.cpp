@@ -4,156 +4,171 @@
 #include <utility>
 
 #include "fast_cpu/graph/passes.hpp"
+#include "fast_cpu/ops/activation.hpp"
+#include "fast_cpu/ops/arithmetic.hpp"
+#include "fast_cpu/ops/conv.hpp"
+#include "fast_cpu/ops/normalise.hpp"
+#include "fast_cpu/steps/elementwise.hpp"
 
 namespace mortar::fast_cpu {
 
 namespace {
 
-/// `x * scales + shifts`, with one value for all channels or one for each.
-struct Affine {
-  NodeId input = unknown;
-  std::vector<float> scales{1};
-  std::vector<float> shifts{0};
-  Dims dims;  ///< of the constant
+/// Arithmetic between a tensor and a float constant.
+struct WithConstant {
+  Arithmetic arithmetic;
+  ValueId input;
+  const Constant& constant;
+  bool constant_first;
 };
 
-bool is_finite(float value) { return std::isfinite(value); }
-
-/// Arithmetic between a tensor and a finite constant that does not raise its rank.
-std::optional<Affine> as_affine(const Graph& graph, const Node& node) {
-  if (node.is(Function::identity)) {
-    return Affine{node.inputs[0], {node.epilogue.scale}, {node.epilogue.shift}};
+std::optional<WithConstant> with_constant(const Graph& graph, const Node& node) {
+  const auto* binary = node.as<Binary>();
+  for (Index side = 1; binary != nullptr && side >= 0; --side) {
+    const auto& constant = graph.values[node.inputs[side]].constant;
+    if (constant != nullptr && constant->type == Type::float32) {
+      return WithConstant{binary->arithmetic, node.inputs[1 - side], *constant, side == 0};
+    }
   }
-  if (node.op != Op::binary || node.is_integer() || !node.epilogue.does_nothing()) return {};
-  const bool constant_first = graph[node.inputs[0]].op == Op::constant;
-  const Node& constant = graph[node.inputs[constant_first ? 0 : 1]];
-  Affine affine{.input = node.inputs[constant_first ? 1 : 0], .dims = constant.dims};
-  if (constant.op != Op::constant || constant.rank > graph[affine.input].rank ||
-      constant.floats.empty() ||
-      std::ssize(constant.floats) != std::ranges::max(with_rank(constant.dims, 1))) {
-    return {};
-  }
-  std::vector<float> values(constant.floats.begin(), constant.floats.end());
-  if (node.is(Arithmetic::divide) && !constant_first) {
-    for (float& value : values) value = 1 / value;
-    if (!std::ranges::all_of(values, [](float value) { return std::isnormal(value); })) return {};
-  } else if (node.is(Arithmetic::subtract) && constant_first) {
-    affine.scales = {-1};
-  } else if (node.is(Arithmetic::subtract)) {
-    for (float& value : values) value = -value;
-  } else if (!node.is(Arithmetic::add) && !node.is(Arithmetic::multiply)) {
-    return {};
-  }
-  if (!std::ranges::all_of(values, is_finite)) return {};
-  const bool scales = node.is(Arithmetic::multiply) || node.is(Arithmetic::divide);
-  (scales ? affine.scales : affine.shifts) = std::move(values);
-  return affine;
+  return std::nullopt;
 }
 
-/// Makes `first` do `second` as well, if one epilogue can hold both.
-bool append(Epilogue& first, const Epilogue& second) {
-  if (first.does_nothing()) {
-    first = second;
-    return true;
+/// A scale and a shift for each of a layer's outputs, or one for all.
+struct Affine {
+  std::vector<Epilogue> terms;
+  Index least_rank = 0;
+};
+
+/// What the node does to `input`, which the layer makes, if the layer's weights can do that.
+std::optional<Affine> as_affine(const Graph& graph, const Node& node, ValueId input,
+                                const Weighted& layer) {
+  if (const auto* activation = node.as<Activation>();
+      activation && activation->is(Function::identity)) {
+    return Affine{{activation->epilogue}, activation->least_rank};
   }
-  const float scale = first.scale * second.scale;
-  const float shift = first.shift * second.scale + second.shift;
-  if (!second.is_linear() || !std::isnormal(scale) || !is_finite(shift)) return false;
-  // A large shift may cancel the input, or round it on purpose, before the next step.
-  if (std::abs(first.shift * second.scale) > 64) return false;
-  first.scale = scale;
-  first.shift = shift;
+  Affine affine;
+  if (node.as<BatchNorm>() != nullptr && layer.output_axis == 1) {
+    const std::vector<float> shifts = graph.values[node.inputs[2]].constant->floats();
+    for (const float scale : graph.values[node.inputs[1]].constant->floats()) {
+      affine.terms.push_back({.scale = scale, .shift = shifts[affine.terms.size()]});
+    }
+  } else if (const auto found = with_constant(graph, node); found && found->input == input) {
+    const Dims dims = with_rank(found->constant.dims, layer.least_rank);
+    affine.least_rank = std::ssize(dims);
+    if (dims.end()[layer.output_axis - layer.least_rank] != element_count(dims))
+      return std::nullopt;
+    for (const float number : found->constant.floats()) {
+      const auto term = as_epilogue(found->arithmetic, number, found->constant_first);
+      if (!term) return std::nullopt;
+      affine.terms.push_back(*term);
+    }
+  }
+  return std::ssize(affine.terms) == layer.weights.outputs ? std::optional(affine) : std::nullopt;
+}
+
+bool absorb(Weights& weights, const std::vector<Epilogue>& terms) {
+  // As a bias, a shift this large would swamp the sum's terms one by one.
+  const auto is_moderate = [](const Epilogue& term) {
+    return std::abs(term.shift) <= 1e4F && std::isfinite(term.scale);
+  };
+  if (!std::ranges::all_of(terms, is_moderate)) return false;
+  if (std::ranges::any_of(terms, [](const Epilogue& term) { return term.scale != 1; })) {
+    weights.scales.resize(weights.outputs, 1);
+  }
+  for (Index output = 0; output < weights.outputs; ++output) {
+    const Epilogue& term = terms[terms.size() == 1 ? 0 : output];
+    if (!weights.scales.empty()) weights.scales[output] *= term.scale;
+    weights.bias[output] = weights.bias[output] * term.scale + term.shift;
+  }
   return true;
 }
 
-/// Whether the node's weights can take over `affine`.
-bool absorbs(const Node& node, const Affine& affine) {
-  const bool is_image = node.op == Op::conv || node.op == Op::conv_transpose;
-  if (!is_image && node.op != Op::linear && node.op != Op::layer_norm) return false;
-  if (!node.epilogue.does_nothing()) return false;
-  // As a bias, a shift this large would swamp the sum's terms one by one.
-  if (std::ranges::any_of(affine.shifts, [](float shift) { return std::abs(shift) > 1e4F; }))
-    return false;
-  const Index count = element_count(affine.dims);
-  if (count == 1) return node.weights.outputs > 0;
-  const Index channels = with_rank(affine.dims, node.rank)[is_image ? 1 : node.rank - 1];
-  // A bare layer normalisation does not know its width yet.
-  return channels == count && (node.weights.outputs == count || node.weights.outputs == 0);
+/// Puts the producer of `value` in the place of its only reader.
+void replace_reader(Graph& graph, Node& reader, ValueId value) {
+  const Node& producer = graph.nodes[graph.values[value].producer];
+  reader = {producer.op, producer.inputs, reader.outputs, producer.origin, producer.name};
 }
 
-void absorb(Weights& weights, const Affine& affine) {
-  if (weights.outputs == 0) weights.outputs = element_count(affine.dims);
-  weights.bias.resize(weights.outputs, 0);
-  if (affine.scales != std::vector<float>{1}) weights.scales.resize(weights.outputs, 1);
-  for (Index output = 0; output < weights.outputs; ++output) {
-    const float scale = affine.scales[affine.scales.size() == 1 ? 0 : output];
-    const float shift = affine.shifts[affine.shifts.size() == 1 ? 0 : output];
-    if (!weights.scales.empty()) weights.scales[output] *= scale;
-    weights.bias[output] = weights.bias[output] * scale + shift;
+/// A node that reads only a value's shape would still need the node that makes it.
+std::vector<Index> count_readers(const Graph& graph) {
+  std::vector<Index> readers(graph.values.size());
+  for (const Node& node : graph.nodes) {
+    for (const ValueId input : node.inputs) {
+      if (input != unknown) ++readers[input];
+    }
   }
-}
-
-/// Puts the producer in its only reader's place.
-void replace_reader(Graph& graph, NodeId reader, NodeId producer) {
-  graph[reader] = std::move(graph[producer]);
-}
-
-bool is_plain_pointwise(const Node& node) {
-  return node.op == Op::conv && node.weights.groups == 1 && node.windows[0].is_pointwise() &&
-         node.windows[1].is_pointwise() && node.epilogue.does_nothing();
+  for (const ValueId output : graph.outputs) ++readers[output];
+  return readers;
 }
 
 }  // namespace
 
 void fold_scalars(Graph& graph) {
-  const std::vector<Index> uses = graph.count_uses();
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    const auto affine = as_affine(graph, graph[id]);
-    if (!affine || element_count(affine->dims) != 1) continue;
-    const Epilogue epilogue{.scale = affine->scales[0], .shift = affine->shifts[0]};
-    Node& producer = graph[affine->input];
-    if (producer.op == Op::unary && uses[affine->input] == 1 &&
-        append(producer.epilogue, epilogue)) {
-      replace_reader(graph, id, affine->input);
-    } else {
-      graph[id].op = Op::unary;
-      graph[id].inputs = {affine->input};
-      graph[id].epilogue = epilogue;
+  const std::vector<Index> readers = count_readers(graph);
+  // Shapes may be calculated in floats, which must then be rounded exactly as written.
+  const std::vector<bool> is_planned = graph.find_planned_contents();
+  for (Node& node : graph.nodes) {
+    const auto found = with_constant(graph, node);
+    if (found && found->constant.count() == 1 && !is_planned[node.outputs[0]]) {
+      const float number = found->constant.floats()[0];
+      auto epilogue = as_epilogue(found->arithmetic, number, found->constant_first);
+      if (found->arithmetic == Arithmetic::divide && found->constant_first && number == 1) {
+        epilogue = {Function::reciprocal};
+      }
+      if (!epilogue) continue;
+      node.op = std::make_shared<Activation>(*epilogue, std::ssize(found->constant.dims));
+      node.inputs = {found->input};
+    }
+    const auto* activation = node.as<Activation>();
+    if (activation == nullptr || !activation->is(Function::identity)) continue;
+    const auto before = graph.match<Activation>(node.inputs[0]);
+    if (before && readers[node.inputs[0]] == 1 && append(before->epilogue, activation->epilogue)) {
+      before->least_rank = std::max(before->least_rank, activation->least_rank);
+      replace_reader(graph, node, node.inputs[0]);
     }
   }
   graph.tidy();
 }
 
-void fold_into_producers(Graph& graph) {
-  const std::vector<Index> uses = graph.count_uses();
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    const auto affine = as_affine(graph, graph[id]);
-    if (affine && uses[affine->input] == 1 && absorbs(graph[affine->input], *affine)) {
-      absorb(graph[affine->input].weights, *affine);
-      replace_reader(graph, id, affine->input);
-    } else if (graph[id].op == Op::unary) {
-      const NodeId producer = graph[id].inputs[0];
-      if (uses[producer] == 1 && graph[producer].has_epilogue() &&
-          append(graph[producer].epilogue, graph[id].epilogue)) {
-        replace_reader(graph, id, producer);
+void fold_into_weights(Graph& graph) {
+  const std::vector<Index> readers = count_readers(graph);
+  for (Node& node : graph.nodes) {
+    for (const ValueId input : Values(node.inputs)) {
+      const auto layer = graph.match<Weighted>(input);
+      if (!layer || readers[input] != 1) continue;
+      const auto affine = as_affine(graph, node, input, *layer.op);
+      if (!affine || !absorb(layer->weights, affine->terms)) continue;
+      if (affine->least_rank <= layer->least_rank) {
+        replace_reader(graph, node, input);
+      } else {
+        node.op = std::make_shared<Activation>(Epilogue(), affine->least_rank);
+        node.inputs = {input};
       }
+      break;
     }
   }
   graph.tidy();
 }
 
 void pool_before_widening(Graph& graph) {
-  for (NodeId id = 0, count = graph.size(); id < count; ++id) {
-    if (graph[id].op != Op::mean || graph[id].axes != Dims{2, 3}) continue;
-    const Node& producer = graph[graph[id].inputs[0]];
-    if (!is_plain_pointwise(producer) || producer.weights.inputs > producer.weights.outputs) {
+  for (NodeId id = 0, count = std::ssize(graph.nodes); id < count; ++id) {
+    const auto* mean = graph.nodes[id].as<Reduce>();
+    if (mean == nullptr || !mean->averages || !mean->keeps_axes) continue;
+    const ValueId wide = graph.nodes[id].inputs[0];
+    const auto conv = graph.match<Conv>(wide);
+    const bool is_global = mean->axes == Axes::from(2) || mean->axes == Axes{{2, 3}};
+    if (!conv || !is_global || conv->windows.axes != 2 || !conv->is_pointwise() ||
+        conv->weights.inputs > conv->weights.outputs) {
       continue;
     }
-    Node conv = producer;
-    Node mean = graph[id];
-    mean.inputs = conv.inputs;
-    conv.inputs = {graph.add(std::move(mean))};
-    graph[id] = std::move(conv);
+    Node pooling = graph.nodes[id];
+    pooling.inputs = conv.inputs;
+    pooling.outputs = {};
+    const Values pooled = graph.add_node(std::move(pooling), {Type::float32});
+    Node& node = graph.nodes[id];
+    replace_reader(graph, node, wide);
+    node.op = std::make_shared<Conv>(*conv.op);
+    node.inputs = pooled;
   }
   graph.tidy();
 }

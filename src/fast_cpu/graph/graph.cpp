@@ -1,70 +1,87 @@
 #include "fast_cpu/graph/graph.hpp"
 
 #include <algorithm>
-#include <iterator>
+#include <ranges>
 #include <utility>
 
 namespace mortar::fast_cpu {
 
-bool Node::has_epilogue() const {
-  return !is_integer() && (op == Op::conv || op == Op::conv_transpose || op == Op::linear ||
-                           op == Op::unary || op == Op::binary);
+Guess largest(std::span<const Guess> inputs) {
+  Guess result;
+  for (const Guess& input : inputs) {
+    result = {std::max(result.count, input.count), result.is_open || input.is_open};
+  }
+  return result;
 }
 
-Node float_constant(Dims dims, std::vector<float> values) {
-  Node node{.op = Op::constant, .rank = std::ssize(dims)};
-  node.dims = std::move(dims);
-  node.owned_floats = std::make_shared<const std::vector<float>>(std::move(values));
-  node.floats = *node.owned_floats;
-  return node;
+ValueId Graph::add_value(Value value) {
+  values.push_back(std::move(value));
+  return std::ssize(values) - 1;
 }
 
-Node integer_constant(Dims values) {
-  return {.op = Op::constant, .rank = 1, .type = Type::int64, .integers = std::move(values)};
+ValueId Graph::add_constant(Constant constant) {
+  const Type type = constant.type;
+  return add_value({.type = type, .constant = std::make_shared<Constant>(std::move(constant))});
 }
 
-Node unary_node(NodeId input, Index rank, const Epilogue& epilogue) {
-  return {.op = Op::unary, .inputs = {input}, .rank = rank, .epilogue = epilogue};
-}
-
-NodeId Graph::add(Node node) {
-  nodes.push_back(std::move(node));
-  return size() - 1;
+Values Graph::add_node(Node node, const std::vector<Type>& results) {
+  for (const Type type : results) node.outputs.push_back(add_value({type, std::ssize(nodes)}));
+  return nodes.emplace_back(std::move(node)).outputs;
 }
 
 std::vector<Index> Graph::count_uses() const {
-  std::vector<Index> uses(nodes.size());
+  std::vector<Index> uses(values.size());
   for (const Node& node : nodes) {
-    for (const NodeId input : node.inputs) ++uses[input];
+    for (Index at = 0; at < std::ssize(node.inputs); ++at) {
+      if (node.inputs[at] != unknown && node.op->needs(at) != Need::shape) ++uses[node.inputs[at]];
+    }
   }
-  for (const NodeId output : outputs) ++uses[output];
+  for (const ValueId output : outputs) ++uses[output];
   return uses;
+}
+
+std::vector<bool> Graph::find_planned_contents() const {
+  std::vector<bool> needed(values.size());
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    const bool is_needed =
+        std::ranges::any_of(node->outputs, [&](ValueId id) { return needed[id]; });
+    for (Index at = 0; at < std::ssize(node->inputs); ++at) {
+      const Need need = node->op->needs(at);
+      if (node->inputs[at] == unknown || need == Need::shape) continue;
+      if (is_needed || need == Need::contents) needed[node->inputs[at]] = true;
+    }
+  }
+  return needed;
 }
 
 void Graph::tidy() {
   std::vector<Node> kept;
   kept.reserve(nodes.size());
-  std::vector<NodeId> moved_to(nodes.size(), unknown);
+  std::vector<bool> is_kept(nodes.size());
+  std::vector<NodeId> pending;
+  const auto wait_for = [&](const Values& needed) {
+    for (auto value = needed.rbegin(); value != needed.rend(); ++value) {
+      const NodeId producer = *value == unknown ? unknown : values[*value].producer;
+      if (producer != unknown && !is_kept[producer]) pending.push_back(producer);
+    }
+  };
   // Depth first, without recursion: a model may be thousands of nodes deep.
-  std::vector<NodeId> pending(outputs.rbegin(), outputs.rend());
-  pending.insert(pending.end(), inputs.rbegin(), inputs.rend());
-  while (!pending.empty()) {
+  for (wait_for(outputs); !pending.empty();) {
     const NodeId id = pending.back();
     const std::size_t waiting = pending.size();
-    if (moved_to[id] == unknown) {
-      const std::vector<NodeId>& needed = nodes[id].inputs;
-      std::copy_if(needed.rbegin(), needed.rend(), std::back_inserter(pending),
-                   [&](NodeId input) { return moved_to[input] == unknown; });
+    if (!is_kept[id]) {
+      wait_for(nodes[id].inputs);
       if (pending.size() > waiting) continue;
-      for (NodeId& input : nodes[id].inputs) input = moved_to[input];
-      moved_to[id] = std::ssize(kept);
+      is_kept[id] = true;
       kept.push_back(std::move(nodes[id]));
     }
     pending.pop_back();
   }
   nodes = std::move(kept);
-  for (NodeId& input : inputs) input = moved_to[input];
-  for (NodeId& output : outputs) output = moved_to[output];
+  for (Value& value : values) value.producer = unknown;
+  for (NodeId id = 0; id < std::ssize(nodes); ++id) {
+    for (const ValueId output : nodes[id].outputs) values[output].producer = id;
+  }
 }
 
 }  // namespace mortar::fast_cpu

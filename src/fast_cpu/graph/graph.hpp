@@ -1,140 +1,74 @@
 #pragma once
 
-#include <array>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "fast_cpu/dims.hpp"
+#include "fast_cpu/graph/operator.hpp"
 #include "fast_cpu/graph/source.hpp"
 
 namespace mortar::fast_cpu {
 
-/// Every node has one result, so this names both.
 using NodeId = Index;
+using ValueId = Index;
+using Values = std::vector<ValueId>;
 
-enum class Op : std::uint8_t {
-  input,
-  constant,
-  conv,
-  conv_transpose,
-  linear,     ///< a product with constant weights, along the last axis
-  matmul,     ///< a product of two computed tensors
-  attention,  ///< softmax(factor * query * key [+ mask]) * value; inputs in the order q, k, v, mask
-  max_pool,
-  average_pool,
-  resize,
-  mean,  ///< over neighbouring axes, which it keeps
-  softmax,
-  layer_norm,
-  unary,  ///< its epilogue and nothing else
-  binary,
-  transpose,
-  reshape,
-  flatten,
-  squeeze,
-  unsqueeze,
-  concat,
-  slice,  ///< inputs: data, starts, ends
-  split,  ///< one piece of a Split
-  gather,
-  shape,
-  cast,
-};
-
-enum class Padding : std::uint8_t { given, same_upper, same_lower };
-
-/// A sliding window along one axis.
-struct Window {
-  Index size = 1;
-  Index stride = 1;
-  Index dilation = 1;
-  Index pad_before = 0;
-  Index pad_after = 0;
-  Padding padding = Padding::given;
-  bool rounds_up = false;
-
-  bool is_pointwise() const { return size == 1 && stride == 1 && pad_before + pad_after == 0; }
-  bool operator==(const Window&) const = default;
-};
-
-/// Constant weights stay where the runtime holds them until they are packed. What the passes fold
-/// in is kept beside them.
-struct Weights {
-  const float* data = nullptr;
-  Index outputs = 0;
-  Index inputs = 0;  ///< of one group
-  Index groups = 1;
-  bool inputs_first = false;  ///< stored as [inputs][outputs], not [outputs][inputs]
-  std::vector<float> scales;  ///< one for each output; empty means ones
-  std::vector<float> bias;    ///< one for each output
-};
-
-enum class Coordinates : std::uint8_t { asymmetric, half_pixel, pytorch_half_pixel, align_corners };
-enum class Sampling : std::uint8_t { floor, ceil, round_down, round_up, linear };
-
-struct Resampling {
-  Coordinates coordinates = Coordinates::asymmetric;
-  Sampling sampling = Sampling::floor;
-  std::array<float, 2> scales{};
-  std::array<Index, 2> sizes{};  ///< used if the scales are zero
+/// An input of the graph, a constant, or a result of a node.
+struct Value {
+  Type type = Type::other;
+  NodeId producer = unknown;
+  std::shared_ptr<const Constant> constant;
+  Index source = unknown;  ///< its position in SourceGraph::values, unless a node makes it
 };
 
 struct Node {
-  Op op = Op::input;
-  std::vector<NodeId> inputs;
-  Index rank = unknown;
-  Type type = Type::float32;
-  std::string name;  ///< for messages
+  std::shared_ptr<Operator> op;
+  Values inputs;  ///< `unknown` for one left out
+  Values outputs;
+  Index origin = unknown;  ///< its position in SourceGraph::nodes
+  std::string name;        ///< for messages
 
-  Epilogue epilogue;                        ///< of the nodes for which has_epilogue() holds
-  Arithmetic arithmetic = Arithmetic::add;  ///< binary
-  Dims axes;                                ///< never negative; the order, for a transpose
-  Dims steps;                               ///< slice
-  Dims sizes;                               ///< split: of all the pieces, `unknown` if equal
-  Index piece = 0;                          ///< split
-  bool allows_zero = false;                 ///< reshape
-  std::array<Window, 2> windows;            ///< convolutions and pools: vertical, horizontal
-  bool counts_padding = false;              ///< average_pool
-  Weights weights;                          ///< convolutions, linear, layer_norm
-  Resampling resampling;                    ///< resize
-  float epsilon = 0;                        ///< layer_norm
-  float factor = 1;                         ///< attention
-  std::vector<Dims> orders;  ///< matmul, attention: which axis of ONNX's each stored axis is
-
-  Dims dims;  ///< of a float constant; of a convolution, those that the model states
-  std::span<const float> floats;  ///< of a float constant
-  std::shared_ptr<const std::vector<float>> owned_floats;
-  /// Integer nodes hold shapes, and have rank 0 or 1. These are a constant's values; of any other
-  /// node's, only their number is meaningful.
-  Dims integers;
-
-  bool is_integer() const { return type != Type::float32; }
-  bool has_epilogue() const;
-  bool is(Function function) const { return op == Op::unary && epilogue.function == function; }
-  bool is(Arithmetic kind) const { return op == Op::binary && arithmetic == kind && !is_integer(); }
+  template <typename Kind>
+  Kind* as() const {
+    return dynamic_cast<Kind*>(op.get());
+  }
 };
 
-Node float_constant(Dims dims, std::vector<float> values);
-Node integer_constant(Dims values);
-Node unary_node(NodeId input, Index rank, const Epilogue& epilogue);
+/// The node that makes a value, if its operator is of the kind.
+template <typename Kind>
+struct Match {
+  Kind* op = nullptr;
+  Values inputs;
 
-/// A part of a model. Between passes, every node comes after its inputs.
+  explicit operator bool() const { return op != nullptr; }
+  Kind* operator->() const { return op; }
+};
+
+/// A part of a model. Between passes, every node comes after those that it reads.
 struct Graph {
+  std::vector<Value> values;
   std::vector<Node> nodes;
-  std::vector<NodeId> inputs;
-  std::vector<NodeId> outputs;
+  Values inputs;
+  Values outputs;
 
-  Node& operator[](NodeId id) { return nodes[id]; }
-  const Node& operator[](NodeId id) const { return nodes[id]; }
-  Index size() const { return std::ssize(nodes); }
+  ValueId add_value(Value value);
+  ValueId add_constant(Constant constant);
+  /// Gives the node a result of each type. Invalidates references to nodes.
+  Values add_node(Node node, const std::vector<Type>& results);
 
-  /// Invalidates references to nodes.
-  NodeId add(Node node);
+  template <typename Kind>
+  Match<Kind> match(ValueId value) const {
+    if (value == unknown || values[value].producer == unknown) return {};
+    const Node& node = nodes[values[value].producer];
+    Kind* op = node.as<Kind>();
+    return op != nullptr ? Match<Kind>{op, node.inputs} : Match<Kind>{};
+  }
 
-  /// How often each node is read, counting the graph's outputs.
+  /// How often the elements of each value are read, counting the graph's outputs.
   std::vector<Index> count_uses() const;
+
+  /// For each value, whether a plan needs its contents.
+  std::vector<bool> find_planned_contents() const;
 
   /// Drops the nodes that no output needs, and puts each of the others close before its first use.
   void tidy();

@@ -1,93 +1,107 @@
 #pragma once
 
+#include <functional>
+#include <initializer_list>
+#include <map>
 #include <optional>
-#include <span>
-#include <vector>
+#include <string>
+#include <unordered_map>
+#include <utility>
 
 #include "fast_cpu/graph/graph.hpp"
-#include "fast_cpu/graph/source.hpp"
 
 namespace mortar::fast_cpu {
+
+/// What a rule in ops/ sees of one ONNX node. Each function that cannot give what it is asked for
+/// declines the node, with the reason that the user reads.
+class Import {
+ public:
+  const SourceNode& node() const { return *node_; }
+  bool has_input(Index position) const { return node_->has_input(position); }
+  template <typename Content>
+  Content get(std::string_view attribute, const Content& fallback) const {
+    return node_->get(attribute, fallback);
+  }
+  bool is_set(std::string_view attribute, bool otherwise = false) const {
+    return get<Index>(attribute, otherwise ? 1 : 0) != 0;
+  }
+
+  [[noreturn]] static void decline(const std::string& reason);
+  static void require(bool condition, const char* reason) {
+    if (!condition) decline(reason);
+  }
+
+  /// Of any type whose elements have addresses.
+  ValueId input(Index position);
+  ValueId input(Index position, std::initializer_list<Type> types);
+  ValueId floats(Index position) { return input(position, {Type::float32}); }
+  ValueId integers(Index position) { return input(position, {Type::int64, Type::int32}); }
+  /// From the attribute of early opsets, or the input of later ones. `unknown` if there is neither.
+  ValueId list(std::string_view attribute, Index position);
+
+  /// Null unless the input is a constant.
+  std::shared_ptr<const Constant> constant(Index position) const;
+  /// Constant floats that the operator packs, of any size. `role` names them in the reason.
+  std::shared_ptr<const Constant> weights(Index position, std::string_view role) const;
+
+  Type type_of(ValueId value) const { return graph_.values[value].type; }
+  ValueId add(Constant constant) { return graph_.add_constant(std::move(constant)); }
+  ValueId number(float value) { return add(float_constant({}, {value})); }
+
+  /// Adds a node with one result, which has the first input's type unless told otherwise.
+  template <typename Kind>
+  ValueId emit(Kind op, Values inputs, std::optional<Type> result = {}) {
+    const Type type = result ? *result : type_of(inputs[0]);
+    return emit(std::make_shared<Kind>(std::move(op)), std::move(inputs), std::vector{type})[0];
+  }
+  Values emit(std::shared_ptr<Operator> op, Values inputs, const std::vector<Type>& results);
+
+ private:
+  friend class Importer;
+  explicit Import(const SourceGraph& source) : source_(source) {}
+  ValueId value_for(Index source_value);
+
+  const SourceGraph& source_;
+  const SourceNode* node_ = nullptr;
+  std::unordered_map<Index, ValueId> values_;
+  Graph graph_;
+};
+
+/// Translates a node. It returns a value for each output, and may leave out those not asked for.
+using Rule = std::function<Values(Import&)>;
+
+/// By SourceNode::op. Each file ops/NAME.cpp adds its own in a function `add_NAME_rules`.
+using Rules = std::map<std::string, Rule, std::less<>>;
+
+bool has_rule(std::string_view op);
 
 /// Translates ONNX nodes, one after the other, into the provider's graph.
 class Importer {
  public:
-  explicit Importer(const SourceGraph& source);
+  explicit Importer(const SourceGraph& source) : import_(source) {}
 
-  /// False if the provider cannot run the node in this form. Its outputs then become inputs of the
-  /// graph for whatever reads them.
-  bool add(const SourceNode& node);
+  /// Returns why the provider cannot run the node, or nothing if it can. The outputs of a declined
+  /// node become inputs of the graph for whatever reads them.
+  std::string add(Index node);
 
-  /// The node for a source value, if one was made.
-  const Node* find(Index value) const;
+  /// Every node so far, in the order of the source.
+  const Graph& graph() const { return import_.graph_; }
+  /// What a source value has become, or `unknown`.
+  ValueId find(Index source_value) const {
+    const auto found = import_.values_.find(source_value);
+    return found == import_.values_.end() ? unknown : found->second;
+  }
 
   /// Ends the import. The arguments are source values.
   Graph finish(const std::vector<Index>& inputs, const std::vector<Index>& outputs);
 
  private:
-  /// Each rule returns the node for its first output, or nothing to decline.
-  using Result = std::optional<NodeId>;
+  void translate(const SourceNode& node);
 
-  Result translate();
-
-  // import_arithmetic.cpp
-  Result activation(Epilogue epilogue);
-  Result clip();
-  Result power();
-  Result binary(Arithmetic arithmetic);
-  Result batch_norm();
-  Result matmul();
-  Result gemm();
-  Result mean();
-  Result softmax();
-  Result layer_norm();
-
-  // import_images.cpp
-  Result conv();
-  Result conv_transpose();
-  Result pool(Op op);
-  Result global_average();
-  Result resize();
-  bool read_windows(Node& node, const Dims& size) const;
-  bool read_bias(Weights& weights);
-
-  // import_shapes.cpp
-  Result transpose();
-  Result reshape();
-  Result flatten();
-  Result squeeze(Op op);
-  Result concat();
-  Result slice();
-  Result split();
-  Result gather();
-  Result shape();
-  Result cast();
-  Result shape_math(Node node);
-
-  NodeId node_for(Index value);
-  /// The current node's input, if it is a float tensor of known rank or a short list of integers.
-  Result operand(Index position);
-  Result float_operand(Index position);
-  /// A float operand that has, or can be taken to have, four axes.
-  Result image_operand();
-  const SourceValue* constant(Index position, Type type) const;
-  std::span<const float> constant_floats(Index position) const;
-  /// From the attribute of early opsets, or else from the constant input of later ones.
-  std::optional<Dims> integer_list(std::string_view attribute, Index position) const;
-  /// A node that reads `input`, with its rank and type.
-  Node following(Op op, NodeId input) const;
-  NodeId emit(Node node);
-
-  const SourceGraph& source_;
-  const SourceNode* current_ = nullptr;
-  std::vector<NodeId> nodes_by_value_;
-  Graph graph_;
+  Import import_;
 };
 
-/// Counts negative axes from the end. False if one is out of range or repeated.
-bool normalise_axes(Dims& axes, Index rank);
-
-/// Throws std::invalid_argument if a node is not one that Importer::add() accepts.
+/// Throws std::invalid_argument if Importer::add() declines a node.
 Graph import_graph(const SourceGraph& source);
 
 }  // namespace mortar::fast_cpu

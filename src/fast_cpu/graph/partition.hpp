@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "fast_cpu/graph/source.hpp"
@@ -9,9 +10,18 @@ namespace mortar::fast_cpu {
 /// Positions in SourceGraph::nodes, in order.
 using Part = std::vector<Index>;
 
-/// The connected parts of the graph that the provider runs faster than the runtime does. No path
-/// leaves a part and comes back to it, so each can become one node. Notes in `source` the ranks
-/// that it worked out on the way.
-std::vector<Part> choose_parts(SourceGraph& source);
+struct Partition {
+  /// No path leaves a part and comes back to it, so each can become one node.
+  std::vector<Part> parts;
+  /// For each node, why it is left to the runtime. Empty if it is in a part.
+  std::vector<std::string> reasons;
+};
+
+enum class Taking : std::uint8_t {
+  faster,  ///< the parts that are estimated to run faster than in the runtime
+  all,
+};
+
+Partition choose_parts(const SourceGraph& source, Taking taking = Taking::faster);
 
 }  // namespace mortar::fast_cpu

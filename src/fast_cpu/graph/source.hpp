@@ -7,34 +7,50 @@
 #include <vector>
 
 #include "fast_cpu/dims.hpp"
+#include "fast_cpu/types.hpp"
 
 namespace mortar::fast_cpu {
 
-enum class Type : std::uint8_t { float32, int64, int32, other };
+struct Constant {
+  Type type = Type::other;
+  Dims dims;
+  /// The elements may have to come from disk, so they are read only when needed.
+  std::function<Bytes()> read;
+  std::string name;  ///< empty unless the model names it
 
-constexpr Index unknown = -1;
+  Index count() const { return element_count(dims); }
+  Index bytes() const { return bytes_of(type, count()); }
+  std::vector<float> floats() const;
+  /// Of an int32 or int64 constant.
+  Dims integers() const;
+};
+
+Constant constant_from(Type type, Dims dims, const void* elements);
+Constant float_constant(Dims dims, const std::vector<float>& values);
+Constant integer_constant(const Dims& values);
 
 /// A tensor of the ONNX graph.
 struct SourceValue {
   std::string name;
   Type type = Type::other;
-  Index rank = unknown;
-  Dims dims;  ///< `unknown` where the model leaves a size open
-  /// Set for a constant. The runtime may have to read the elements from disk, and owns them.
-  std::function<const void*()> read;
+  /// As declared, with `unknown` for an open size, and empty if the rank is open too. Declarations
+  /// go stale when people edit a model, so these only ever guide an estimate.
+  Dims dims;
+  std::shared_ptr<const Constant> constant;
 };
 
-using Attribute = std::variant<Index, float, std::string, Dims>;
+using Attribute = std::variant<Index, float, std::string, Dims, Constant>;
 
 struct SourceNode {
   std::string name;
-  std::string op;  ///< empty if it is not a standard operator, or another provider has it
+  std::string op;  ///< with its domain in front, unless that is ONNX's own: "com.microsoft.Gelu"
   int version = 0;
   /// Positions in SourceGraph::values, `unknown` for one left out. Whatever the node's subgraphs
   /// read counts as an input.
   std::vector<Index> inputs;
   std::vector<Index> outputs;
   std::map<std::string, Attribute, std::less<>> attributes;
+  std::string owner;  ///< the provider that has taken it already
 
   template <typename Value>
   Value get(std::string_view key, const Value& fallback) const {
@@ -45,6 +61,10 @@ struct SourceNode {
 
   bool has_input(Index position) const {
     return position < std::ssize(inputs) && inputs[position] != unknown;
+  }
+
+  bool has_output(Index position) const {
+    return position < std::ssize(outputs) && outputs[position] != unknown;
   }
 };
 

@@ -1,4 +1,4 @@
-// Activations, arithmetic, and the reductions along a row or a column.
+// Activations and arithmetic.
 
 #include "fast_cpu/kernels/functions.hpp"
 
@@ -64,76 +64,19 @@ HWY_NOINLINE void combine_rows(Operand left, Operand right, Target output, Index
   }
 }
 
-/// The values from `at` on, with `filler` in the lanes past `size`.
-HWY_INLINE Vector load_tail(const float* values, Index at, Index size, Vector filler) {
-  return hn::IfThenElse(hn::FirstN(floats, size - at), load(values + at, size - at), filler);
+HWY_INLINE Vector load_operand(const Operand& operand, const float* row, Index at, Index count) {
+  return operand.repeats ? splat(*row) : load(row + at, count);
 }
 
-HWY_INLINE float row_sum(const float* values, Index size) {
-  Vector even = zero();
-  Vector odd = zero();
-  Index at = 0;
-  for (; at + 2 * lanes <= size; at += 2 * lanes) {
-    even = hn::Add(even, load(values + at));
-    odd = hn::Add(odd, load(values + at + lanes));
+HWY_INLINE hn::Mask<Floats> load_truths(const std::uint8_t* from, Index count) {
+  const hn::RebindToSigned<Floats> integers;
+  std::uint8_t padded[lanes] = {};
+  if (count < lanes) {
+    std::copy_n(from, count, padded);
+    from = padded;
   }
-  for (; at < size; at += lanes) even = hn::Add(even, load(values + at, lanes_at(at, size)));
-  return sum_of(hn::Add(even, odd));
-}
-
-HWY_INLINE Vector row_maximum(const float* values, Index size) {
-  Vector even = splat(values[0]);
-  Vector odd = even;
-  Index at = 0;
-  for (; at + 2 * lanes <= size; at += 2 * lanes) {
-    even = hn::Max(even, load(values + at));
-    odd = hn::Max(odd, load(values + at + lanes));
-  }
-  for (; at < size; at += lanes) {
-    even = hn::Max(even, load_tail(values, at, std::min(size, at + lanes), even));
-  }
-  return hn::MaxOfLanes(floats, hn::Max(even, odd));
-}
-
-HWY_INLINE Vector exp_below(Vector value, Vector maximum) {
-  return exp2_in_range(at_least(hn::Mul(hn::Sub(value, maximum), splat(log2_e)), splat(-127)));
-}
-
-template <int vectors>
-HWY_INLINE void column_means_of(Source input, float* output, Index rows, Index count) {
-  // Summing in batches keeps the rounding error small over a large image.
-  constexpr Index batch = 128;
-  Vector totals[vectors];
-  MORTAR_UNROLL
-  for (Vector& total : totals) total = zero();
-  for (Index first = 0; first < rows; first += batch) {
-    Vector sums[vectors];
-    MORTAR_UNROLL
-    for (Vector& sum : sums) sum = zero();
-    for (Index row = first; row < std::min(first + batch, rows); ++row) {
-      MORTAR_UNROLL
-      for (int v = 0; v < vectors; ++v) {
-        const float* from = input.row(row) + v * lanes;
-        sums[v] = hn::Add(sums[v], v + 1 < vectors ? load(from) : load(from, count));
-      }
-    }
-    MORTAR_UNROLL
-    for (int v = 0; v < vectors; ++v) totals[v] = hn::Add(totals[v], sums[v]);
-  }
-  MORTAR_UNROLL
-  for (int v = 0; v < vectors; ++v) {
-    store(hn::Div(totals[v], splat(rows)), output + v * lanes, v + 1 < vectors ? lanes : count);
-  }
-}
-
-template <int vectors>
-void column_means_up_to(Source input, float* output, Index rows, Index columns) {
-  if constexpr (vectors > 1) {
-    if (columns <= (vectors - 1) * lanes) {
-      return column_means_up_to<vectors - 1>(input, output, rows, columns);
-    }
-  }
-  column_means_of<vectors>(input, output, rows, columns - (vectors - 1) * lanes);
+  const auto bytes = hn::LoadU(hn::Rebind<std::uint8_t, Floats>(), from);
+  return hn::RebindMask(floats, hn::Gt(hn::PromoteTo(integers, bytes), hn::Zero(integers)));
 }
 
 }  // namespace
@@ -149,7 +92,12 @@ void activate(const Epilogue& epilogue, Source input, Target output, Index rows,
       activate_rows<gelu_tanh>,  activate_rows<tanh>,
       activate_rows<erf>,        activate_rows<exp>,
       activate_rows<sqrt>,       activate_rows<abs>,
-      activate_rows<square>,     activate_rows<cube>};
+      activate_rows<square>,     activate_rows<cube>,
+      activate_rows<reciprocal>, activate_rows<log>,
+      activate_rows<sin>,        activate_rows<cos>,
+      activate_rows<floor>,      activate_rows<ceil>,
+      activate_rows<round>};
+  static_assert(std::size(kernels) == static_cast<int>(round) + 1);
   if (input.pitch == columns && output.pitch == columns) {
     columns *= rows;
     rows = 1;
@@ -167,64 +115,42 @@ void combine(Arithmetic arithmetic, Operand left, Operand right, Target output, 
   kernels[static_cast<int>(arithmetic)](left, right, output, rows, columns);
 }
 
-void softmax(const float* input, float* output, Index rows, Index columns) {
-  for (Index row = 0; row < rows; ++row, input += columns, output += columns) {
-    const Vector maximum = row_maximum(input, columns);
-    Vector sum = zero();
-    Index at = 0;
-    for (; at + lanes <= columns; at += lanes) {
-      const Vector value = exp_below(load(input + at), maximum);
-      sum = hn::Add(sum, value);
-      store(value, output + at);
-    }
-    const Index rest = columns - at;
-    Vector last = zero();
-    if (rest > 0) {
-      last =
-          hn::IfThenElseZero(hn::FirstN(floats, rest), exp_below(load(input + at, rest), maximum));
-    }
-    const Vector factor = splat(1 / sum_of(hn::Add(sum, last)));
-    if (rest > 0) store(hn::Mul(last, factor), output + at, rest);
-    for (at = 0; at + lanes <= columns; at += lanes) {
-      store(hn::Mul(load(output + at), factor), output + at);
-    }
-  }
-}
-
-void layer_norm(const float* input, const float* scale, const float* bias, float epsilon,
-                float* output, Index rows, Index columns) {
-  for (Index row = 0; row < rows; ++row, input += columns, output += columns) {
-    const Vector mean = splat(row_sum(input, columns) / columns);
-    Vector squares = zero();
-    for (Index at = 0; at < columns; at += lanes) {
-      const Vector value = load_tail(input, at, std::min(columns, at + lanes), mean);
-      const Vector deviation = hn::Sub(value, mean);
-      squares = hn::MulAdd(deviation, deviation, squares);
-    }
-    const Vector factor = splat(1 / std::sqrt(sum_of(squares) / columns + epsilon));
+void select(Mask mask, Operand chosen, Operand otherwise, Target output, Index rows,
+            Index columns) {
+  for (Index row = 0; row < rows; ++row) {
+    const std::uint8_t* truths = mask.values.row(row);
     for (Index at = 0; at < columns; at += lanes) {
       const Index count = lanes_at(at, columns);
-      Vector value = hn::Mul(hn::Sub(load(input + at, count), mean), factor);
-      if (scale != nullptr) {
-        value = hn::MulAdd(value, load(scale + at, count), load(bias + at, count));
-      }
-      store(value, output + at, count);
+      const auto holds =
+          mask.repeats ? hn::Gt(splat(*truths), zero()) : load_truths(truths + at, count);
+      store(hn::IfThenElse(holds, load_operand(chosen, chosen.values.row(row), at, count),
+                           load_operand(otherwise, otherwise.values.row(row), at, count)),
+            output.row(row) + at, count);
     }
   }
 }
 
-void row_means(const float* input, float* output, Index rows, Index columns) {
+void standardise(Operand values, Operand centre, Operand factor, Operand shift, Target output,
+                 Index rows, Index columns) {
   for (Index row = 0; row < rows; ++row) {
-    output[row] = row_sum(input + row * columns, columns) / columns;
+    for_each_vector(columns, [&](Index at, Index count) HWY_ATTR {
+      const auto part = [&](const Operand& operand) HWY_ATTR {
+        return load_operand(operand, operand.values.row(row), at, count);
+      };
+      store(hn::MulAdd(hn::Sub(part(values), part(centre)), part(factor), part(shift)),
+            output.row(row) + at, count);
+    });
   }
 }
 
-void column_means(Source input, float* output, Index rows, Index columns) {
-  constexpr int vectors = 6;
-  for (Index at = 0; at < columns; at += vectors * lanes) {
-    const Index count = std::min(vectors * lanes, columns - at);
-    column_means_up_to<vectors>({input.data + at, input.pitch}, output + at, rows, count);
-  }
+void mix(const float* const* lines, const float* weights, Index count, float* output, Index size) {
+  for_each_vector(size, [&](Index at, Index used) HWY_ATTR {
+    Vector sum = hn::Mul(load(lines[0] + at, used), splat(weights[0]));
+    for (Index line = 1; line < count; ++line) {
+      sum = hn::Add(sum, hn::Mul(load(lines[line] + at, used), splat(weights[line])));
+    }
+    store(sum, output + at, used);
+  });
 }
 
 }  // namespace mortar::fast_cpu::MORTAR_ISA

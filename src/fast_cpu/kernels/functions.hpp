@@ -46,12 +46,59 @@ HWY_INLINE Vector exp2_in_range(Vector x) {
 HWY_INLINE Vector exp2(Vector x) { return exp2_in_range(clamp(x, splat(-127), splat(128))); }
 #endif
 
-/// Right up to the largest float, which exp2() misses by rounding its exponent up to infinity's.
+/// Right from the smallest denormal to the largest float, both of which exp2() may miss.
 HWY_INLINE Vector exp(Vector x) {
   const Vector power = hn::Mul(x, splat(log2_e));
   if constexpr (HWY_TARGET == HWY_AVX3) return exp2(power);
-  const Vector held_back = hn::IfThenElseZero(hn::Gt(power, splat(64)), splat(1));
-  return hn::Mul(exp2(hn::Sub(power, held_back)), hn::Add(held_back, splat(1)));
+  const auto is_large = hn::Gt(power, splat(64));
+  const auto is_small = hn::Lt(power, splat(-64));
+  const auto either = [&](float large, float small, float otherwise) HWY_ATTR {
+    return hn::IfThenElse(is_large, splat(large),
+                          hn::IfThenElse(is_small, splat(small), splat(otherwise)));
+  };
+  return hn::Mul(exp2(hn::Sub(power, either(32, -32, 0))), either(0x1p32F, 0x1p-32F, 1));
+}
+
+/// Where `is_usual` fails for a lane, the standard library gives that lane's value.
+template <typename Lanes>
+HWY_INLINE Vector or_singly(Vector x, Lanes is_usual, Vector usual, float (*function)(float)) {
+  if (HWY_LIKELY(hn::AllTrue(floats, is_usual))) return usual;
+  float values[lanes];
+  store(x, values);
+  for (float& value : values) value = function(value);
+  return hn::IfThenElse(is_usual, usual, load(values));
+}
+
+constexpr float largest_angle = 8192;
+
+/// The sine of x plus so many half turns, which is zero or a half.
+HWY_INLINE Vector sine(Vector x, float half_turns) {
+  const Vector rounder = splat(12582912.0F);
+  const Vector rounded = hn::Add(hn::MulAdd(x, splat(0.318309886F), splat(half_turns)), rounder);
+  const Vector turns = hn::Sub(hn::Sub(rounded, rounder), splat(half_turns));
+  // Pi in pieces, whose products with the turns are exact even without a fused multiply-add.
+  Vector rest = hn::NegMulAdd(turns, splat(3.140625F), x);
+  rest = hn::NegMulAdd(turns, splat(9.67502593994140625e-4F), rest);
+  rest = hn::NegMulAdd(turns, splat(1.509957990978376432e-7F), rest);
+  const Vector square = hn::Mul(rest, rest);
+  const Vector series =
+      polynomial(square, -1.66666567e-1F, 8.33302513e-3F, -1.98074187e-4F, 2.6019031e-6F);
+  const hn::RebindToUnsigned<Floats> bits;
+  const Vector sign = hn::BitCast(floats, hn::ShiftLeft<31>(hn::BitCast(bits, rounded)));
+  return hn::Xor(hn::MulAdd(hn::Mul(rest, square), series, rest), sign);
+}
+
+/// Of a normal, positive number.
+HWY_INLINE Vector logarithm(Vector x) {
+  const hn::RebindToSigned<Floats> integers;
+  // The fraction lies between the roots of a half and of two.
+  const auto bits = hn::BitCast(integers, x);
+  const auto exponent = hn::ShiftRight<23>(hn::Sub(bits, hn::Set(integers, 0x3F3504F3)));
+  const Vector fraction = hn::BitCast(floats, hn::Sub(bits, hn::ShiftLeft<23>(exponent)));
+  const Vector ratio = hn::Div(hn::Sub(fraction, splat(1)), hn::Add(fraction, splat(1)));
+  const Vector series =
+      polynomial(hn::Mul(ratio, ratio), 2.0F, 2.0F / 3, 2.0F / 5, 2.0F / 7, 2.0F / 9);
+  return hn::MulAdd(hn::ConvertTo(floats, exponent), splat(0.693147181F), hn::Mul(ratio, series));
 }
 
 /// 1 + exp(-slope * x), the denominator of a sigmoid.
@@ -133,6 +180,29 @@ HWY_INLINE Vector evaluate(Vector x, [[maybe_unused]] float alpha, [[maybe_unuse
     return hn::Mul(x, x);
   } else if constexpr (function == Function::cube) {
     return hn::Mul(hn::Mul(x, x), x);
+  } else if constexpr (function == Function::reciprocal) {
+    return hn::Div(splat(1), x);
+  } else if constexpr (function == Function::log) {
+    const auto is_usual = hn::And(hn::Ge(x, splat(std::numeric_limits<float>::min())),
+                                  hn::Le(x, splat(std::numeric_limits<float>::max())));
+    return or_singly(x, is_usual, logarithm(hn::IfThenElse(is_usual, x, splat(1))),
+                     [](float value) { return std::log(value); });
+  } else if constexpr (function == Function::sin) {
+    return or_singly(x, hn::Lt(hn::Abs(x), splat(largest_angle)), sine(x, 0),
+                     [](float value) { return std::sin(value); });
+  } else if constexpr (function == Function::cos) {
+    return or_singly(x, hn::Lt(hn::Abs(x), splat(largest_angle)), sine(x, 0.5F),
+                     [](float value) { return std::cos(value); });
+  } else if constexpr (function == Function::floor) {
+    return hn::Floor(x);
+  } else if constexpr (function == Function::ceil) {
+    return hn::Ceil(x);
+  } else if constexpr (function == Function::round) {
+    // This sum has no bits left for a fraction, and rounds a half to even.
+    const Vector whole = splat(0x1p23F);
+    const Vector size = hn::Abs(x);
+    return hn::IfThenElse(hn::Lt(size, whole),
+                          hn::CopySign(hn::Sub(hn::Add(size, whole), whole), x), x);
   } else {
     return x;
   }

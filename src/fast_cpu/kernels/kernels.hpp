@@ -89,19 +89,71 @@ struct WinogradTiles {
 struct WinogradOutput {
   float* rows[4] = {};  ///< null where a row is not wanted
   const float* residuals[4] = {};
+  Index height = 0;  ///< the rows that lie within the image
   bool residual_first = false;
   const float* bias = nullptr;
   Epilogue epilogue;
+  /// For each tile, is told whether an output is so much smaller than another that their shared
+  /// rounding errors matter, or one is not finite.
+  bool* is_spoilt = nullptr;
 };
 
-/// Winograd's F(4x4, 3x3) interpolates at zero, infinity and plus and minus these two. They lose
-/// several times less precision than the textbook's 1 and 2.
-constexpr float winograd_near = 0.625F;
-constexpr float winograd_far = 1.5F;
+/// Winograd's F(outputs, taps), along one axis or both.
+struct WinogradScheme {
+  Index outputs = 0;
+  Index taps = 0;
+  bool is_square = false;
+
+  constexpr Index span() const { return outputs + taps - 1; }
+};
+
+/// The outputs in a tile of a sequence.
+constexpr Index sequence_tile = 4;
+
+/// Neighbouring tiles of a Winograd convolution along a sequence. A cycle is as many tiles as the
+/// dilation, each one position after the last. Each plane is a matrix [tile][phase][channel].
+struct SequenceTiles {
+  Index taps = 0;  ///< 2 to 5
+  Index cycles = 0;
+  Index dilation = 1;
+  Index phases = 1;  ///< the stride
+  Index channels = 0;
+  Index pitch = 0;  ///< between a plane's rows
+  Target planes;
+};
+
+/// Positions count from the first tile's.
+struct SequenceOutput {
+  float* const* rows = nullptr;  ///< by position, where it is wanted
+  const float* const* residuals = nullptr;
+  Range wanted;
+  Index length = 0;  ///< to the end of the sequence
+  Index first_channel = 0;
+  bool residual_first = false;
+  const float* bias = nullptr;
+  Epilogue epilogue;
+  bool* is_spoilt = nullptr;  ///< as in WinogradOutput
+};
+
+/// Rows to be normalised, each on its own.
+struct NormalisedRows {
+  const float* input = nullptr;
+  bool centres = true;
+  float epsilon = 0;
+  const float* scale = nullptr;  ///< optional, as is the shift
+  const float* shift = nullptr;
+  float* output = nullptr;
+};
 
 /// An operand of element-wise arithmetic. One that `repeats` has a single value for each row.
 struct Operand {
   Source values;
+  bool repeats = false;
+};
+
+/// Truth values, laid out as an Operand is.
+struct Mask {
+  Strided<const std::uint8_t> values;
   bool repeats = false;
 };
 
@@ -126,17 +178,35 @@ struct Kernels {
   /// `rows` holds `size + 2` input rows, null where they are padding.
   void (*winograd_input)(const WinogradTiles& tiles, const float* const* rows);
   void (*winograd_output)(const WinogradTiles& tiles, const WinogradOutput& output);
+  /// `rows` holds the input at each position that the tiles read.
+  void (*sequence_input)(const SequenceTiles& tiles, const float* const* rows);
+  void (*sequence_output)(const SequenceTiles& tiles, const SequenceOutput& output);
+  /// Transforms `size` filters, a whole number of vectors. A null tap is zero, and a null plane is
+  /// not wanted.
+  void (*winograd_filters)(const WinogradScheme& scheme, const float* const* taps,
+                           float* const* planes, Index size);
 
   void (*activate)(const Epilogue& epilogue, Source input, Target output, Index rows,
                    Index columns);
   void (*combine)(Arithmetic arithmetic, Operand left, Operand right, Target output, Index rows,
                   Index columns);
+  void (*select)(Mask mask, Operand chosen, Operand otherwise, Target output, Index rows,
+                 Index columns);
+  /// `(values - centre) * factor + shift`
+  void (*standardise)(Operand values, Operand centre, Operand factor, Operand shift, Target output,
+                      Index rows, Index columns);
+  /// The sum of up to four lines, each times its weight.
+  void (*mix)(const float* const* lines, const float* weights, Index count, float* output,
+              Index size);
 
-  void (*softmax)(const float* input, float* output, Index rows, Index columns);
-  void (*layer_norm)(const float* input, const float* scale, const float* bias, float epsilon,
-                     float* output, Index rows, Index columns);
-  void (*row_means)(const float* input, float* output, Index rows, Index columns);
-  void (*column_means)(Source input, float* output, Index rows, Index columns);
+  void (*softmax)(const float* input, float* output, Index rows, Index columns, bool zeroes_nan);
+  /// A softmax in place, but for the division by each row's sum. Denormal terms become zero.
+  void (*exponentiate)(Target values, float* sums, Index rows, Index columns);
+  void (*normalise)(const NormalisedRows& job, Index rows, Index columns);
+  void (*row_sums)(const float* input, float divisor, float* output, Index rows, Index columns);
+  /// With `centres`, it sums the squares of the distances from them.
+  void (*column_sums)(Source input, const float* centres, float divisor, float* output, Index rows,
+                      Index columns);
 
   void (*copy)(Source input, Target output, Index rows, Index columns);
   /// `rows` and `columns` are the input's.

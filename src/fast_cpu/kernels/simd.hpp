@@ -50,6 +50,7 @@ HWY_INLINE Vector clamp(Vector value, Vector low, Vector high) {
 /// Loads 1 to `lanes` floats and touches no others. The remaining lanes are zero.
 HWY_INLINE Vector load(const float* from, Index count) {
 #if HWY_TARGET == HWY_AVX3
+  if (__builtin_constant_p(count) && count == lanes) return load(from);
   return hn::MaskedLoad(hn::FirstN(floats, count), floats, from);
 #else
   if (HWY_LIKELY(count == lanes)) return load(from);
@@ -66,6 +67,7 @@ HWY_INLINE Vector load(const float* from, Index count) {
 /// Stores the first 1 to `lanes` floats and touches no others.
 HWY_INLINE void store(Vector value, float* to, Index count) {
 #if HWY_TARGET == HWY_AVX3
+  if (__builtin_constant_p(count) && count == lanes) return store(value, to);
   hn::BlendedStore(value, hn::FirstN(floats, count), floats, to);
 #else
   if (HWY_LIKELY(count == lanes)) return store(value, to);
@@ -94,6 +96,14 @@ HWY_INLINE void store(Vector value, float* to, Index count) {
 /// How many of `size` floats the vector at `position` covers.
 HWY_INLINE Index lanes_at(Index position, Index size) { return std::min(lanes, size - position); }
 
+/// Calls `visit(position, count)` for each vector. The compiler knows the count of the whole ones.
+template <typename Visit>
+HWY_INLINE HWY_FLATTEN void for_each_vector(Index size, const Visit& visit) {
+  Index at = 0;
+  for (; at + lanes <= size; at += lanes) visit(at, lanes);
+  if (at < size) visit(at, size - at);
+}
+
 // The members of Kernels, which documents them.
 Panels plan_panels(Index depth, Index run, Index columns);
 void pack(const Panels& panels, const float* weights, Index depth_stride, Index column_stride,
@@ -107,11 +117,20 @@ void winograd_output(const WinogradTiles& tiles, const WinogradOutput& output);
 void activate(const Epilogue& epilogue, Source input, Target output, Index rows, Index columns);
 void combine(Arithmetic arithmetic, Operand left, Operand right, Target output, Index rows,
              Index columns);
-void softmax(const float* input, float* output, Index rows, Index columns);
-void layer_norm(const float* input, const float* scale, const float* bias, float epsilon,
-                float* output, Index rows, Index columns);
-void row_means(const float* input, float* output, Index rows, Index columns);
-void column_means(Source input, float* output, Index rows, Index columns);
+void sequence_input(const SequenceTiles& tiles, const float* const* rows);
+void sequence_output(const SequenceTiles& tiles, const SequenceOutput& output);
+void winograd_filters(const WinogradScheme& scheme, const float* const* taps, float* const* planes,
+                      Index size);
+void select(Mask mask, Operand chosen, Operand otherwise, Target output, Index rows, Index columns);
+void standardise(Operand values, Operand centre, Operand factor, Operand shift, Target output,
+                 Index rows, Index columns);
+void mix(const float* const* lines, const float* weights, Index count, float* output, Index size);
+void softmax(const float* input, float* output, Index rows, Index columns, bool zeroes_nan);
+void exponentiate(Target values, float* sums, Index rows, Index columns);
+void normalise(const NormalisedRows& job, Index rows, Index columns);
+void row_sums(const float* input, float divisor, float* output, Index rows, Index columns);
+void column_sums(Source input, const float* centres, float divisor, float* output, Index rows,
+                 Index columns);
 void copy(Source input, Target output, Index rows, Index columns);
 void transpose(Source input, Target output, Index rows, Index columns);
 void gather_pixels(const float* input, const Index* sources, float* output, Index pixels,

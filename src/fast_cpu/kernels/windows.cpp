@@ -131,6 +131,12 @@ HWY_NOINLINE void depthwise_tiles(const WindowRow* rows, Index row_count) {
   }
 }
 
+/// A NaN in `value` is passed over, as by the runtime's pooling.
+HWY_INLINE Vector larger(Vector value, Vector best) {
+  return HWY_ARCH_X86 && lanes > 1 ? hn::Max(value, best)
+                                   : hn::IfThenElse(hn::Gt(value, best), value, best);
+}
+
 template <bool averages, int vectors>
 HWY_INLINE void pool_window(const WindowRow& row, Index x, Range taps, Index channel, Index count) {
   const Slide& slide = row.slide;
@@ -145,7 +151,7 @@ HWY_INLINE void pool_window(const WindowRow& row, Index x, Range taps, Index cha
       MORTAR_UNROLL
       for (int v = 0; v < vectors; ++v) {
         const Vector value = load(input + v * lanes, count);
-        totals[v] = averages ? hn::Add(totals[v], value) : hn::Max(totals[v], value);
+        totals[v] = averages ? hn::Add(totals[v], value) : larger(value, totals[v]);
       }
     }
   }
@@ -165,7 +171,8 @@ HWY_NOINLINE void pool_windows(const WindowRow& shared) {
     const Range taps{std::max<Index>(-first, 0), std::min(slide.size, slide.input_width - first)};
     // Whole windows one pixel apart pool as if they were one pixel with many channels.
     const bool joins = slide.stride == 1 && taps.size() == slide.size;
-    pixels = joins ? slide.input_width - slide.size + 1 - first : 1;
+    pixels =
+        joins ? std::min(slide.input_width - slide.size + 1 - first, slide.output_width - x) : 1;
     const Index channels = pixels * slide.channels;
     Index channel = 0;
     for (; channel + 4 * lanes <= channels; channel += 4 * lanes) {

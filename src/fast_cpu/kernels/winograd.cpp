@@ -1,61 +1,11 @@
-// The input and output transforms of Winograd's F(2x2, 3x3) and F(4x4, 3x3). The planes follow the
-// interpolation points: zero, then each point and its negative, then infinity.
+// The transforms of Winograd's F(2x2, 3x3) and F(4x4, 3x3), and of every scheme's filters.
 
-#include "fast_cpu/kernels/functions.hpp"
+#include "fast_cpu/kernels/winograd.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mortar::fast_cpu::MORTAR_ISA {
 
 namespace {
-
-constexpr float near = winograd_near;
-constexpr float far = winograd_far;
-
-HWY_INLINE Vector plus(Vector sum, float factor, Vector value) {
-  return hn::MulAdd(splat(factor), value, sum);
-}
-
-HWY_INLINE Vector minus(Vector sum, float factor, Vector value) {
-  return hn::NegMulAdd(splat(factor), value, sum);
-}
-
-HWY_INLINE void transform_input(const Vector (&in)[4], Vector (&out)[4]) {
-  out[0] = hn::Sub(in[2], in[0]);
-  out[1] = hn::Add(in[2], in[1]);
-  out[2] = hn::Sub(in[2], in[1]);
-  out[3] = hn::Sub(in[3], in[1]);
-}
-
-HWY_INLINE void transform_input(const Vector (&in)[6], Vector (&out)[6]) {
-  constexpr float squares_sum = near * near + far * far;
-  constexpr float squares_product = near * near * far * far;
-  const Vector near_even = minus(in[4], far * far, in[2]);
-  const Vector near_odd = minus(in[3], far * far, in[1]);
-  const Vector far_even = minus(in[4], near * near, in[2]);
-  const Vector far_odd = minus(in[3], near * near, in[1]);
-  out[0] = plus(minus(in[4], squares_sum, in[2]), squares_product, in[0]);
-  out[1] = plus(near_even, near, near_odd);
-  out[2] = minus(near_even, near, near_odd);
-  out[3] = plus(far_even, far, far_odd);
-  out[4] = minus(far_even, far, far_odd);
-  out[5] = plus(minus(in[5], squares_sum, in[3]), squares_product, in[1]);
-}
-
-HWY_INLINE void transform_output(const Vector (&in)[4], Vector (&out)[2]) {
-  out[0] = hn::Add(hn::Add(in[1], in[2]), in[0]);
-  out[1] = hn::Add(hn::Sub(in[1], in[2]), in[3]);
-}
-
-HWY_INLINE void transform_output(const Vector (&in)[6], Vector (&out)[4]) {
-  const Vector near_even = hn::Add(in[1], in[2]);
-  const Vector near_odd = hn::Sub(in[1], in[2]);
-  const Vector far_even = hn::Add(in[3], in[4]);
-  const Vector far_odd = hn::Sub(in[3], in[4]);
-  out[0] = hn::Add(hn::Add(near_even, far_even), in[0]);
-  out[1] = plus(hn::Mul(splat(near), near_odd), far, far_odd);
-  out[2] = plus(hn::Mul(splat(near * near), near_even), far * far, far_even);
-  out[3] = plus(plus(in[5], near * near * near, near_odd), far * far * far, far_odd);
-}
 
 /// A `guarded` tile may touch the padding or have too few channels.
 template <int span, bool guarded>
@@ -76,14 +26,14 @@ HWY_INLINE void input_tile(const WinogradTiles& tiles, const float* const* rows,
         values[column] = zero();
       }
     }
-    transform_input(values, across[y]);
+    Transforms<span - 2, 3>::input(values, across[y]);
   }
   for (int column = 0; column < span; ++column) {
     Vector values[span];
     Vector results[span];
     MORTAR_UNROLL
     for (int y = 0; y < span; ++y) values[y] = across[y][column];
-    transform_input(values, results);
+    Transforms<span - 2, 3>::input(values, results);
     MORTAR_UNROLL
     for (int y = 0; y < span; ++y) {
       store(results[y], planes + (y * span + column) * tiles.planes.pitch);
@@ -111,7 +61,7 @@ HWY_NOINLINE void input_tiles(const WinogradTiles tiles, const float* const* row
 
 template <int size>
 HWY_INLINE void output_tile(const WinogradTiles& tiles, const WinogradOutput& output, Index x,
-                            Index channel, const float* planes) {
+                            Index channel, const float* planes, Vector (&sizes)[size][size]) {
   constexpr int span = size + 2;
   const Index count = lanes_at(channel, tiles.channels);
   const Index columns = tiles.width - x;
@@ -124,25 +74,29 @@ HWY_INLINE void output_tile(const WinogradTiles& tiles, const WinogradOutput& ou
     for (int y = 0; y < span; ++y) {
       values[y] = load(planes + (y * span + column) * tiles.planes.pitch, count);
     }
-    transform_output(values, down[column]);
+    Transforms<size, 3>::output(values, down[column]);
   }
   const Vector bias = load(output.bias + channel, count);
   const bool in_registers = runs_in_registers(output.epilogue);
   for (int y = 0; y < size; ++y) {
-    if (output.rows[y] == nullptr) continue;
     Vector values[span];
     Vector results[size];
     Vector residuals[size];
     MORTAR_UNROLL
     for (int column = 0; column < span; ++column) values[column] = down[column][y];
-    transform_output(values, results);
+    Transforms<size, 3>::output(values, results);
+    MORTAR_UNROLL
+    for (int column = 0; column < size; ++column) {
+      results[column] = hn::Add(results[column], bias);
+      sizes[y][column] = hn::Add(sizes[y][column], hn::Abs(results[column]));
+    }
+    if (output.rows[y] == nullptr) continue;
     MORTAR_UNROLL
     for (int column = 0; column < size; ++column) {
       residuals[column] = zero();
       if (output.residuals[y] != nullptr && column < columns) {
         residuals[column] = load(output.residuals[y] + offset + column * tiles.channels, count);
       }
-      results[column] = hn::Add(results[column], bias);
       if (output.residual_first) results[column] = hn::Add(results[column], residuals[column]);
     }
     if (in_registers) finish(output.epilogue, results);
@@ -158,17 +112,93 @@ HWY_INLINE void output_tile(const WinogradTiles& tiles, const WinogradOutput& ou
   }
 }
 
+/// `sizes` add up, over the lanes, to the size of each pixel. Those past the image only add errors.
+template <int size>
+HWY_INLINE bool is_spoilt(const Vector (&sizes)[size][size], Index height, Index width) {
+  Vector total = zero();
+  Vector least = sizes[0][0];
+  MORTAR_UNROLL
+  for (int at = 0; at < size * size; ++at) {
+    total = hn::Add(total, sizes[at / size][at % size]);
+    if (at / size < height && at % size < width)
+      least = hn::Min(least, sizes[at / size][at % size]);
+  }
+  // Up to this ratio, the error is about 1e-5 of the smallest pixel.
+  constexpr float ratio = 512;
+  if (HWY_LIKELY(sum_of(hn::NegMulAdd(splat(ratio), least, total)) <= 0)) return false;
+  const float whole = sum_of(total);
+  for (int at = 0; at < size * size; ++at) {
+    if (at / size < height && at % size < width &&
+        !(whole - ratio * sum_of(sizes[at / size][at % size]) <= 0))
+      return true;
+  }
+  return false;
+}
+
 template <int size>
 HWY_NOINLINE void output_tiles(const WinogradTiles tiles, const WinogradOutput& output) {
   const float* planes = tiles.planes.data;
   for (Index tile = 0; tile < tiles.count; ++tile) {
+    const Index x = tiles.first_x + tile * size;
+    Vector sizes[size][size];
+    MORTAR_UNROLL
+    for (int at = 0; at < size * size; ++at) sizes[at / size][at % size] = zero();
     for (Index channel = 0; channel < tiles.channels; channel += lanes, planes += lanes) {
-      output_tile<size>(tiles, output, tiles.first_x + tile * size, channel, planes);
+      output_tile<size>(tiles, output, x, channel, planes, sizes);
+    }
+    output.is_spoilt[tile] = is_spoilt(sizes, output.height, tiles.width - x);
+  }
+}
+
+template <int size>
+HWY_NOINLINE void square_filters(const float* const* taps, float* const* planes, Index count) {
+  constexpr int span = size + 2;
+  for (Index at = 0; at < count; at += lanes) {
+    Vector across[3][span];
+    MORTAR_UNROLL
+    for (int y = 0; y < 3; ++y) {
+      const Vector row[3] = {load(taps[3 * y] + at), load(taps[3 * y + 1] + at),
+                             load(taps[3 * y + 2] + at)};
+      Transforms<size, 3>::filter(row, across[y]);
+    }
+    MORTAR_UNROLL
+    for (int x = 0; x < span; ++x) {
+      const Vector column[3] = {across[0][x], across[1][x], across[2][x]};
+      Vector results[span];
+      Transforms<size, 3>::filter(column, results);
+      MORTAR_UNROLL
+      for (int y = 0; y < span; ++y) store(results[y], planes[y * span + x] + at);
+    }
+  }
+}
+
+template <int length>
+HWY_NOINLINE void linear_filters(const float* const* taps, float* const* planes, Index count) {
+  using Scheme = Transforms<sequence_tile, length>;
+  for (Index at = 0; at < count; at += lanes) {
+    Vector values[length];
+    Vector results[Scheme::span];
+    MORTAR_UNROLL
+    for (int tap = 0; tap < length; ++tap)
+      values[tap] = taps[tap] != nullptr ? load(taps[tap] + at) : zero();
+    Scheme::filter(values, results);
+    MORTAR_UNROLL
+    for (int plane = 0; plane < Scheme::span; ++plane) {
+      if (planes[plane] != nullptr) store(results[plane], planes[plane] + at);
     }
   }
 }
 
 }  // namespace
+
+void winograd_filters(const WinogradScheme& scheme, const float* const* taps, float* const* planes,
+                      Index size) {
+  if (scheme.is_square)
+    return (scheme.outputs == 4 ? square_filters<4> : square_filters<2>)(taps, planes, size);
+  static constexpr decltype(&linear_filters<2>) by_taps[] = {linear_filters<2>, linear_filters<3>,
+                                                             linear_filters<4>, linear_filters<5>};
+  by_taps[scheme.taps - 2](taps, planes, size);
+}
 
 void winograd_input(const WinogradTiles& tiles, const float* const* rows) {
   (tiles.size == 4 ? input_tiles<4> : input_tiles<2>)(tiles, rows);

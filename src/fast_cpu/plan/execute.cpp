@@ -1,17 +1,17 @@
 #include "fast_cpu/plan/execute.hpp"
 
 #include <chrono>
+#include <cstring>
+#include <exception>
 #include <stdexcept>
 #include <thread>
 
+#include "support/brief_lock.hpp"
 #include "support/float_mode.hpp"
 
 namespace mortar::fast_cpu {
 
 namespace {
-
-/// A cheaper stage is over before a second thread would be of use.
-constexpr double least_shared_cost = 1.5e6;
 
 /// One unusually large input does not tie its memory up for good.
 void fit_arena(Workspace& workspace, Index needed) {
@@ -25,20 +25,18 @@ void fit_arena(Workspace& workspace, Index needed) {
   workspace.roomy_runs = 0;
 }
 
-View view_of(const Run& run, NodeId id, float* thread_memory) {
-  const Tensor& tensor = run.plan.tensors[id];
-  const Tensor& storage = run.plan.tensors[tensor.storage];
-  const float* data = nullptr;
+std::byte* memory_of(const Run& run, const Storage& storage, std::byte* thread_memory) {
+  const void* data = nullptr;
   switch (storage.place) {
     case Place::input: data = run.inputs[storage.position]; break;
-    case Place::constant: data = run.program.graph()[storage.position].floats.data(); break;
+    case Place::known: data = storage.known.get(); break;
     case Place::output: data = run.outputs[storage.position]; break;
-    case Place::arena: data = run.workspace.arena.data() + storage.position; break;
+    case Place::arena: data = run.workspace.arena.data<std::byte>() + storage.position; break;
     case Place::ring: data = thread_memory + storage.position; break;
     case Place::none: break;
   }
   // Steps write only to their own result, which is never an input or a constant.
-  return {const_cast<float*>(data), tensor.row_size, tensor.capacity};
+  return static_cast<std::byte*>(const_cast<void*>(data));
 }
 
 class StageRunner {
@@ -46,21 +44,21 @@ class StageRunner {
   StageRunner(const Run& run, const Stage& stage)
       : run_(run),
         stage_(stage),
-        last_(*run.plan.tensors[stage.nodes[0]].step),
+        last_(*run.plan.storages[stage.members[0]].step),
         parts_(last_.parts),
         units_(last_.band_count() * parts_) {}
 
   void run() {
     Workspace& workspace = run_.workspace;
     const Index tasks = std::min(units_, std::ssize(workspace.workers));
-    if (tasks == 1 || stage_.cost < least_shared_cost || units_ > WorkQueue::most_units) {
+    if (tasks == 1 || stage_.cost < costs::sharing || units_ > WorkQueue::most_units) {
       Workspace::Worker& worker = prepare(0);
       for (Index unit = 0; unit < units_; ++unit) run_unit(worker, unit);
       return;
     }
     workspace.queue.reset(units_, stage_.needs.empty() ? 1 : 2);
     run_.threads.run(tasks, work, this);
-    if (failed_) throw std::bad_alloc();
+    if (failure_ != nullptr) std::rethrow_exception(failure_);
   }
 
  private:
@@ -70,22 +68,23 @@ class StageRunner {
     const Index number = queue.join();
     std::optional<Index> unit = queue.take(number);
     if (!unit) return;
-    const detail::FlushDenormals flush;
+    const detail::FlushDenormals flush(self.run_.flushes_denormals);
     try {
       Workspace::Worker& worker = self.prepare(number);
       for (; unit; unit = queue.take(number)) self.run_unit(worker, *unit);
-    } catch (const std::bad_alloc&) {
-      self.failed_ = true;
+    } catch (...) {
+      if (!self.failed_.exchange(true)) self.failure_ = std::current_exception();
     }
   }
 
   Workspace::Worker& prepare(Index number) const {
     Workspace::Worker& worker = run_.workspace.workers[number];
-    if (worker.memory.size() < run_.plan.thread_floats) {
+    if (worker.memory.size() < run_.plan.thread_bytes) {
       worker.memory = {};
-      worker.memory = Buffer::mapped(run_.plan.thread_floats + run_.plan.thread_floats / 4);
+      worker.memory = Buffer::mapped(run_.plan.thread_bytes + run_.plan.thread_bytes / 4);
     }
     worker.held.assign(stage_.needs.size(), {});
+    worker.memo = unknown;
     return worker;
   }
 
@@ -98,21 +97,30 @@ class StageRunner {
       const Range missing{continues ? held.end : needed.begin, needed.end};
       held = needed;
       if (missing.empty()) continue;
-      const NodeId node = stage_.nodes[ring + 1];
-      for (Index part = 0; part < run_.plan.tensors[node].step->parts; ++part) {
-        run_step(worker, node, missing, part);
-      }
+      const Storage& member = run_.plan.storages[stage_.members[ring + 1]];
+      for (Index part = 0; part < member.step->parts; ++part)
+        run_step(worker, member, missing, part);
     }
-    run_step(worker, stage_.nodes[0], last_.band_rows(band), unit % parts_);
+    run_step(worker, run_.plan.storages[stage_.members[0]], last_.band_rows(band), unit % parts_);
   }
 
-  void run_step(Workspace::Worker& worker, NodeId node, Range rows, Index part) const {
-    const Tensor& tensor = run_.plan.tensors[node];
-    float* memory = worker.memory.data();
+  void run_step(Workspace::Worker& worker, const Storage& result, Range rows, Index part) const {
+    auto* memory = worker.memory.data<std::byte>();
     worker.inputs.clear();
-    for (const NodeId input : tensor.inputs) worker.inputs.push_back(view_of(run_, input, memory));
-    tensor.step->run(
-        {worker.inputs, view_of(run_, node, memory), rows, part, memory + stage_.ring_floats});
+    for (const Reading& input : result.inputs) {
+      const Storage& storage = run_.plan.storages[input.storage];
+      worker.inputs.push_back(
+          {memory_of(run_, storage, memory) + input.offset, input.pitch, storage.capacity});
+    }
+    const Step& step = *result.step;
+    const View output{memory_of(run_, result, memory), bytes_of(step.type, step.row_size),
+                      result.capacity};
+    try {
+      step.run({worker.inputs, output, rows, part,
+                reinterpret_cast<float*>(memory + stage_.ring_bytes), worker.memo});
+    } catch (const ShapeError& error) {
+      throw ShapeError(*result.name + ": " + error.what());
+    }
   }
 
   const Run& run_;
@@ -121,45 +129,49 @@ class StageRunner {
   Index parts_;
   Index units_;
   std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
 };
 
-/// Fills the outputs that are only another name for an input, a constant or another output.
+/// Fills the outputs that are only another name for an input, a constant or part of a result.
 void copy_remaining_outputs(const Run& run) {
-  const std::vector<NodeId>& outputs = run.program.graph().outputs;
-  for (std::size_t position = 0; position < outputs.size(); ++position) {
-    float* target = run.outputs[position];
-    if (target == nullptr) continue;
-    const float* source = view_of(run, outputs[position], nullptr).data;
-    const Index size = element_count(run.plan.tensors[outputs[position]].dims);
-    if (source != target) std::copy_n(source, size, target);
+  for (std::size_t position = 0; position < run.outputs.size(); ++position) {
+    const Tensor& output = run.plan.outputs[position];
+    if (output.count() == 0) continue;
+    const std::byte* source = memory_of(run, run.plan.storages[output.storage], nullptr) +
+                              bytes_of(output.type, output.offset);
+    if (source != run.outputs[position]) {
+      std::memmove(run.outputs[position], source, bytes_of(output.type, output.count()));
+    }
   }
 }
 
 }  // namespace
 
 std::unique_ptr<Workspace> WorkspacePool::take() {
-  static const Index most_threads = std::clamp<Index>(std::thread::hardware_concurrency(), 1, 256);
-  const std::scoped_lock lock(mutex_);
-  if (idle_.empty()) return std::make_unique<Workspace>(most_threads);
-  auto workspace = std::move(idle_.back());
-  idle_.pop_back();
-  return workspace;
+  if (const detail::BriefLock lock(this); !idle_.empty()) {
+    auto workspace = std::move(idle_.back());
+    idle_.pop_back();
+    return workspace;
+  }
+  return std::make_unique<Workspace>(
+      std::clamp<Index>(std::thread::hardware_concurrency(), 1, 256));
 }
 
 void WorkspacePool::give_back(std::unique_ptr<Workspace> workspace) {
-  const std::scoped_lock lock(mutex_);
+  const detail::BriefLock lock(this);
   idle_.push_back(std::move(workspace));
 }
 
 void WorkspacePool::release_idle() {
-  const std::scoped_lock lock(mutex_);
-  idle_.clear();
+  std::vector<std::unique_ptr<Workspace>> released;  // outlives the lock
+  const detail::BriefLock lock(this);
+  released.swap(idle_);
 }
 
 void execute(const Run& run) {
   using Clock = std::chrono::steady_clock;
-  const detail::FlushDenormals flush;
-  fit_arena(run.workspace, run.plan.arena_floats);
+  const detail::FlushDenormals flush(run.flushes_denormals);
+  fit_arena(run.workspace, run.plan.arena_bytes);
   for (const Stage& stage : run.plan.stages) {
     if (run.stop != nullptr && *run.stop) throw std::runtime_error("the run was stopped");
     const auto start = run.observe ? Clock::now() : Clock::time_point();

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <vector>
 
@@ -27,6 +26,7 @@ struct Workspace {
     Buffer memory;
     std::vector<Range> held;  ///< the rows in each ring
     std::vector<View> inputs;
+    Index memo = unknown;
   };
 
   explicit Workspace(Index most_threads) : workers(most_threads), queue(most_threads) {}
@@ -45,21 +45,21 @@ class WorkspacePool {
   void release_idle();
 
  private:
-  std::mutex mutex_;
   std::vector<std::unique_ptr<Workspace>> idle_;
 };
 
 struct Run {
-  const Program& program;
   const Plan& plan;
-  std::span<const float* const> inputs;
-  std::span<float* const> outputs;  ///< null for an integer output, which the plan holds
+  std::span<const void* const> inputs;
+  std::span<void* const> outputs;
   Workspace& workspace;
   Threads& threads;
   /// If set, is told how many seconds each stage took.
   std::function<void(const Stage&, double)> observe;
   /// If set, is looked at between stages.
   const std::atomic<bool>* stop = nullptr;
+  /// Otherwise each thread keeps its own floating-point mode, as in the runtime's kernels.
+  bool flushes_denormals = false;
 };
 
 void execute(const Run& run);

@@ -1,6 +1,5 @@
 // Gives each stored result a place, and reuses those that nothing reads any more.
 
-#include "fast_cpu/buffer.hpp"
 #include "fast_cpu/plan/plan.hpp"
 
 namespace mortar::fast_cpu {
@@ -8,7 +7,7 @@ namespace mortar::fast_cpu {
 namespace {
 
 struct Block {
-  Range floats;
+  Range bytes;
   Index last_stage = 0;
 };
 
@@ -17,50 +16,47 @@ struct Block {
 Index take_gap(std::vector<Block>& blocks, Index size, Index last_stage) {
   Index start = 0;
   auto next = blocks.begin();
-  for (; next != blocks.end() && next->floats.begin - start < size; ++next)
-    start = next->floats.end;
+  for (; next != blocks.end() && next->bytes.begin - start < size; ++next) start = next->bytes.end;
   blocks.insert(next, {{start, start + size}, last_stage});
   return start;
 }
 
-std::vector<Index> find_last_stages(const Plan& plan, const std::vector<NodeId>& outputs) {
-  std::vector<Index> last_stages(plan.tensors.size(), 0);
+std::vector<Index> find_last_stages(const Plan& plan) {
+  std::vector<Index> last_stages(plan.storages.size(), 0);
   for (Index stage = 0; stage < std::ssize(plan.stages); ++stage) {
-    for (const NodeId node : plan.stages[stage].nodes) {
-      for (const NodeId input : plan.tensors[node].inputs) {
-        last_stages[plan.tensors[input].storage] = stage;
-      }
+    for (const Index member : plan.stages[stage].members) {
+      for (const Reading& input : plan.storages[member].inputs) last_stages[input.storage] = stage;
     }
   }
-  for (const NodeId output : outputs) {
-    last_stages[plan.tensors[output].storage] = std::ssize(plan.stages);
-  }
+  for (const Tensor& output : plan.outputs) last_stages[output.storage] = std::ssize(plan.stages);
   return last_stages;
 }
 
 }  // namespace
 
-void place_tensors(Plan& plan, const std::vector<NodeId>& outputs) {
-  for (Index position = 0; position < std::ssize(outputs); ++position) {
-    Tensor& tensor = plan.tensors[plan.tensors[outputs[position]].storage];
-    if (tensor.step != nullptr && tensor.place == Place::none) {
-      tensor.place = Place::output;
-      tensor.position = position;
+void place_storages(Plan& plan) {
+  for (Index position = 0; position < std::ssize(plan.outputs); ++position) {
+    const Tensor& output = plan.outputs[position];
+    Storage& storage = plan.storages[output.storage];
+    if (storage.place == Place::none && storage.bytes == bytes_of(output.type, output.count())) {
+      storage.place = Place::output;
+      storage.position = position;
     }
   }
 
-  const std::vector<Index> last_stages = find_last_stages(plan, outputs);
+  const std::vector<Index> last_stages = find_last_stages(plan);
   std::vector<Block> live;
   for (Index index = 0; index < std::ssize(plan.stages); ++index) {
     const Stage& stage = plan.stages[index];
-    plan.thread_floats = std::max(plan.thread_floats, stage.ring_floats + stage.scratch);
-    Tensor& result = plan.tensors[stage.nodes[0]];
+    plan.thread_bytes =
+        std::max(plan.thread_bytes, stage.ring_bytes + bytes_of(Type::float32, stage.scratch));
+    Storage& result = plan.storages[stage.members[0]];
     if (result.place != Place::none) continue;
     std::erase_if(live, [&](const Block& block) { return block.last_stage < index; });
-    const Index size = round_up(element_count(result.dims), floats_per_line);
+    const Index size = round_up(result.bytes, line_bytes);
     result.place = Place::arena;
-    result.position = take_gap(live, size, last_stages[stage.nodes[0]]);
-    plan.arena_floats = std::max(plan.arena_floats, result.position + size);
+    result.position = take_gap(live, size, last_stages[stage.members[0]]);
+    plan.arena_bytes = std::max(plan.arena_bytes, result.position + size);
   }
 }
 

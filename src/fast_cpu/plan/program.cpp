@@ -1,48 +1,41 @@
 #include "fast_cpu/plan/program.hpp"
 
 #include <algorithm>
-#include <map>
 
-#include "fast_cpu/plan/plan.hpp"
-#include "support/float_mode.hpp"
+#include "support/brief_lock.hpp"
 
 namespace mortar::fast_cpu {
 
 namespace {
 
-constexpr std::size_t plans_kept = 8;
-
-bool packs_alike(const Node& first, const Node& second) {
-  const auto traits = [](const Node& node) {
-    const Weights& weights = node.weights;
-    return std::tie(node.op, node.windows, weights.outputs, weights.inputs, weights.groups,
-                    weights.inputs_first, weights.scales);
-  };
-  return traits(first) == traits(second);
-}
+constexpr std::size_t most_plans = 64;
+/// Two are kept however large they are.
+constexpr Index most_plan_bytes = Index{3} << 20;
 
 }  // namespace
 
-Program::Program(Graph graph, const Kernels& kernels)
-    : graph_(std::move(graph)), kernels_(kernels), packed_(graph_.nodes.size()) {
-  const detail::FlushDenormals flush;
-  std::map<const float*, NodeId> packers;
-  for (NodeId id = 0; id < graph_.size(); ++id) {
-    Node& node = graph_[id];
-    if (!node.floats.empty() && node.owned_floats == nullptr) {
-      node = float_constant(node.dims, {node.floats.begin(), node.floats.end()});
+Program::Program(Graph graph, WeightStore& store)
+    : graph_(std::move(graph)),
+      kernels_(store.kernels()),
+      uses_(graph_.count_uses()),
+      planned_contents_(graph_.find_planned_contents()) {
+  std::vector<bool> is_read(graph_.values.size());
+  for (const ValueId output : graph_.outputs) is_read[output] = true;
+  for (const Node& node : graph_.nodes) {
+    node.op->pack(store);
+    for (const ValueId input : node.inputs) {
+      if (input != unknown) is_read[input] = true;
     }
-    if (node.weights.data == nullptr) continue;
-    const auto [packer, is_first] = packers.try_emplace(node.weights.data, id);
-    const bool shares = !is_first && packs_alike(graph_[packer->second], node);
-    packed_[id] = shares ? packed_[packer->second] : pack_weights(node, kernels);
-    node.weights.data = nullptr;
+  }
+  for (std::size_t id = 0; id < is_read.size(); ++id) {
+    auto& constant = graph_.values[id].constant;
+    constant = constant != nullptr && is_read[id] ? store.keep(constant) : nullptr;
   }
 }
 
-std::shared_ptr<const Plan> Program::plan_for(const std::vector<Dims>& inputs) const {
+std::shared_ptr<const Plan> Program::plan_for(const std::vector<Signature>& inputs) const {
   {
-    const std::scoped_lock lock(mutex_);
+    const detail::BriefLock lock(this);
     const auto found = std::ranges::find_if(
         recent_plans_, [&](const auto& plan) { return plan->inputs == inputs; });
     if (found != recent_plans_.end()) {
@@ -51,13 +44,15 @@ std::shared_ptr<const Plan> Program::plan_for(const std::vector<Dims>& inputs) c
     }
   }
   auto plan = std::make_shared<const Plan>(make_plan(*this, inputs));
-  std::shared_ptr<const Plan> evicted;  // outlives the lock
-  const std::scoped_lock lock(mutex_);
-  if (recent_plans_.size() == plans_kept) {
-    evicted = std::move(recent_plans_.back());
+  std::vector<std::shared_ptr<const Plan>> evicted;  // outlives the lock
+  const detail::BriefLock lock(this);
+  recent_plans_.insert(recent_plans_.begin(), plan);
+  Index bytes = 0;
+  for (const auto& kept : recent_plans_) bytes += kept->held_bytes;
+  while (recent_plans_.size() > (bytes > most_plan_bytes ? 2 : most_plans)) {
+    bytes -= evicted.emplace_back(std::move(recent_plans_.back()))->held_bytes;
     recent_plans_.pop_back();
   }
-  recent_plans_.insert(recent_plans_.begin(), plan);
   return plan;
 }
 

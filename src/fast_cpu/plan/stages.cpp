@@ -1,6 +1,5 @@
 // Decides which steps run together, working back from the outputs.
 
-#include "fast_cpu/buffer.hpp"
 #include "fast_cpu/plan/plan.hpp"
 
 namespace mortar::fast_cpu {
@@ -8,31 +7,28 @@ namespace mortar::fast_cpu {
 namespace {
 
 struct Reader {
-  NodeId node = unknown;
+  Index storage = unknown;
   Index input = 0;
 };
 
 class StageFormer {
  public:
-  StageFormer(Plan& plan, const std::vector<NodeId>& outputs, const StageLimits& limits)
-      : plan_(plan), limits_(limits), states_(plan.tensors.size()) {
-    for (const NodeId output : outputs) states_[plan.tensors[output].storage].must_be_whole = true;
+  StageFormer(Plan& plan, const StageLimits& limits)
+      : plan_(plan), limits_(limits), states_(plan.storages.size()) {
+    for (const Tensor& output : plan.outputs) states_[output.storage].must_be_whole = true;
   }
 
   void form() {
-    for (NodeId id = std::ssize(plan_.tensors) - 1; id >= 0; --id) {
-      const Tensor& tensor = plan_.tensors[id];
+    for (Index id = std::ssize(plan_.storages) - 1; id >= 0; --id) {
+      const Storage& storage = plan_.storages[id];
       const State& state = states_[id];
-      // A step is needless if its result is empty, or only its shape is read.
-      if (tensor.step == nullptr || element_count(tensor.dims) == 0 ||
-          (state.readers.empty() && !state.must_be_whole)) {
-        continue;
-      }
+      // A step is needless if only the shape of its result is read.
+      if (storage.step == nullptr || (state.readers.empty() && !state.must_be_whole)) continue;
       if (!join_readers(id)) start_stage(id);
-      for (Index input = 0; input < std::ssize(tensor.inputs); ++input) {
-        const NodeId storage = plan_.tensors[tensor.inputs[input]].storage;
-        states_[storage].readers.push_back({id, input});
-        if (storage != tensor.inputs[input]) states_[storage].must_be_whole = true;
+      for (Index input = 0; input < std::ssize(storage.inputs); ++input) {
+        const Reading& reading = storage.inputs[input];
+        states_[reading.storage].readers.push_back({id, input});
+        if (!reading.follows_rows) states_[reading.storage].must_be_whole = true;
       }
     }
     std::ranges::reverse(plan_.stages);
@@ -46,26 +42,31 @@ class StageFormer {
     Index member = 0;
   };
 
-  void start_stage(NodeId id) {
-    const Step& step = *plan_.tensors[id].step;
+  const Step& step_of(Index id) const { return *plan_.storages[id].step; }
+
+  void start_stage(Index id) {
+    const Step& step = step_of(id);
     states_[id].stage = std::ssize(plan_.stages);
-    plan_.stages.push_back({.nodes = {id}, .scratch = step.scratch, .cost = step.cost});
+    plan_.stages.push_back({.members = {id}, .scratch = step.scratch, .cost = step.cost});
     stage_weights_.push_back(step.weight_floats);
   }
 
-  bool join_readers(NodeId id) {
-    Tensor& tensor = plan_.tensors[id];
-    const Step& step = *tensor.step;
+  bool join_readers(Index id) {
+    Storage& storage = plan_.storages[id];
+    const Step& step = *storage.step;
     State& state = states_[id];
-    if (state.must_be_whole || !step.streams ||
-        element_count(tensor.dims) < limits_.smallest_streamed) {
+    if (state.must_be_whole || !step.streams || storage.bytes < limits_.smallest_streamed) {
       return false;
     }
-    const Index index = states_[state.readers[0].node].stage;
+    const Index index = states_[state.readers[0].storage].stage;
     Stage& stage = plan_.stages[index];
-    const Step& last = *plan_.tensors[stage.nodes[0]].step;
-    const auto is_in_stage = [&](Reader reader) { return states_[reader.node].stage == index; };
-    if (last.band_count() < limits_.fewest_bands ||
+    const Step& last = step_of(stage.members[0]);
+    const Index scratch = std::max(stage.scratch, step.scratch);
+    const Index weights = stage_weights_[index] + step.weight_floats;
+    const Index room =
+        limits_.working_set - stage.ring_bytes - bytes_of(Type::float32, scratch + weights);
+    const auto is_in_stage = [&](Reader reader) { return states_[reader.storage].stage == index; };
+    if (room < 0 || last.band_count() < limits_.fewest_bands ||
         !std::ranges::all_of(state.readers, is_in_stage)) {
       return false;
     }
@@ -80,23 +81,18 @@ class StageFormer {
     }
     // A ring of whole bands does not split the calls that fill it.
     capacity = round_up(capacity, step.band);
-    const Index ring_floats = round_up(capacity * tensor.row_size, floats_per_line);
-    const Index scratch = std::max(stage.scratch, step.scratch);
-    const Index weights = stage_weights_[index] + step.weight_floats;
+    const Index ring_bytes = round_up(bytes_of(step.type, capacity * step.row_size), line_bytes);
     // A thread that starts half-way has to fill every ring again, which must stay a small part.
-    if (3 * capacity > step.rows ||
-        stage.ring_floats + ring_floats + scratch + weights > limits_.working_set) {
-      return false;
-    }
+    if (3 * capacity > step.rows || ring_bytes > room) return false;
 
-    tensor.place = Place::ring;
-    tensor.position = stage.ring_floats;
-    tensor.capacity = capacity;
+    storage.place = Place::ring;
+    storage.position = stage.ring_bytes;
+    storage.capacity = capacity;
     state.stage = index;
-    state.member = std::ssize(stage.nodes);
-    stage.nodes.push_back(id);
+    state.member = std::ssize(stage.members);
+    stage.members.push_back(id);
     stage.needs.push_back(std::move(needs));
-    stage.ring_floats += ring_floats;
+    stage.ring_bytes += ring_bytes;
     stage.scratch = scratch;
     stage.cost += step.cost;
     stage_weights_[index] = weights;
@@ -107,8 +103,8 @@ class StageFormer {
                                  Index band) const {
     std::optional<Range> all;
     for (const Reader& reader : readers) {
-      const Step& step = *plan_.tensors[reader.node].step;
-      const Index member = states_[reader.node].member;
+      const Step& step = step_of(reader.storage);
+      const Index member = states_[reader.storage].member;
       const auto rows = step.input_rows(
           reader.input, member == 0 ? step.band_rows(band) : stage.needs[member - 1][band]);
       if (!rows) return std::nullopt;
@@ -125,8 +121,6 @@ class StageFormer {
 
 }  // namespace
 
-void form_stages(Plan& plan, const std::vector<NodeId>& outputs, const StageLimits& limits) {
-  StageFormer(plan, outputs, limits).form();
-}
+void form_stages(Plan& plan, const StageLimits& limits) { StageFormer(plan, limits).form(); }
 
 }  // namespace mortar::fast_cpu

@@ -22,45 +22,16 @@ class SessionThreads final : public Threads {
   const OrtKernelContext* context_;
 };
 
-Dims shape_of(Runtime ort, const OrtValue* tensor) {
-  const auto release = [&](OrtTensorTypeAndShapeInfo* info) {
-    ort->ReleaseTensorTypeAndShapeInfo(info);
-  };
-  const std::unique_ptr<OrtTensorTypeAndShapeInfo, decltype(release)> info(
-      ort.get<OrtTensorTypeAndShapeInfo*>(ort->GetTensorTypeAndShape, tensor), release);
-  Dims dims(ort.get<std::size_t>(ort->GetDimensionsCount, info.get()));
-  ort.check(ort->GetDimensions(info.get(), dims.data(), dims.size()));
-  return dims;
-}
-
-template <typename Integer>
-Dims contents_of(const void* data, Index count) {
-  const auto* first = static_cast<const Integer*>(data);
-  return {first, first + count};
-}
-
-/// Returns the memory of a float output, and fills an integer one.
-float* make_output(Runtime ort, OrtKernelContext* context, std::size_t position, const Node& node,
-                   const Dims& planned) {
-  const Dims list_shape(node.is_integer() ? node.rank : 0, std::ssize(planned));
-  const Dims& dims = node.is_integer() ? list_shape : planned;
-  auto* tensor =
-      ort.get<OrtValue*>(ort->KernelContext_GetOutput, context, position, dims.data(), dims.size());
-  void* data = ort.get<void*>(ort->GetTensorMutableData, tensor);
-  if (node.type == Type::int64) std::ranges::copy(planned, static_cast<std::int64_t*>(data));
-  if (node.type == Type::int32) std::ranges::copy(planned, static_cast<std::int32_t*>(data));
-  return node.is_integer() ? nullptr : static_cast<float*>(data);
-}
-
 }  // namespace
 
-CompiledPart::CompiledPart(Runtime runtime, Log log, Graph graph, const Kernels& kernels,
-                           std::shared_ptr<WorkspacePool> workspaces)
+CompiledPart::CompiledPart(Runtime runtime, Log log, Program program,
+                           std::shared_ptr<WorkspacePool> workspaces, bool flushes_denormals)
     : OrtNodeComputeInfo{},
       ort_(runtime),
       log_(log),
       logs_stages_(log.shows(ORT_LOGGING_LEVEL_VERBOSE)),
-      program_(std::move(graph), kernels),
+      flushes_denormals_(flushes_denormals),
+      program_(std::move(program)),
       workspaces_(std::move(workspaces)) {
   ort_version_supported = api_version;
   CreateState = [](OrtNodeComputeInfo*, OrtNodeComputeContext*, void** state) -> OrtStatus* {
@@ -76,30 +47,36 @@ CompiledPart::CompiledPart(Runtime runtime, Log log, Graph graph, const Kernels&
 
 void CompiledPart::compute(OrtKernelContext* context) const {
   const Graph& graph = program_.graph();
-  std::vector<Dims> operands(graph.inputs.size());
-  std::vector<const float*> inputs(graph.inputs.size());
+  std::vector<Signature> signatures(graph.inputs.size());
+  std::vector<const void*> inputs(graph.inputs.size());
   for (std::size_t position = 0; position < inputs.size(); ++position) {
+    const Type type = graph.values[graph.inputs[position]].type;
+    // No node reads such an input, and it may not be a tensor.
+    if (type == Type::other) continue;
     const auto* tensor = ort_.get<const OrtValue*>(ort_->KernelContext_GetInput, context, position);
-    const void* data = ort_.get<const void*>(ort_->GetTensorData, tensor);
-    const Type type = graph[graph.inputs[position]].type;
-    Dims& operand = operands[position] = shape_of(ort_, tensor);
-    if (type == Type::float32) inputs[position] = static_cast<const float*>(data);
-    if (type == Type::int64) operand = contents_of<std::int64_t>(data, element_count(operand));
-    if (type == Type::int32) operand = contents_of<std::int32_t>(data, element_count(operand));
+    inputs[position] = ort_.get<const void*>(ort_->GetTensorData, tensor);
+    Signature& signature = signatures[position] = {ort_.describe(tensor).second};
+    if (program_.plans_with_contents(position)) {
+      const auto* first = static_cast<const std::byte*>(inputs[position]);
+      signature.contents.assign(first, first + bytes_of(type, element_count(signature.dims)));
+    }
   }
 
-  const std::shared_ptr<const Plan> plan = program_.plan_for(operands);
-  std::vector<float*> outputs(graph.outputs.size());
-  for (std::size_t position = 0; position < outputs.size(); ++position) {
-    const NodeId id = graph.outputs[position];
-    outputs[position] = make_output(ort_, context, position, graph[id], plan->tensors[id].dims);
+  const std::shared_ptr<const Plan> plan = program_.plan_for(signatures);
+  std::vector<void*> outputs;
+  outputs.reserve(plan->outputs.size());
+  for (const Tensor& output : plan->outputs) {
+    auto* tensor = ort_.get<OrtValue*>(ort_->KernelContext_GetOutput, context, outputs.size(),
+                                       output.dims.data(), output.dims.size());
+    outputs.push_back(ort_.get<void*>(ort_->GetTensorMutableData, tensor));
   }
 
   SessionThreads threads(ort_, context);
   // A run that fails drops its workspace, whatever state that is in.
   std::unique_ptr<Workspace> workspace = workspaces_->take();
-  Run run{program_, *plan, inputs, outputs, *workspace, threads};
+  Run run{*plan, inputs, outputs, *workspace, threads};
   run.stop = current_stop_flag;
+  run.flushes_denormals = flushes_denormals_;
   if (logs_stages_) {
     run.observe = [&](const Stage& stage, double seconds) { log_stage(*plan, stage, seconds); };
   }
@@ -109,8 +86,9 @@ void CompiledPart::compute(OrtKernelContext* context) const {
 
 void CompiledPart::log_stage(const Plan& plan, const Stage& stage, double seconds) const {
   std::string line = "stage took " + std::to_string(std::lround(seconds * 1e6)) + " us:";
-  for (const NodeId node : std::vector(stage.nodes.rbegin(), stage.nodes.rend())) {
-    line += ' ' + program_.graph()[node].name + ' ' + to_string(plan.tensors[node].dims) + ';';
+  for (const Index member : std::vector(stage.members.rbegin(), stage.members.rend())) {
+    const Storage& storage = plan.storages[member];
+    line += ' ' + *storage.name + ' ' + to_string(storage.step->dims) + ';';
   }
   log_.write(ORT_LOGGING_LEVEL_VERBOSE, line);
 }

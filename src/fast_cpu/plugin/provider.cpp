@@ -1,45 +1,20 @@
 #include "fast_cpu/plugin/provider.hpp"
 
-#include <cstdlib>
-
 #include "fast_cpu/graph/importer.hpp"
 #include "fast_cpu/graph/partition.hpp"
 #include "fast_cpu/graph/passes.hpp"
-#include "fast_cpu/kernels/dispatch.hpp"
 #include "fast_cpu/plugin/compute.hpp"
 #include "fast_cpu/plugin/read_graph.hpp"
 #include "fast_cpu/run_keys.hpp"
+#include "support/float_mode.hpp"
 
 namespace mortar::fast_cpu {
-
-namespace {
-
-std::string forced_instruction_set(Runtime ort, const OrtSessionOptions* options) {
-  constexpr const char* key = "ep.mortarfastcpu.isa";
-  if (ort.get<int>(ort->HasSessionConfigEntry, options, key) != 0) {
-    auto size = ort.get<std::size_t>(ort->GetSessionConfigEntry, options, key, nullptr);
-    std::string value(size, '\0');
-    ort.check(ort->GetSessionConfigEntry(options, key, value.data(), &size));
-    value.pop_back();
-    if (!value.empty()) return value;
-  }
-  const char* variable = std::getenv("MORTAR_FAST_CPU_ISA");
-  return variable != nullptr ? variable : "";
-}
-
-const Kernels* choose_kernels(const std::string& forced) {
-  if (!forced.empty()) return &kernels_named(forced);
-  const Kernels* best = supported_kernels().front();
-  return best->lanes > 1 ? best : nullptr;
-}
-
-}  // namespace
 
 Provider::Provider(Runtime runtime, const OrtSessionOptions* options, const OrtLogger* logger)
     : OrtEp{},
       ort_(runtime),
       log_(runtime, logger),
-      kernels_(choose_kernels(forced_instruction_set(runtime, options))),
+      settings_(read_settings(runtime, options)),
       workspaces_(std::make_shared<WorkspacePool>()) {
   ort_version_supported = api_version;
   GetName = [](const OrtEp*) noexcept { return provider_name; };
@@ -63,31 +38,21 @@ Provider::Provider(Runtime runtime, const OrtSessionOptions* options, const OrtL
 }
 
 void Provider::claim(const OrtGraph* graph, OrtEpGraphSupportInfo* support) {
-  if (kernels_ == nullptr) {
+  if (settings_.kernels == nullptr) {
     log_.write(ORT_LOGGING_LEVEL_INFO, "takes no nodes: this processor has neither AVX2 nor NEON");
     return;
   }
   // The bodies of loops and branches stay with the runtime.
   if (ort_.get<const OrtNode*>(ort_->Graph_GetParentNode, graph) != nullptr) return;
 
-  auto [source, handles] = read_graph(ort_, graph);
-  const std::vector<Part> parts = choose_parts(source);
+  const auto [source, handles] = read_graph(ort_, graph);
+  const std::vector<Part> parts = choose_parts(source, settings_.taking).parts;
   const OrtNodeFusionOptions options{.ort_version_supported = api_version,
                                      .drop_constant_initializers = true};
   std::size_t taken = 0;
   for (const Part& part : parts) {
     std::vector<const OrtNode*> nodes;
-    std::vector<bool> is_inner(source.values.size());
-    for (const Index node : part) {
-      nodes.push_back(handles[node]);
-      for (const Index input : source.nodes[node].inputs) {
-        if (input == unknown || is_inner[input] || source.values[input].read) continue;
-        known_inputs_[source.values[input].name] = source.values[input];
-      }
-      for (const Index output : source.nodes[node].outputs) {
-        if (output != unknown) is_inner[output] = true;
-      }
-    }
+    for (const Index node : part) nodes.push_back(handles[node]);
     ort_.check(ort_->GetEpApi()->EpGraphSupportInfo_AddNodesToFuse(support, nodes.data(),
                                                                    nodes.size(), &options));
     taken += nodes.size();
@@ -95,22 +60,19 @@ void Provider::claim(const OrtGraph* graph, OrtEpGraphSupportInfo* support) {
   log_.write(ORT_LOGGING_LEVEL_INFO, "takes " + std::to_string(taken) + " of " +
                                          std::to_string(handles.size()) + " nodes in " +
                                          std::to_string(parts.size()) + " parts, with " +
-                                         std::string(kernels_->name) + " kernels");
+                                         std::string(settings_.kernels->name) + " kernels");
 }
 
 void Provider::compile(const OrtGraph** graphs, const OrtNode** fused, std::size_t count,
                        OrtNodeComputeInfo** compiled) {
   std::vector<std::unique_ptr<CompiledPart>> parts;
+  WeightStore store(*settings_.kernels);
+  const detail::FlushDenormals flush(settings_.flushes_denormals);
   for (std::size_t at = 0; at < count; ++at) {
-    SourceGraph source = read_graph(ort_, graphs[at], fused[at]).source;
-    for (const Index input : source.inputs) {
-      const auto known = known_inputs_.find(source.values[input].name);
-      if (known != known_inputs_.end()) source.values[input] = known->second;
-    }
-    Graph graph = import_graph(source);
+    Graph graph = import_graph(read_graph(ort_, graphs[at], fused[at]).source);
     optimise(graph);
-    parts.push_back(
-        std::make_unique<CompiledPart>(ort_, log_, std::move(graph), *kernels_, workspaces_));
+    parts.push_back(std::make_unique<CompiledPart>(ort_, log_, Program(std::move(graph), store),
+                                                   workspaces_, settings_.flushes_denormals));
   }
   for (std::size_t at = 0; at < count; ++at) compiled[at] = parts[at].release();
   watch_runs();

@@ -4,24 +4,20 @@
 #include <optional>
 #include <unordered_map>
 
+#include "fast_cpu/graph/importer.hpp"
+#include "fast_cpu/plugin/initializers.hpp"
+
 namespace mortar::fast_cpu {
 
 namespace {
-
-Type type_of(ONNXTensorElementDataType type) {
-  switch (type) {
-    case ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT: return Type::float32;
-    case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64: return Type::int64;
-    case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32: return Type::int32;
-    default: return Type::other;
-  }
-}
 
 class GraphReader {
  public:
   explicit GraphReader(Runtime runtime) : ort_(runtime) {}
 
   OfferedGraph read(const OrtGraph* graph, const OrtNode* fused) {
+    const std::filesystem::path model = ort_.get<const ORTCHAR_T*>(ort_->Graph_GetModelPath, graph);
+    folder_ = std::make_shared<std::filesystem::path>(model.parent_path());
     result_.handles = list<OrtNode>(ort_->Graph_GetNumNodes, ort_->Graph_GetNodes, graph);
     result_.source.nodes.reserve(result_.handles.size());
     for (const OrtNode* node : result_.handles) {
@@ -30,6 +26,8 @@ class GraphReader {
     if (fused != nullptr) {
       result_.source.inputs = values(ort_->Node_GetNumInputs, ort_->Node_GetInputs, fused);
       result_.source.outputs = values(ort_->Node_GetNumOutputs, ort_->Node_GetOutputs, fused);
+    } else {
+      result_.source.outputs = values(ort_->Graph_GetNumOutputs, ort_->Graph_GetOutputs, graph);
     }
     return std::move(result_);
   }
@@ -42,10 +40,10 @@ class GraphReader {
     return items;
   }
 
-  template <typename Count, typename Fill>
-  std::vector<Index> values(Count count, Fill fill, const OrtNode* node) {
+  template <typename Count, typename Fill, typename Owner>
+  std::vector<Index> values(Count count, Fill fill, const Owner* owner) {
     std::vector<Index> positions;
-    for (const OrtValueInfo* info : list<OrtValueInfo>(count, fill, node)) {
+    for (const OrtValueInfo* info : list<OrtValueInfo>(count, fill, owner)) {
       positions.push_back(info == nullptr ? unknown : position_of(info));
     }
     return positions;
@@ -68,33 +66,17 @@ class GraphReader {
     }
     using TensorInfo = const OrtTensorTypeAndShapeInfo*;
     const auto* tensor = ort_.get<TensorInfo>(ort_->CastTypeInfoToTensorInfo, type);
-    value.type = type_of(ort_.get<ONNXTensorElementDataType>(ort_->GetTensorElementType, tensor));
-    value.dims.resize(ort_.get<std::size_t>(ort_->GetDimensionsCount, tensor));
-    ort_.check(ort_->GetDimensions(tensor, value.dims.data(), value.dims.size()));
+    std::tie(value.type, value.dims) = ort_.describe(tensor);
     // An initializer that a run may override is not constant.
-    const bool is_constant = ort_.get<bool>(ort_->ValueInfo_IsConstantInitializer, info);
-    // This version of the API shows a scalar and an unknown rank alike.
-    if (is_constant || !value.dims.empty()) value.rank = std::ssize(value.dims);
-    if (!is_constant) return value;
+    if (!ort_.get<bool>(ort_->ValueInfo_IsConstantInitializer, info)) return value;
     if (std::ranges::any_of(value.dims, [](Index size) { return size < 0; })) return {.name = name};
-    value.read = [ort = ort_, info, count = element_count(value.dims), name] {
-      const auto* constant = ort.get<const OrtValue*>(ort->ValueInfo_GetInitializerValue, info);
-      if (constant == nullptr || elements_in(ort, constant) != count) {
-        throw std::runtime_error("the initializer \"" + name +
-                                 "\" differs from its declared shape");
-      }
-      return ort.get<const void*>(ort->GetTensorData, constant);
-    };
+    value.constant = std::make_shared<Constant>(
+        Constant{value.type, value.dims,
+                 [ort = ort_, info, type = value.type, dims = value.dims, folder = folder_] {
+                   return read_initializer(ort, info, type, dims, *folder);
+                 },
+                 name});
     return value;
-  }
-
-  static Index elements_in(Runtime ort, const OrtValue* tensor) {
-    auto* info = ort.get<OrtTensorTypeAndShapeInfo*>(ort->GetTensorTypeAndShape, tensor);
-    std::size_t count = 0;
-    OrtStatus* status = ort->GetTensorShapeElementCount(info, &count);
-    ort->ReleaseTensorTypeAndShapeInfo(info);
-    ort.check(status);
-    return static_cast<Index>(count);
   }
 
   SourceNode read_node(const OrtNode* handle, bool may_be_taken) {
@@ -112,9 +94,10 @@ class GraphReader {
     const std::string_view domain = ort_.get<const char*>(ort_->Node_GetDomain, handle);
     const auto* owner =
         may_be_taken ? ort_.get<const char*>(ort_->Node_GetEpName, handle) : nullptr;
-    if ((!domain.empty() && domain != "ai.onnx") || (owner != nullptr && *owner != '\0'))
-      return node;
-    node.op = ort_.get<const char*>(ort_->Node_GetOperatorType, handle);
+    if (owner != nullptr) node.owner = owner;
+    if (!domain.empty() && domain != "ai.onnx") node.op = std::string(domain) + '.';
+    node.op += ort_.get<const char*>(ort_->Node_GetOperatorType, handle);
+    if (!has_rule(node.op)) return node;
     for (const auto* attribute :
          list<OrtOpAttr>(ort_->Node_GetNumAttributes, ort_->Node_GetAttributes, handle)) {
       if (auto content = read_attribute(attribute)) {
@@ -144,6 +127,16 @@ class GraphReader {
     return number;
   }
 
+  /// Only ConstantOfShape has one, of a single element.
+  Constant read_tensor(const OrtOpAttr* attribute) const {
+    const auto release = [&](OrtValue* value) { ort_->ReleaseValue(value); };
+    const std::unique_ptr<OrtValue, decltype(release)> tensor(
+        ort_.get<OrtValue*>(ort_->OpAttr_GetTensorAttributeAsOrtValue, attribute), release);
+    const auto [type, dims] = ort_.describe(tensor.get());
+    if (type == Type::other) return {};
+    return constant_from(type, dims, ort_.get<const void*>(ort_->GetTensorData, tensor.get()));
+  }
+
   std::optional<Attribute> read_attribute(const OrtOpAttr* attribute) const {
     OrtOpAttrType type = ORT_OP_ATTR_UNDEFINED;
     // The runtime refuses to name the kinds that no operator of the provider has.
@@ -153,12 +146,14 @@ class GraphReader {
       case ORT_OP_ATTR_FLOAT: return read_one<float>(attribute, type);
       case ORT_OP_ATTR_INTS: return read_all<Dims>(attribute, type);
       case ORT_OP_ATTR_STRING: return read_all<std::string>(attribute, type);
+      case ORT_OP_ATTR_TENSOR: return read_tensor(attribute);
       default: return std::nullopt;
     }
   }
 
   Runtime ort_;
   OfferedGraph result_;
+  std::shared_ptr<const std::filesystem::path> folder_;  ///< of the model
   std::unordered_map<std::string, Index> positions_;
 };
 

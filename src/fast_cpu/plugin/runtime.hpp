@@ -3,9 +3,14 @@
 #include <onnxruntime_c_api.h>
 
 #include <exception>
+#include <memory>
 #include <new>
 #include <stdexcept>
 #include <string>
+#include <utility>
+
+#include "fast_cpu/dims.hpp"
+#include "fast_cpu/types.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -33,6 +38,22 @@ class Runtime {
     Result result{};
     check(getter(arguments..., &result));
     return result;
+  }
+
+  std::pair<Type, Dims> describe(const OrtTensorTypeAndShapeInfo* info) const {
+    Dims dims(get<std::size_t>(api_->GetDimensionsCount, info));
+    check(api_->GetDimensions(info, dims.data(), dims.size()));
+    return {type_from_onnx(get<ONNXTensorElementDataType>(api_->GetTensorElementType, info)),
+            std::move(dims)};
+  }
+
+  std::pair<Type, Dims> describe(const OrtValue* tensor) const {
+    const auto release = [&](OrtTensorTypeAndShapeInfo* info) {
+      api_->ReleaseTensorTypeAndShapeInfo(info);
+    };
+    const std::unique_ptr<OrtTensorTypeAndShapeInfo, decltype(release)> info(
+        get<OrtTensorTypeAndShapeInfo*>(api_->GetTensorTypeAndShape, tensor), release);
+    return describe(info.get());
   }
 
   /// Runs the body of a callback, from which no exception may escape.

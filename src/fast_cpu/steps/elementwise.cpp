@@ -1,60 +1,26 @@
-// Activations, arithmetic, normalisation and means.
+#include "fast_cpu/steps/elementwise.hpp"
 
-#include "fast_cpu/steps/loops.hpp"
-#include "fast_cpu/steps/steps.hpp"
+#include <cmath>
 
 namespace mortar::fast_cpu {
 
 namespace {
 
-/// An activation, a softmax or a layer normalisation: none looks beyond the last axis.
-class Rowwise final : public Step {
+class Mapping final : public Step {
  public:
-  explicit Rowwise(const Binding& binding)
-      : Step(binding.operands[0]), node_(binding.node), kernels_(binding.kernels) {
-    if (node_.op != Op::unary) cost *= 3;
-    if (node_.op != Op::layer_norm || node_.weights.outputs == 0) return;
-    if (node_.weights.outputs != dims.back()) {
-      throw ShapeError("expected " + std::to_string(node_.weights.outputs) + " columns, got " +
-                       to_string(dims));
+  Mapping(const Kernels& kernels, Type result, const Tensors& operands, BlockKernel kernel)
+      : Step(operands[0].dims, result),
+        kernels_(kernels),
+        kernel_(std::move(kernel)),
+        walk_(operands) {
+    for (std::size_t at = 0; at < operands.size(); ++at) {
+      is_aligned_[at] = row_pitch(operands[at]).has_value();
+      sizes_[at] = bytes_of(operands[at].type);
     }
-    scales_ = node_.weights.scales;
-    scales_.resize(dims.back(), 1);
+    sizes_[output_side] = bytes_of(type);
   }
 
-  std::optional<Range> input_rows(Index /*input*/, Range wanted) const override { return wanted; }
-
-  void run(const Call& call) const override {
-    for_each_stretch(call, every_input, [&](Range stretch) {
-      const float* input = call.inputs[0].row(stretch.begin);
-      float* output = call.output.row(stretch.begin);
-      const Index size = stretch.size() * call.output.row_size;
-      if (node_.op == Op::unary) {
-        kernels_.activate(node_.epilogue, {input}, {output}, 1, size);
-      } else if (node_.op == Op::softmax) {
-        kernels_.softmax(input, output, size / dims.back(), dims.back());
-      } else {
-        kernels_.layer_norm(input, scales_.empty() ? nullptr : scales_.data(),
-                            node_.weights.bias.data(), node_.epsilon, output, size / dims.back(),
-                            dims.back());
-      }
-    });
-  }
-
- private:
-  const Node& node_;
-  const Kernels& kernels_;
-  std::vector<float> scales_;
-};
-
-class Binary final : public Step {
- public:
-  Binary(const Binding& binding, const Dims& left, const Dims& right)
-      : Step(broadcast(left, right)),
-        node_(binding.node),
-        kernels_(binding.kernels),
-        walk_(dims, broadcast_strides(left, node_.rank), broadcast_strides(right, node_.rank)),
-        is_aligned_{left == dims, right == dims} {}
+  bool absorb_epilogue(const Epilogue& epilogue) override { return append(epilogue_, epilogue); }
 
   std::optional<Range> input_rows(Index input, Range wanted) const override {
     return is_aligned_[input] ? std::optional(wanted) : std::nullopt;
@@ -64,101 +30,144 @@ class Binary final : public Step {
     const auto is_aligned = [&](Index input) { return is_aligned_[input]; };
     for_each_stretch(call, is_aligned, [&](Range stretch) {
       walk_.for_each_block(stretch, [&](Index row, const Offsets& start, LoopNest& nest) {
-        const auto first = [&](Index side) {
-          return is_aligned_[side] ? call.inputs[side].row(row)
-                                   : call.inputs[side].data + start[side];
-        };
-        combine(nest, first(0), first(1), call.output.row(row));
+        fill(call, row, start, nest);
       });
-      if (!node_.epilogue.does_nothing()) {
+      if (!epilogue_.does_nothing()) {
         float* output = call.output.row(stretch.begin);
-        const Index size = stretch.size() * call.output.row_size;
-        kernels_.activate(node_.epilogue, {output}, {output}, 1, size);
+        kernels_.activate(epilogue_, {output}, {output}, 1, stretch.size() * row_size);
       }
     });
   }
 
  private:
-  void combine(LoopNest& nest, const float* left, const float* right, float* output) const {
+  void fill(const Call& call, Index row, const Offsets& start, LoopNest& nest) const {
     const Loop across = nest.pop();
     const Loop down = nest.pop();
-    nest.for_each([&](const Offsets& at) {
-      kernels_.combine(node_.arithmetic, {{left + at[0], down.strides[0]}, across.strides[0] == 0},
-                       {{right + at[1], down.strides[1]}, across.strides[1] == 0},
-                       {output + at[output_side], down.strides[output_side]}, down.count,
-                       across.count);
-    });
-  }
-
-  const Node& node_;
-  const Kernels& kernels_;
-  StridedWalk walk_;
-  std::array<bool, 2> is_aligned_;
-};
-
-/// The input is a stack of matrices, each of which it averages down the columns.
-class Mean final : public Step {
- public:
-  Mean(const Binding& binding, Dims output) : Step(std::move(output)), kernels_(binding.kernels) {
-    const Dims& input = binding.operands[0];
-    const Dims& axes = binding.node.axes;
-    const Index matrices = product(input, 0, axes.front());
-    height_ = product(input, axes.front(), axes.back() + 1);
-    width_ = product(input, axes.back() + 1, std::ssize(input));
-    const bool keeps_rows = axes.front() >= row_axes(input);
-    matrices_per_row_ = keeps_rows ? product(input, row_axes(input), axes.front()) : 1;
-    number_work(keeps_rows ? rows : matrices, matrices_per_row_ * height_ * width_ / 2);
-    streams = keeps_rows;
-  }
-
-  std::optional<Range> input_rows(Index /*input*/, Range wanted) const override {
-    return streams ? std::optional(wanted) : std::nullopt;
-  }
-
-  void run(const Call& call) const override {
-    if (!streams) {
-      return average(call.inputs[0].data + call.rows.begin * height_ * width_,
-                     call.output.data + call.rows.begin * width_, call.rows.size());
-    }
-    for_each_stretch(call, every_input, [&](Range stretch) {
-      average(call.inputs[0].row(stretch.begin), call.output.row(stretch.begin),
-              stretch.size() * matrices_per_row_);
-    });
-  }
-
- private:
-  void average(const float* input, float* output, Index matrices) const {
-    // The runtime gives zero for the mean of nothing.
-    if (height_ == 0) {
-      std::fill_n(output, matrices * width_, 0.0F);
-    } else if (width_ == 1) {
-      kernels_.row_means(input, output, matrices, height_);
-    } else {
-      for (Index matrix = 0; matrix < matrices; ++matrix) {
-        kernels_.column_means({input + matrix * height_ * width_, width_}, output + matrix * width_,
-                              height_, width_);
+    const auto side = [&](Index at, std::byte* first, const Offsets& offsets) {
+      return Block::Side{first + offsets[at] * sizes_[at], down.strides[at],
+                         across.strides[at] == 0};
+    };
+    nest.for_each([&](const Offsets& offsets) {
+      Block block{.output = side(output_side, call.output.row<std::byte>(row), offsets),
+                  .rows = down.count,
+                  .columns = across.count};
+      for (Index at = 0; at < std::ssize(call.inputs); ++at) {
+        const View& view = call.inputs[at];
+        block.inputs[at] = side(
+            at, is_aligned_[at] ? view.row<std::byte>(row) : view.bytes + start[at] * sizes_[at],
+            offsets);
       }
-    }
+      kernel_(block);
+    });
   }
 
   const Kernels& kernels_;
-  Index height_ = 0;
-  Index width_ = 0;
-  Index matrices_per_row_ = 1;
+  BlockKernel kernel_;
+  StridedWalk walk_;
+  std::array<bool, most_inputs> is_aligned_{};
+  Offsets sizes_{};
+  Epilogue epilogue_;
 };
+
+/// Whether a kernel can run along the result's innermost axis.
+bool suits_kernels(const Tensor& operand, const Dims& result) {
+  for (Index axis = operand.rank() - 1; axis >= 0; --axis) {
+    if (result[axis] == 1) continue;
+    return operand.dims[axis] == 1 || operand.strides[axis] == 0 || operand.strides[axis] == 1;
+  }
+  return true;
+}
+
+std::optional<Tensor> have_producer_combine(Planner& planner, Arithmetic arithmetic,
+                                            const Tensor& result, const Tensor& other,
+                                            const Dims& dims) {
+  Step* producer = result.dims == dims ? planner.sole_producer(result) : nullptr;
+  if (producer == nullptr) return std::nullopt;
+  const auto extra = producer->absorb(planner, arithmetic, result, broadcast_to(other, dims));
+  return extra ? std::optional(planner.extend(result, *extra)) : std::nullopt;
+}
 
 }  // namespace
 
-StepPointer bind_rowwise(const Binding& binding) { return std::make_unique<Rowwise>(binding); }
-
-StepPointer bind_binary(const Binding& binding) {
-  return std::make_unique<Binary>(binding, binding.operands[0], binding.operands[1]);
+Tensor map_blocks(Planner& planner, Type result, Tensors operands, BlockKernel kernel) {
+  Dims dims = operands[0].dims;
+  for (const Tensor& operand : operands) {
+    if (operand.dims != dims) dims = broadcast(dims, operand.dims);
+  }
+  const Index rank = std::ssize(dims);
+  const Dims order = shared_order(operands, rank);
+  const Dims stored = permuted(dims, order);
+  for (Tensor& operand : operands) {
+    operand = transposed(with_rank(std::move(operand), rank), order);
+    if (!suits_kernels(operand, stored)) operand = planner.dense(operand);
+    operand = broadcast_to(std::move(operand), stored);
+    // An image one pixel high has as many rows to share out as a sequence.
+    while (operand.rank() > 3 && operand.dims[1] == 1) {
+      operand = with_axis_removed(std::move(operand), 1);
+    }
+  }
+  Tensor made =
+      planner.add<Mapping>(operands, planner.kernels(), result, operands, std::move(kernel));
+  if (made.rank() != rank) made = planner.reshaped(made, stored);
+  return transposed(std::move(made), inverse_order(order));
 }
 
-StepPointer bind_mean(const Binding& binding) {
-  Dims dims = binding.operands[0];
-  for (const Index axis : binding.node.axes) dims[axis] = 1;
-  return std::make_unique<Mean>(binding, std::move(dims));
+Tensor activate(Planner& planner, const Tensor& input, const Epilogue& epilogue) {
+  if (epilogue.does_nothing()) return input;
+  Step* producer = planner.sole_producer(input);
+  if (producer != nullptr && producer->absorb_epilogue(epilogue)) return input;
+  if (input.repeats()) {
+    Tensor single = input;
+    for (Index axis = 0; axis < input.rank(); ++axis) {
+      if (input.strides[axis] == 0) single.dims[axis] = std::min<Index>(input.dims[axis], 1);
+    }
+    return broadcast_to(activate(planner, single, epilogue), input.dims);
+  }
+  return map_blocks(planner, Type::float32, {input},
+                    [&kernels = planner.kernels(), epilogue](const Block& block) {
+                      kernels.activate(epilogue, block.inputs[0].operand().values,
+                                       block.output.floats(), block.rows, block.columns);
+                    });
+}
+
+Tensor combine(Planner& planner, Arithmetic arithmetic, const Tensor& left, const Tensor& right) {
+  const Dims dims = broadcast(left.dims, right.dims);
+  const bool commutes = arithmetic == Arithmetic::add || arithmetic == Arithmetic::multiply;
+  // The later operand first, so that no result has to wait longer than it would have.
+  const bool right_is_later = right.storage > left.storage;
+  for (const bool turns : {right_is_later, !right_is_later}) {
+    const Tensor& result = turns ? right : left;
+    const Tensor& other = turns ? left : right;
+    // Shapes may be calculated from known floats, so those are rounded exactly as written.
+    if (planner.is_known(result) || result.count() != element_count(dims)) continue;
+    if (const auto number = planner.number(other)) {
+      if (const auto epilogue = as_epilogue(arithmetic, *number, turns)) {
+        return with_rank(activate(planner, result, *epilogue), std::ssize(dims));
+      }
+    }
+    if (turns && !commutes) continue;
+    if (auto made = have_producer_combine(planner, arithmetic, result, other, dims)) return *made;
+  }
+  return map_blocks(planner, Type::float32, {left, right},
+                    [&kernels = planner.kernels(), arithmetic](const Block& block) {
+                      kernels.combine(arithmetic, block.inputs[0].operand(),
+                                      block.inputs[1].operand(), block.output.floats(), block.rows,
+                                      block.columns);
+                    });
+}
+
+std::optional<Epilogue> as_epilogue(Arithmetic arithmetic, float number, bool number_first) {
+  if (!std::isfinite(number)) return std::nullopt;
+  switch (arithmetic) {
+    case Arithmetic::add: return Epilogue{.shift = number};
+    case Arithmetic::subtract:
+      return number_first ? Epilogue{.scale = -1, .shift = number} : Epilogue{.shift = -number};
+    case Arithmetic::multiply: return Epilogue{.scale = number};
+    case Arithmetic::divide:
+      if (number_first || !std::isnormal(1 / number)) return std::nullopt;
+      return Epilogue{.scale = 1 / number};
+    default: return std::nullopt;
+  }
 }
 
 }  // namespace mortar::fast_cpu

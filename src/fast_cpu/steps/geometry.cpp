@@ -23,31 +23,51 @@ Sweep sweep(const Window& window, Index input, bool is_pool) {
   return result;
 }
 
-/// As the model has it, with the channels second.
-std::string describe_image(const Dims& image) { return to_string(permuted(image, {0, 3, 1, 2})); }
-
 }  // namespace
 
-Geometry::Geometry(const Node& node, const Dims& input)
-    : batch(input[0]),
-      channels(input[3]),
-      down(sweep(node.windows[0], input[1], node.op != Op::conv)),
-      across(sweep(node.windows[1], input[2], node.op != Op::conv)) {
-  const bool is_conv = node.op == Op::conv;
-  if (is_conv) check_channels(node, input);
-  const bool is_blank = !is_conv && batch > 0 && product(input, 1, 4) == 0;
-  if (std::min(down.output, across.output) < (is_conv ? 1 : 0) || is_blank) {
-    throw ShapeError("its input " + describe_image(input) + " is too small for its window " +
-                     to_string({down.size, across.size}));
+Image::Image(Planner& planner, const Tensor& input, const Windows& given, Index channels)
+    : windows(given), model_dims_(input.dims) {
+  if (input.rank() != 2 + windows.axes) {
+    throw ShapeError("expected " + std::to_string(2 + windows.axes) + " axes, got " +
+                     to_string(input.dims));
   }
+  if (channels != unknown && input.dims[1] != channels) {
+    throw ShapeError("expected " + std::to_string(channels) + " channels, got " +
+                     to_string(input.dims));
+  }
+  if (windows.axes == 1) {
+    stored = with_axis_added(planner.dense(transposed(input, {0, 2, 1})), 2);
+    return;
+  }
+  // As one long row, it could neither stream nor be shared between threads.
+  constexpr Index long_row = 256;
+  is_turned_ = input.dims[2] == 1 && input.dims[3] >= long_row && windows.down.is_pointwise();
+  if (is_turned_) std::swap(windows.down, windows.across);
+  stored = planner.dense(transposed(input, is_turned_ ? Dims{0, 3, 2, 1} : Dims{0, 2, 3, 1}));
 }
 
-void check_channels(const Node& node, const Dims& input) {
-  const Index wanted = node.weights.inputs * node.weights.groups;
-  if (input.back() == wanted) return;
-  const bool is_image = node.op != Op::linear;
-  throw ShapeError("expected " + std::to_string(wanted) + (is_image ? " channels" : " columns") +
-                   ", got " + (is_image ? describe_image(input) : to_string(input)));
+Tensor Image::restore(const Tensor& result) const {
+  if (windows.axes == 1) return transposed(with_axis_removed(result, 2), {0, 2, 1});
+  return transposed(result, is_turned_ ? Dims{0, 3, 2, 1} : Dims{0, 3, 1, 2});
+}
+
+void Image::fail_as_too_small() const {
+  Dims window{windows.down.size, windows.across.size};
+  if (is_turned_) std::swap(window[0], window[1]);
+  window.resize(windows.axes);
+  throw ShapeError("its input " + to_string(model_dims_) + " is too small for its window " +
+                   to_string(window));
+}
+
+Geometry::Geometry(const Image& image, bool is_pool)
+    : batch(image.stored.dims[0]),
+      channels(image.stored.dims[3]),
+      down(sweep(image.windows.down, image.stored.dims[1], is_pool)),
+      across(sweep(image.windows.across, image.stored.dims[2], is_pool)) {
+  const bool is_blank = is_pool && batch > 0 && image.stored.count() == 0;
+  if (std::min(down.output, across.output) < (is_pool ? 0 : 1) || is_blank) {
+    image.fail_as_too_small();
+  }
 }
 
 }  // namespace mortar::fast_cpu

@@ -1,8 +1,58 @@
 #pragma once
 
-#include "fast_cpu/steps/steps.hpp"
+#include <array>
+
+#include "fast_cpu/plan/planner.hpp"
 
 namespace mortar::fast_cpu {
+
+/// Every height of a product's tiles divides this.
+constexpr Index whole_tiles = 24;
+
+enum class Padding : std::uint8_t { given, same_upper, same_lower };
+
+/// A sliding window along one axis.
+struct Window {
+  Index size = 1;
+  Index stride = 1;
+  Index dilation = 1;
+  Index pad_before = 0;
+  Index pad_after = 0;
+  Padding padding = Padding::given;
+  bool rounds_up = false;
+
+  bool is_pointwise() const {
+    return size == 1 && stride == 1 && pad_before == 0 && pad_after == 0;
+  }
+};
+
+/// A window down an image and across it. A sequence is an image one pixel wide.
+struct Windows {
+  Index axes = 2;  ///< that the model's tensor has after its channels
+  Window down;
+  Window across;
+
+  Index taps() const { return down.size * across.size; }
+  bool is_pointwise() const { return down.is_pointwise() && across.is_pointwise(); }
+};
+
+/// The input of a convolution or a pooling, stored as [batch, height, width, channels].
+class Image {
+ public:
+  /// Throws ShapeError if the input has another rank, or other `channels` unless that is `unknown`.
+  Image(Planner& planner, const Tensor& input, const Windows& given, Index channels = unknown);
+
+  /// A result that is stored in the same way, with the model's axes.
+  Tensor restore(const Tensor& result) const;
+  [[noreturn]] void fail_as_too_small() const;
+
+  Windows windows;
+  Tensor stored;
+
+ private:
+  Dims model_dims_;
+  bool is_turned_ = false;  ///< one pixel high, and so treated as a sequence
+};
 
 /// A window bound to the size of the axis that it slides along.
 struct Sweep {
@@ -16,6 +66,7 @@ struct Sweep {
   /// The input position under a tap. It may lie in the padding.
   Index source(Index position, Index tap) const { return position * stride - pad + tap * dilation; }
   bool exists(Index source) const { return source >= 0 && source < input; }
+  bool is_single() const { return input == 1 && output == 1 && size == 1 && pad == 0; }
 
   /// The rows that `rows` of the output read, both counted through the batch.
   Range rows_under(Range rows) const {
@@ -26,10 +77,10 @@ struct Sweep {
   }
 };
 
-/// The two sweeps of a convolution or a pooling over a channels-last image.
+/// The two sweeps of a convolution or a pooling.
 struct Geometry {
-  /// Throws ShapeError if the node cannot take this input.
-  Geometry(const Node& node, const Dims& input);
+  /// Throws ShapeError if the image is too small.
+  Geometry(const Image& image, bool is_pool);
   Geometry() = default;
 
   Dims output_dims(Index output_channels) const {
@@ -40,38 +91,6 @@ struct Geometry {
   Index channels = 0;
   Sweep down;
   Sweep across;
-};
-
-/// Throws ShapeError unless the input's last axis is what the node's weights take.
-void check_channels(const Node& node, const Dims& input);
-
-/// A step that ends in a product with packed weights, and so can add a residual on its way out.
-class WeightedStep : public Step {
- public:
-  WeightedStep(const Binding& binding, Dims output)
-      : Step(std::move(output)),
-        packed_(binding.packed),
-        kernels_(binding.kernels),
-        bias_(binding.node.weights.bias.data()),
-        epilogue_(binding.node.epilogue) {
-    weight_floats = packed_.data.size();
-  }
-
-  bool absorb_sum(const Epilogue& epilogue) override {
-    if (has_residual_ || (!epilogue_.does_nothing() && !epilogue.does_nothing())) return false;
-    has_residual_ = true;
-    residual_first_ = epilogue_.does_nothing();
-    if (residual_first_) epilogue_ = epilogue;
-    return true;
-  }
-
- protected:
-  const PackedWeights& packed_;
-  const Kernels& kernels_;
-  const float* bias_;
-  Epilogue epilogue_;
-  bool has_residual_ = false;  ///< as the last input
-  bool residual_first_ = false;
 };
 
 }  // namespace mortar::fast_cpu

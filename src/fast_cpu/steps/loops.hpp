@@ -6,14 +6,17 @@
 
 namespace mortar::fast_cpu {
 
-/// An axis of the output, and how far up to two inputs and the output move along it.
-struct Loop {
-  Index count = 1;
-  std::array<Index, 3> strides{};
-};
+constexpr Index most_inputs = 4;
+constexpr Index output_side = most_inputs;
+constexpr Index sides = most_inputs + 1;
 
-using Offsets = std::array<Index, 3>;
-constexpr Index output_side = 2;
+using Offsets = std::array<Index, sides>;
+
+/// An axis of the output, and how far each input and the output move along it.
+struct Loop {
+  Index count;
+  Offsets strides;
+};
 
 /// Nested loops, outermost first, in which neighbours that run on from each other are one.
 class LoopNest {
@@ -21,7 +24,7 @@ class LoopNest {
   void push(const Loop& loop) {
     if (loop.count == 1) return;
     bool joins = size_ > 0;
-    for (Index side = 0; joins && side < 3; ++side) {
+    for (Index side = 0; joins && side < sides; ++side) {
       joins = loops_[size_ - 1].strides[side] == loop.count * loop.strides[side];
     }
     if (joins) {
@@ -32,7 +35,7 @@ class LoopNest {
   }
 
   /// Removes the innermost loop. There is always one, if only of a single step.
-  Loop pop() { return size_ > 0 ? loops_[--size_] : Loop{1, {1, 1, 1}}; }
+  Loop pop() { return size_ > 0 ? loops_[--size_] : Loop{1, {1, 1, 1, 1, 1}}; }
 
   /// Removes a loop along which the first input is contiguous, or else returns a single step.
   Loop pop_contiguous() {
@@ -41,7 +44,7 @@ class LoopNest {
       std::rotate(loops_.begin() + at, loops_.begin() + at + 1, loops_.begin() + size_);
       return pop();
     }
-    return {};
+    return {1, {}};
   }
 
   template <typename Visit>
@@ -49,23 +52,30 @@ class LoopNest {
     if (depth == size_) return visit(offsets);
     for (Index step = 0; step < loops_[depth].count; ++step) {
       for_each(visit, depth + 1, offsets);
-      for (Index side = 0; side < 3; ++side) offsets[side] += loops_[depth].strides[side];
+      for (Index side = 0; side < sides; ++side) offsets[side] += loops_[depth].strides[side];
     }
   }
 
  private:
-  std::array<Loop, max_rank> loops_;
+  /// Each has two steps or more, and check_size() allows fewer than 2^47 elements.
+  std::array<Loop, 48> loops_;
   Index size_ = 0;
 };
 
 /// Walks an output by rows, and its inputs by strides of their own.
 class StridedWalk {
  public:
-  StridedWalk(const Dims& dims, const Dims& first, const Dims& second) {
-    const Dims dense = dense_strides(dims);
-    loops_.resize(2 - row_axes(dims));
-    for (std::size_t axis = 0; axis < dims.size(); ++axis) {
-      loops_.push_back({dims[axis], {first[axis], second[axis], dense[axis]}});
+  /// The inputs have the output's shape.
+  explicit StridedWalk(std::span<const Tensor> inputs) {
+    const Dims& dims = inputs[0].dims;
+    const Index missing = 2 - row_axes(dims);
+    loops_.resize(missing + dims.size(), {1, {}});
+    for (Index axis = std::ssize(dims) - 1, stride = 1; axis >= 0; stride *= dims[axis--]) {
+      Loop& loop = loops_[missing + axis];
+      loop.count = dims[axis];
+      for (std::size_t at = 0; at < inputs.size(); ++at)
+        loop.strides[at] = inputs[at].strides[axis];
+      loop.strides[output_side] = stride;
     }
   }
 
@@ -83,7 +93,7 @@ class StridedWalk {
       nest.push({count, loops_[1].strides});
       for (std::size_t axis = 2; axis < loops_.size(); ++axis) nest.push(loops_[axis]);
       Offsets offsets;
-      for (Index side = 0; side < 3; ++side) {
+      for (Index side = 0; side < sides; ++side) {
         offsets[side] = outer * loops_[0].strides[side] + inner * loops_[1].strides[side];
       }
       visit(row, offsets, nest);

@@ -3,13 +3,27 @@
 #include <utility>
 
 #include "fast_cpu/steps/geometry.hpp"
+#include "fast_cpu/steps/weights.hpp"
 
 namespace mortar::fast_cpu {
 
-/// Every tile height divides this.
-constexpr Index whole_tiles = 24;
 /// The most pixels in one product. Their inputs stay in the cache while all the panels pass.
 constexpr Index most_pixels = 12 * whole_tiles;
+
+inline Index pixels_per_product(Index pixels) {
+  return round_up(divide_up(pixels, divide_up(pixels, most_pixels)), whole_tiles);
+}
+
+/// Writes the address of every `step`th row from `first` on, or `zeros` for one in the padding.
+/// The member's `height` rows start at row `start` of the view.
+inline void list_padded_rows(const View& view, Index start, Index height, Index first, Index step,
+                             Index count, const float* zeros, const float** table) {
+  const Index begin = std::min(divide_up(std::max<Index>(-first, 0), step), count);
+  const Index end = std::clamp(divide_up(std::max<Index>(height - first, 0), step), begin, count);
+  std::fill(table, table + begin, zeros);
+  view.list_rows(start + first + begin * step, step, end - begin, table + begin);
+  std::fill(table + end, table + count, zeros);
+}
 
 /// Lists, for a product, where each output pixel's runs of input start.
 class RunFinder {
@@ -17,8 +31,8 @@ class RunFinder {
   RunFinder(const Geometry& geometry, const PackedWeights& packed)
       : geometry_(geometry),
         zeros_(packed.zeros.data()),
-        run_(std::ssize(packed.zeros)),
-        joined_(packed.joins_taps ? geometry.across.size : 1) {
+        joined_(packed.joins_taps ? geometry.across.size : 1),
+        run_(joined_ * geometry.channels) {
     const Sweep& across = geometry.across;
     for (Index tap = 0; tap < across.size; tap += joined_) {
       const Index start = across.source(0, tap);
@@ -36,6 +50,10 @@ class RunFinder {
     const Sweep& down = geometry_.down;
     const Index width = geometry_.across.output;
     auto* table = reinterpret_cast<const float**>(scratch);
+    if (geometry_.across.is_single()) {
+      find_in_sequences(input, {row + pixels.begin, row + pixels.end}, table);
+      return table;
+    }
     float* patches = scratch + table_floats();
     for (Index pixel = pixels.begin; pixel < pixels.end;) {
       const Index image = (row + pixel / width) / down.output;
@@ -59,6 +77,17 @@ class RunFinder {
 
  private:
   Index table_floats() const { return taps() * most_pixels * floats_per_pointer; }
+
+  void find_in_sequences(const View& input, Range rows, const float** table) const {
+    const Sweep& down = geometry_.down;
+    for_each_member(rows, down.output, [&](Index member, Range positions) {
+      for (Index tap = 0; tap < down.size; ++tap) {
+        list_padded_rows(input, member * down.input, down.input, down.source(positions.begin, tap),
+                         down.stride, positions.size(), zeros_, table + tap * rows.size());
+      }
+      table += positions.size();
+    });
+  }
 
   void fill(const float** entries, const float* row, Range xs, Index tap, float*& patches) const {
     const Sweep& across = geometry_.across;
@@ -89,8 +118,8 @@ class RunFinder {
 
   Geometry geometry_;
   const float* zeros_;
-  Index run_;
   Index joined_;
+  Index run_;
   std::vector<Range> inside_;  ///< for each run across, the outputs for which it has no padding
 };
 

@@ -1,9 +1,6 @@
 #include "fast_cpu/steps/step.hpp"
 
-#include <limits>
 #include <utility>
-
-#include "fast_cpu/steps/steps.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -12,13 +9,10 @@ namespace {
 constexpr Index floats_per_call = 4096;
 }  // namespace
 
-Step::Step(Dims output) : dims(std::move(output)) {
-  constexpr double most_floats = 1e14;
-  double size = 1;
-  for (const Index length : dims) size *= std::max<Index>(length, 1);
-  if (size > most_floats)
-    throw ShapeError("a result of shape " + to_string(dims) + " is too large");
-  number_work(row_count(dims), row_size(dims));
+Step::Step(Dims result, Type result_type) : dims(std::move(result)), type(result_type) {
+  check_size(dims);
+  row_size = fast_cpu::row_size(dims);
+  number_work(row_count(dims), row_size);
   streams = true;
 }
 
@@ -26,7 +20,7 @@ void Step::number_work(Index count, Index size) {
   rows = count;
   streams = false;
   period = std::max<Index>(count, 1);
-  cost = cost_per_float * count * size;
+  cost = costs::pass * count * size;
   set_band(divide_up(floats_per_call, std::max<Index>(size, 1)));
 }
 
@@ -45,35 +39,6 @@ Index Step::round_to_band(Index row) const {
   if (band == 1) return row;
   const Index within = row % period;
   return row - within + std::min(round_up(within, band), period);
-}
-
-StepPointer bind(const Binding& binding) {
-  switch (binding.node.op) {
-    case Op::conv:
-    case Op::linear:
-      switch (binding.packed.method) {
-        case Method::pointwise: return bind_pointwise(binding);
-        case Method::depthwise: return bind_window(binding);
-        case Method::winograd: return bind_winograd(binding);
-        default: return bind_direct_convolution(binding);
-      }
-    case Op::conv_transpose: return bind_transposed_convolution(binding);
-    case Op::matmul:
-    case Op::attention: return bind_attention(binding);
-    case Op::max_pool:
-    case Op::average_pool: return bind_window(binding);
-    case Op::resize: return bind_resize(binding);
-    case Op::mean: return bind_mean(binding);
-    case Op::softmax:
-    case Op::layer_norm:
-    case Op::unary: return bind_rowwise(binding);
-    case Op::binary: return bind_binary(binding);
-    case Op::transpose:
-    case Op::slice:
-    case Op::split: return bind_strided_copy(binding);
-    case Op::concat: return bind_concat(binding);
-    default: throw std::logic_error(binding.node.name + " needs no step");
-  }
 }
 
 }  // namespace mortar::fast_cpu

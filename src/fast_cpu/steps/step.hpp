@@ -6,27 +6,44 @@
 #include <span>
 #include <vector>
 
-#include "fast_cpu/dims.hpp"
+#include "fast_cpu/machine.hpp"
+#include "fast_cpu/plan/tensor.hpp"
 
 namespace mortar::fast_cpu {
 
-/// Work is divided by rows. A tensor's rows are numbered by its first two axes, or by fewer if that
-/// leaves no axis to run along a row. So a channels-last image has its usual rows, and the images
-/// of a batch follow each other.
-inline Index row_axes(const Dims& dims) { return std::clamp<Index>(std::ssize(dims) - 1, 0, 2); }
-inline Index row_count(const Dims& dims) { return product(dims, 0, row_axes(dims)); }
-inline Index row_size(const Dims& dims) { return product(dims, row_axes(dims), std::ssize(dims)); }
+class Planner;
 
 /// The memory of a tensor: all of it, or a ring that holds its latest `capacity` rows.
 struct View {
-  float* data = nullptr;
-  Index row_size = 0;
-  Index capacity = 1;
+  static constexpr Index whole = Index{1} << 62;
 
+  std::byte* bytes = nullptr;
+  Index pitch = 0;  ///< in bytes
+  Index capacity = whole;
+
+  template <typename Element = float>
+  Element* data() const {
+    return reinterpret_cast<Element*>(bytes);
+  }
   Index slot(Index row) const { return row < capacity ? row : row % capacity; }
-  float* row(Index index) const { return data + slot(index) * row_size; }
+  template <typename Element = float>
+  Element* row(Index index) const {
+    return reinterpret_cast<Element*>(bytes + slot(index) * pitch);
+  }
   /// The first row after `row` that does not follow its neighbour in memory.
   Index wrap_after(Index row) const { return row - slot(row) + capacity; }
+
+  /// Writes the addresses of `count` rows, `step` apart, with one division for each wrap.
+  template <typename Pointer>
+  void list_rows(Index first, Index step, Index count, Pointer* table) const {
+    for (Pointer* end = table + count; table != end;) {
+      std::byte* address = row<std::byte>(first);
+      for (const Index wrap = wrap_after(first); first < wrap && table != end; first += step) {
+        *table++ = reinterpret_cast<Pointer>(address);
+        address += step * pitch;
+      }
+    }
+  }
 };
 
 /// One piece of a step's work.
@@ -36,54 +53,62 @@ struct Call {
   Range rows;
   Index part = 0;
   float* scratch = nullptr;
+  /// For a step that has its stage to itself: what this thread's last call left in the scratch.
+  /// It starts as `unknown`.
+  Index& memo;
 };
 
-/// A node bound to the shapes of one run. It is constant once planned, so runs can share it.
+/// Some of a node's work, bound to the shapes of one run. It is constant once planned, so runs can
+/// share it. Its result is dense.
 class Step {
  public:
-  explicit Step(Dims output);
+  explicit Step(Dims result, Type result_type = Type::float32);
   virtual ~Step() = default;
 
+  /// Throws ShapeError if an element of an input is not allowed.
   virtual void run(const Call& call) const = 0;
 
   /// The rows of an input that some output rows need. Nothing, if the step needs all of it.
   virtual std::optional<Range> input_rows(Index /*input*/, Range /*rows*/) const { return {}; }
 
-  /// Asks the step to add one more input of its own shape, and then to apply `epilogue`.
-  virtual bool absorb_sum(const Epilogue& /*epilogue*/) { return false; }
+  /// Asks the step to apply `epilogue` to its result.
+  virtual bool absorb_epilogue(const Epilogue& /*epilogue*/) { return false; }
 
-  /// Asks the step to multiply by one more input, which has a value for each image and channel.
-  virtual bool absorb_gate() { return false; }
+  /// Asks the step to make `result (arithmetic) other` in place of `result`, which is a view of all
+  /// that it makes, and `other` has that shape. If it agrees, it returns the input to be added.
+  virtual std::optional<Tensor> absorb(Planner& /*planner*/, Arithmetic /*arithmetic*/,
+                                       const Tensor& /*result*/, const Tensor& /*other*/) {
+    return {};
+  }
 
   Index band_count() const { return rows / period * divide_up(period, band); }
   Range band_rows(Index index) const;
   /// The first boundary between bands that is not before `row`.
   Index round_to_band(Index row) const;
 
-  Dims dims;  ///< of the output
-  /// The output's rows, unless `streams` is false and the step numbers its work in another way.
+  Dims dims;  ///< of the result
+  Type type;
+  Index row_size = 0;
+  /// The result's rows, unless `streams` is false and the step numbers its work in another way.
   Index rows = 0;
   bool streams = true;
   Index band = 1;           ///< enough rows for one call to be efficient
   Index period = 1;         ///< bands start afresh at multiples of this
   Index parts = 1;          ///< calls that share each band, by columns
-  double cost = 0;          ///< as the number of operations in a matrix product that takes as long
+  double cost = 0;          ///< in the unit of `costs`
   Index scratch = 0;        ///< floats that a call may use
   Index weight_floats = 0;  ///< that every call reads
 
  protected:
   /// Sets `band` to about `wanted` rows, so that all bands are nearly equal.
   void set_band(Index wanted);
-  /// For a step that works on `count` pieces of `size` floats and not by rows.
+  /// For a step that works on `count` pieces of `size` elements and not by rows.
   void number_work(Index count, Index size);
 };
 
 /// Steps keep tables of pointers in their scratch memory.
 constexpr Index floats_per_pointer = 2;
 static_assert(sizeof(void*) <= floats_per_pointer * sizeof(float));
-
-/// What touching one float costs, in the unit of Step::cost.
-constexpr double cost_per_float = 16;
 
 /// Calls `visit` for each stretch of the rows that is contiguous in the output and in the inputs
 /// for which `is_aligned` holds.
@@ -99,6 +124,18 @@ void for_each_stretch(const Call& call, const IsAligned& is_aligned, const Visit
   }
 }
 
+/// Calls `visit(member, rows)` for each member of a batch that the rows reach, where each member
+/// has `height` rows. The rows passed count from the member's first.
+template <typename Visit>
+void for_each_member(Range rows, Index height, const Visit& visit) {
+  for (Index member = rows.begin / height; member * height < rows.end; ++member) {
+    const Index first = member * height;
+    visit(member,
+          Range{std::max<Index>(rows.begin - first, 0), std::min(rows.end - first, height)});
+  }
+}
+
 inline bool every_input(Index /*input*/) { return true; }
+inline bool first_input(Index input) { return input == 0; }
 
 }  // namespace mortar::fast_cpu

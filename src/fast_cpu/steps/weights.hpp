@@ -1,36 +1,82 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
+#include <tuple>
 
 #include "fast_cpu/buffer.hpp"
-#include "fast_cpu/graph/graph.hpp"
+#include "fast_cpu/graph/source.hpp"
 #include "fast_cpu/kernels/kernels.hpp"
 
 namespace mortar::fast_cpu {
 
-enum class Method : std::uint8_t { none, pointwise, depthwise, direct, winograd, transposed };
+/// Constant weights stay where the runtime holds them until they are packed. What the passes fold
+/// in is kept beside them.
+struct Weights {
+  std::shared_ptr<const Constant> constant;
+  Index outputs = 0;
+  Index inputs = 0;  ///< of one group
+  Index groups = 1;
+  bool inputs_first = false;  ///< stored as [inputs][outputs], not [outputs][inputs]
+  std::vector<float> scales;  ///< one for each output; empty means ones
+  std::vector<float> bias;    ///< one for each output
 
-/// A node's weights in the order in which its kernel reads them. The method is chosen from the
-/// weights alone, so that packing is done once for every input shape.
-struct PackedWeights {
-  Method method = Method::none;
-  Buffer data;
-  /// Of each matrix. There is one for each group, Winograd plane, or row of a transposed stride.
-  Panels panels;
-  Index matrix_pitch = 0;
-  Index tile = 0;  ///< winograd: the side of an output tile
-  /// direct: with few channels, all the taps in one row of the window make a single run.
-  bool joins_taps = false;
-  std::vector<float> zeros;  ///< a run of padding, for all the groups
-  /// winograd: the direct method's weights too, if the model allows an image that is_thin().
-  std::shared_ptr<const PackedWeights> for_thin_images;
-
-  const float* matrix(Index index) const { return data.data() + index * matrix_pitch; }
+  const float* scales_from(Index output) const {
+    return scales.empty() ? nullptr : scales.data() + output;
+  }
 };
 
-/// Whether an output is so low or narrow that Winograd's tiles would be mostly padding.
-constexpr bool is_thin(Index height, Index width) { return height <= 2 || width <= 2; }
+/// A node's weights in the order in which its kernel reads them, for every input shape.
+struct PackedWeights {
+  Buffer data;
+  /// Of each matrix. There is one for each group, or each row of a transposed convolution's stride.
+  Panels panels;
+  Index matrix_pitch = 0;
+  /// With few channels, all the taps in one row of the window make a single run.
+  bool joins_taps = false;
+  std::vector<float> zeros;  ///< a run of padding, for all the groups
 
-PackedWeights pack_weights(const Node& node, const Kernels& kernels);
+  const float* matrix(Index index) const { return data.data() + index * matrix_pitch; }
+  Index floats() const { return data.size() / Index{sizeof(float)}; }
+};
+
+/// Takes over the constants of one session, each once, however many nodes and parts use it.
+class WeightStore {
+ public:
+  explicit WeightStore(const Kernels& kernels) : kernels_(kernels) {}
+
+  const Kernels& kernels() const { return kernels_; }
+
+  /// A constant that no longer depends on the runtime.
+  std::shared_ptr<const Constant> keep(const std::shared_ptr<const Constant>& constant);
+
+  /// One matrix for each group, in which the depth runs over the taps, and within each over the
+  /// inputs. `joined` taps make one run.
+  std::shared_ptr<const PackedWeights> pack_matrices(const Weights& weights, Index taps = 1,
+                                                     Index joined = 1);
+  /// As [tap][channel].
+  std::shared_ptr<const PackedWeights> pack_depthwise(const Weights& weights, Index taps);
+  /// For a transposed convolution whose window is a whole number of strides. Each input pixel
+  /// starts a cell of stride x stride outputs, and one row of a cell is an ordinary convolution of
+  /// the input, with the pixels of that row as its channels.
+  std::shared_ptr<const PackedWeights> pack_cells(const Weights& weights, const Dims& strides);
+
+ private:
+  enum class Form : std::uint8_t { matrices, depthwise, cells };
+  using Key = std::tuple<std::string, Form, Dims, std::vector<float>>;
+
+  std::shared_ptr<const PackedWeights> once(const Weights& weights, Form form, Dims details,
+                                            const std::function<PackedWeights(const float*)>& pack);
+  PackedWeights allocate(const Panels& panels, Index matrices);
+  Buffer allocate(Index floats);
+
+  const Kernels& kernels_;
+  std::map<std::string, std::shared_ptr<const Constant>> kept_;
+  std::map<Key, std::shared_ptr<const PackedWeights>> packed_;
+  Index allocated_ = 0;
+  Buffer chunk_;
+  Index chunk_used_ = 0;
+};
 
 }  // namespace mortar::fast_cpu

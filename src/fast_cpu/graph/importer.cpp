@@ -1,0 +1,143 @@
+#include "fast_cpu/graph/importer.hpp"
+
+#include <algorithm>
+
+namespace mortar::fast_cpu {
+
+// The build lists the files in ops/.
+#define MORTAR_OPERATOR_FILE(name) void add_##name##_rules(Rules& rules);
+#include "operator_files.inc"
+#undef MORTAR_OPERATOR_FILE
+
+namespace {
+
+/// An operator that a later opset redefines may mean something else.
+constexpr int newest_known_opset = 26;
+
+const Rules all_rules = [] {
+  Rules rules;
+#define MORTAR_OPERATOR_FILE(name) add_##name##_rules(rules);
+#include "operator_files.inc"  // NOLINT(readability-duplicate-include)
+#undef MORTAR_OPERATOR_FILE
+  return rules;
+}();
+
+class Declined : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+[[noreturn]] void decline_type(Type type) {
+  Import::decline(type == Type::other
+                      ? "it works on a type that fast-cpu lacks"
+                      : "fast-cpu does not run it on " + std::string(name_of(type)));
+}
+
+}  // namespace
+
+bool has_rule(std::string_view op) { return all_rules.contains(op); }
+
+void Import::decline(const std::string& reason) { throw Declined(reason); }
+
+ValueId Import::input(Index position) {
+  require(has_input(position), "an input is missing");
+  const SourceValue& value = source_.values[node_->inputs[position]];
+  if (bits_of(value.type) < 8) decline_type(value.type);
+  if (value.constant != nullptr && value.constant->bytes() > most_copied_bytes) {
+    decline("it reads a constant of more than " + std::to_string(most_copied_bytes >> 20) +
+            " MiB, which the runtime reads in place and fast-cpu would have to copy");
+  }
+  return value_for(node_->inputs[position]);
+}
+
+ValueId Import::input(Index position, std::initializer_list<Type> types) {
+  const ValueId value = input(position);
+  if (std::ranges::count(types, type_of(value)) == 0) decline_type(type_of(value));
+  return value;
+}
+
+ValueId Import::list(std::string_view attribute, Index position) {
+  if (node_->attributes.contains(attribute)) return add(integer_constant(get(attribute, Dims())));
+  return has_input(position) ? integers(position) : unknown;
+}
+
+std::shared_ptr<const Constant> Import::constant(Index position) const {
+  return has_input(position) ? source_.values[node_->inputs[position]].constant : nullptr;
+}
+
+std::shared_ptr<const Constant> Import::weights(Index position, std::string_view role) const {
+  auto found = constant(position);
+  if (found == nullptr) decline("its " + std::string(role) + " may change from run to run");
+  if (found->type != Type::float32) decline_type(found->type);
+  if (found->count() == 0) decline("there is nothing in its " + std::string(role));
+  return found;
+}
+
+Values Import::emit(std::shared_ptr<Operator> op, Values inputs, const std::vector<Type>& results) {
+  return graph_.add_node({.op = std::move(op),
+                          .inputs = std::move(inputs),
+                          .origin = node_ - source_.nodes.data(),
+                          .name = node_->op + " node \"" + node_->name + '"'},
+                         results);
+}
+
+ValueId Import::value_for(Index source_value) {
+  const auto [entry, is_new] = values_.try_emplace(source_value);
+  if (is_new) {
+    const SourceValue& value = source_.values[source_value];
+    entry->second = graph_.add_value({value.type, unknown, value.constant, source_value});
+  }
+  return entry->second;
+}
+
+std::string Importer::add(Index node) {
+  const SourceNode& source = import_.source_.nodes[node];
+  if (!source.owner.empty()) return source.owner + " has taken it";
+  if (!has_rule(source.op)) return "fast-cpu does not have this operator";
+  if (source.version > newest_known_opset) {
+    return "it is from an opset after " + std::to_string(newest_known_opset);
+  }
+  const std::size_t earlier_nodes = import_.graph_.nodes.size();
+  try {
+    translate(source);
+    return {};
+  } catch (const Declined& declined) {
+    import_.graph_.nodes.resize(earlier_nodes);
+    return declined.what();
+  }
+}
+
+void Importer::translate(const SourceNode& node) {
+  import_.node_ = &node;
+  Values results = all_rules.find(node.op)->second(import_);
+  results.resize(node.outputs.size(), unknown);
+  for (Index at = 0; at < std::ssize(results); ++at) {
+    if (node.has_output(at) && results[at] == unknown) {
+      Import::decline("fast-cpu does not make its output " + std::to_string(at + 1));
+    }
+  }
+  for (Index at = 0; at < std::ssize(results); ++at) {
+    if (node.has_output(at)) import_.values_[node.outputs[at]] = results[at];
+  }
+}
+
+Graph Importer::finish(const std::vector<Index>& inputs, const std::vector<Index>& outputs) {
+  Graph& graph = import_.graph_;
+  for (const Index value : inputs) graph.inputs.push_back(import_.value_for(value));
+  for (const Index value : outputs) graph.outputs.push_back(import_.value_for(value));
+  graph.tidy();
+  return std::move(graph);
+}
+
+Graph import_graph(const SourceGraph& source) {
+  Importer importer(source);
+  for (Index node = 0; node < std::ssize(source.nodes); ++node) {
+    if (const std::string reason = importer.add(node); !reason.empty()) {
+      throw std::invalid_argument("cannot run the " + source.nodes[node].op + " node \"" +
+                                  source.nodes[node].name + "\": " + reason);
+    }
+  }
+  return importer.finish(source.inputs, source.outputs);
+}
+
+}  // namespace mortar::fast_cpu

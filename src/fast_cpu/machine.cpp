@@ -1,0 +1,60 @@
+#include "fast_cpu/machine.hpp"
+
+#include <algorithm>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#elif defined(__linux__)
+#include <fstream>
+#include <string>
+#endif
+
+namespace mortar::fast_cpu {
+
+namespace {
+
+/// Of the data cache at `level`, or zero.
+Index reported_bytes([[maybe_unused]] unsigned level) {
+#if defined(__x86_64__)
+  constexpr unsigned instruction_cache = 2;
+  // Intel's leaf and AMD's have one format.
+  for (const unsigned leaf : {4U, 0x8000001DU}) {
+    unsigned a = 0;
+    unsigned b = 0;
+    unsigned c = 0;
+    unsigned d = 0;
+    for (unsigned cache = 0; cache < 8 && __get_cpuid_count(leaf, cache, &a, &b, &c, &d); ++cache) {
+      if ((a & 31) == 0) break;
+      if ((a >> 5 & 7) != level || (a & 31) == instruction_cache) continue;
+      return Index{(b >> 22) + 1} * ((b >> 12 & 1023) + 1) * ((b & 4095) + 1) * (c + 1);
+    }
+  }
+  return 0;
+#elif defined(__linux__)
+  Index kibibytes = 0;
+  std::ifstream("/sys/devices/system/cpu/cpu0/cache/index" + std::to_string(level == 1 ? 0 : 2) +
+                "/size") >>
+      kibibytes;
+  return kibibytes * 1024;
+#else
+  return 0;
+#endif
+}
+
+Caches read_caches() {
+  Caches found;
+  // A virtual machine may report nonsense, and a cluster of cores may share its second cache.
+  if (const Index bytes = reported_bytes(1))
+    found.first = std::clamp<Index>(bytes, 1 << 14, 1 << 17);
+  if (const Index bytes = reported_bytes(2))
+    found.second = std::clamp<Index>(bytes, 1 << 18, 1 << 21);
+  return found;
+}
+
+const Caches this_processors = read_caches();
+
+}  // namespace
+
+const Caches& caches() { return this_processors; }
+
+}  // namespace mortar::fast_cpu

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "fast_cpu/graph/operator.hpp"
+
+namespace mortar::fast_cpu {
+
+/// Arithmetic between two tensors of one type, which broadcast.
+class Binary final : public Operator {
+ public:
+  explicit Binary(Arithmetic kind) : arithmetic(kind) {}
+
+  Tensors plan(Planner& planner, const Tensors& inputs) const override;
+  Estimate estimate(std::span<const Guess> inputs) const override;
+
+  Arithmetic arithmetic;
+};
+
+}  // namespace mortar::fast_cpu

@@ -1,0 +1,72 @@
+#include "fast_cpu/ops/conv.hpp"
+
+#include "fast_cpu/ops/windows.hpp"
+
+namespace mortar::fast_cpu {
+
+std::shared_ptr<const PackedWeights> Conv::packed_in(WeightStore& store) const {
+  if (is_depthwise()) return store.pack_depthwise(weights, windows.taps());
+  // A window that is one row high may be turned into a sequence's.
+  const bool joins = weights.groups == 1 && weights.inputs < 32 && windows.across.dilation == 1 &&
+                     !windows.down.is_pointwise();
+  return store.pack_matrices(weights, windows.taps(), joins ? windows.across.size : 1);
+}
+
+Tensors Conv::plan(Planner& planner, const Tensors& inputs) const {
+  const Image image(planner, inputs[0], windows, weights.inputs * weights.groups);
+  return {image.restore(convolve(planner, image))};
+}
+
+Tensor Conv::convolve(Planner& planner, const Image& image) const {
+  const Layer own = layer(planner);
+  if (is_depthwise()) return convolve_depthwise(planner, own, image);
+  const Geometry geometry(image, false);
+  const Tensor& x = image.stored;
+  if (is_pointwise()) return multiply_by_weights(planner, own, x);
+  // Winograd's filters exist only during a run, so they cannot serve a known input.
+  if (!planner.is_known(x) && x.count() > 0) {
+    if (auto result = convolve_tiles(planner, own, x, geometry)) return *result;
+    if (auto result = convolve_sequence_tiles(planner, own, x, geometry)) return *result;
+  }
+  return planner.add<DirectConvolution>({x}, own, geometry);
+}
+
+Estimate Conv::estimate(std::span<const Guess> inputs) const {
+  const double strides = windows.down.stride * windows.across.stride;
+  const Guess positions{inputs[0].count / (weights.inputs * weights.groups) / strides,
+                        inputs[0].is_open};
+  // The runtime is as fast on images, but copies out every window of a sequence.
+  double runtime_rate = costs::product;
+  if (windows.axes == 1) runtime_rate = costs::runtime_product + (is_pointwise() ? 0 : 0.3);
+  double own_rate = costs::product;
+  constexpr double fewest_for_winograd = 128;
+  if (is_depthwise()) {
+    own_rate = 3;
+    runtime_rate = windows.axes == 1 ? 12 : 3.5;
+  } else if (positions.is_open || positions.count >= fewest_for_winograd) {
+    own_rate *= windows.axes == 1 ? sequence_winograd_share(weights, windows.down)
+                                  : winograd_share(weights, windows);
+  }
+  Estimate estimate = estimate_product(positions, runtime_rate, own_rate);
+  estimate.runtime += estimate.result.count * costs::runtime_pass;
+  estimate.own += estimate.result.count * costs::pass;
+  estimate.wants_channels_last = true;
+  return estimate;
+}
+
+void add_conv_rules(Rules& rules) {
+  rules["Conv"] = [](Import& import) -> Values {
+    const ValueId x = import.floats(0);
+    const auto filters = import.weights(1, "weights");
+    const Dims& dims = filters->dims;
+    Import::require(dims.size() > 2, "its weights have too few axes");
+    const Windows windows = read_windows(import, {dims.begin() + 2, dims.end()});
+    const auto groups = import.get<Index>("group", 1);
+    Import::require(groups > 0 && dims[0] % groups == 0, "its groups do not divide its outputs");
+    const Weights weights{
+        filters, dims[0], dims[1], groups, false, {}, read_bias(import, 2, dims[0])};
+    return {import.emit(Conv(weights, windows), {x})};
+  };
+}
+
+}  // namespace mortar::fast_cpu

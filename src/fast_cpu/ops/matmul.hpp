@@ -1,0 +1,25 @@
+#pragma once
+
+#include "fast_cpu/ops/weighted.hpp"
+
+namespace mortar::fast_cpu {
+
+/// A product with a constant matrix, along the last axis.
+class Linear final : public Weighted {
+ public:
+  /// With a `rank` of 2, the input must be a matrix.
+  Linear(const std::shared_ptr<const Constant>& matrix, bool inputs_first, Index rank = 1);
+
+  Tensors plan(Planner& planner, const Tensors& inputs) const override;
+  Estimate estimate(std::span<const Guess> inputs) const override;
+
+ private:
+  std::shared_ptr<const PackedWeights> packed_in(WeightStore& store) const override {
+    return store.pack_matrices(weights);
+  }
+};
+
+/// ONNX's MatMul of two float tensors.
+Tensor multiply_matrices(Planner& planner, Tensor left, Tensor right);
+
+}  // namespace mortar::fast_cpu

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "fast_cpu/graph/importer.hpp"
+#include "fast_cpu/steps/convolution.hpp"
+
+namespace mortar::fast_cpu {
+
+/// An operator that multiplies by constant weights and adds a bias, so that a scale or a shift for
+/// each of its outputs can be folded in.
+class Weighted : public Operator {
+ public:
+  /// The result has at least `least_rank` axes, and the outputs are along `output_axis` of those.
+  Weighted(Weights given, Index rank, Index axis)
+      : weights(std::move(given)), least_rank(rank), output_axis(axis) {
+    weights.bias.resize(weights.outputs);
+  }
+
+  void pack(WeightStore& store) final {
+    packed_ = packed_in(store);
+    weights.constant = nullptr;
+    weights.scales = {};
+  }
+
+  Weights weights;
+  Index least_rank;
+  Index output_axis;
+
+ protected:
+  virtual std::shared_ptr<const PackedWeights> packed_in(WeightStore& store) const = 0;
+  Layer layer(const Planner& planner) const { return {planner.kernels(), weights, *packed_}; }
+
+  /// For `positions` that each use all the weights. With few, both sides wait for memory.
+  Estimate estimate_product(Guess positions, double runtime_rate, double own_rate) const {
+    constexpr double least_open_positions = 64;
+    const double count = std::max(positions.count, positions.is_open ? least_open_positions : 1);
+    const auto time = [&](double rate) {
+      return weights.constant->count() * std::max(2 * count * rate, costs::weight_fetch);
+    };
+    return {{count * weights.outputs, positions.is_open},
+            time(runtime_rate),
+            time(own_rate) + costs::step};
+  }
+
+ private:
+  std::shared_ptr<const PackedWeights> packed_;
+};
+
+/// The constant at `position` as one value for each output, or zeros if there is none.
+inline std::vector<float> read_bias(const Import& import, Index position, Index outputs) {
+  if (!import.has_input(position)) return std::vector<float>(outputs);
+  const auto bias = import.weights(position, "bias");
+  Import::require(bias->dims == Dims{outputs}, "its bias does not match its weights");
+  return bias->floats();
+}
+
+}  // namespace mortar::fast_cpu

@@ -1,0 +1,220 @@
+#include "fast_cpu/steps/products.hpp"
+
+#include <cmath>
+
+#include "fast_cpu/steps/geometry.hpp"
+
+namespace mortar::fast_cpu {
+
+namespace {
+
+Dims with_columns(Dims dims, Index columns) {
+  dims.back() = columns;
+  return dims;
+}
+
+Index padded(const Panels& panels) { return round_up(panels.size, floats_per_line); }
+
+/// An odd number of cache lines, so that the rows of a tile do not compete for one set.
+Index pitch_for(Index columns) { return round_up(columns, 2 * floats_per_line) + floats_per_line; }
+
+}  // namespace
+
+Index Products::Matrices::start(Index matrix) const {
+  Index offset = 0;
+  for (Index axis = std::ssize(dims) - 3; axis >= 0; matrix /= dims[axis--]) {
+    offset += matrix % dims[axis] * strides[axis];
+  }
+  return offset;
+}
+
+Products::Products(const Kernels& kernels, const Tensor& left, const Tensor& right)
+    : Step(with_columns(left.dims, right.dims.back())),
+      kernels_(kernels),
+      inputs_{{left.dims, left.strides}, {right.dims, right.strides}},
+      output_{dims, dense_strides(dims)},
+      left_order_(memory_order(left)),
+      matrices_(product(dims, 0, std::ssize(dims) - 2)),
+      queries_(dims.end()[-2]),
+      keys_(kernels.plan_panels(left.dims.back(), left.dims.back(), dims.back())) {
+  plan_work();
+}
+
+void Products::plan_work() {
+  // A block's scores stay in the cache between the two products.
+  const Index fitting = caches().second / 4 / bytes_of(Type::float32, pitch_for(keys_.columns));
+  block_ = std::clamp<Index>(fitting / whole_tiles, 1, 2) * whole_tiles;
+  number_work(matrices_, queries_ * keys_.columns);
+  cost += 2.0 * matrices_ * queries_ * (keys_.size + values_.size);
+  constexpr Index enough_matrices = 16;
+  parts = matrices_ < enough_matrices ? std::max<Index>(queries_ / (2 * block_), 1) : 1;
+  if (parts > 1) band = 1;
+  scratch = padded(keys_);
+  if (has_values_) scratch += padded(values_) + block_ * (pitch_for(keys_.columns) + 1);
+}
+
+Products* Products::making(Planner& planner, const Tensor& scores) {
+  auto* step = dynamic_cast<Products*>(planner.sole_producer(scores));
+  const bool keeps_matrices = step != nullptr && scores.rank() >= 2 && scores.is_dense() &&
+                              scores.dims.back() == step->keys_.columns &&
+                              scores.dims.end()[-2] == step->queries_;
+  return keeps_matrices && !step->has_values_ ? step : nullptr;
+}
+
+bool Products::absorb_epilogue(const Epilogue& epilogue) {
+  if (has_softmax_) return false;
+  if (!adjustments_.empty() || !append(epilogue_, epilogue)) {
+    adjustments_.push_back({Adjustment::Kind::epilogue, epilogue});
+  }
+  return true;
+}
+
+Tensor Products::add_operand(Planner& planner, const Tensor& operand, Adjustment adjustment) {
+  Tensor input = operand;
+  if (input.dims.back() > 1 && input.strides.back() != 0 && input.strides.back() != 1) {
+    for (Index axis = 0; axis < input.rank(); ++axis) {
+      if (input.strides[axis] == 0) input.dims[axis] = 1;
+    }
+    input = broadcast_to(planner.dense(input), operand.dims);
+  }
+  adjustment.input = std::ssize(inputs_);
+  adjustments_.push_back(adjustment);
+  inputs_.push_back({input.dims, input.strides});
+  return input;
+}
+
+std::optional<Tensor> Products::absorb(Planner& planner, Arithmetic arithmetic,
+                                       const Tensor& result, const Tensor& other) {
+  if (has_softmax_ || making(planner, result) != this) return std::nullopt;
+  return add_operand(planner, other,
+                     {.kind = Adjustment::Kind::arithmetic, .arithmetic = arithmetic});
+}
+
+std::optional<Tensor> Products::absorb_fill(Planner& planner, const Tensor& mask, bool wanted,
+                                            float fill) {
+  if (has_softmax_) return std::nullopt;
+  return add_operand(planner, mask,
+                     {.kind = Adjustment::Kind::fill, .wanted = wanted, .fill = fill});
+}
+
+bool Products::absorb_softmax(bool zeroes_nan) {
+  if (has_softmax_) return false;
+  has_softmax_ = true;
+  zeroes_nan_ = zeroes_nan;
+  return true;
+}
+
+std::optional<Tensor> Products::absorb_values(Planner& planner, const Tensor& scores,
+                                              const Tensor& values) {
+  if (!has_softmax_ || values.dims.back() == 0) return std::nullopt;
+  has_values_ = true;
+  values_ = kernels_.plan_panels(keys_.columns, keys_.columns, values.dims.back());
+  inputs_.push_back({values.dims, values.strides});
+
+  // Laid out as the queries are, the heads need no copy to be joined again.
+  Tensor result = scores;
+  result.dims = with_columns(scores.dims, values_.columns);
+  const bool follows_queries =
+      std::ssize(left_order_) == result.rank() && left_order_.back() == result.rank() - 1;
+  const Dims order = follows_queries ? left_order_ : identity_order(result.rank());
+  dims = permuted(result.dims, order);
+  check_size(dims);
+  row_size = fast_cpu::row_size(dims);
+  result.strides = permuted(dense_strides(dims), inverse_order(order));
+  output_ = {result.dims, result.strides};
+  plan_work();
+  return planner.extend(std::move(result), values);
+}
+
+void Products::pack(const Call& call, Index input, const Panels& panels, Index matrix,
+                    float* packed) const {
+  const Matrices& source = inputs_[input];
+  kernels_.pack(panels, call.inputs[input].data() + source.start(matrix), source.row_stride(),
+                source.strides.back(), nullptr, packed);
+}
+
+void Products::run(const Call& call) const {
+  const Index share = round_up(divide_up(queries_, parts), whole_tiles);
+  const Range queries{call.part * share, std::min((call.part + 1) * share, queries_)};
+  for (Index matrix = call.rows.begin; matrix < call.rows.end && !queries.empty(); ++matrix) {
+    if (call.memo != matrix) {
+      pack(call, 1, keys_, matrix, call.scratch);
+      if (has_values_) {
+        pack(call, std::ssize(inputs_) - 1, values_, matrix, call.scratch + padded(keys_));
+      }
+      call.memo = matrix;
+    }
+    for (Index first = queries.begin; first < queries.end; first += block_) {
+      attend(call, matrix, {first, std::min(first + block_, queries.end)});
+    }
+  }
+}
+
+void Products::attend(const Call& call, Index matrix, Range queries) const {
+  const Matrices& left = inputs_[0];
+  const Index count = queries.size();
+  const Index columns = keys_.columns;
+  const Target output{
+      call.output.data() + output_.start(matrix) + queries.begin * output_.row_stride(),
+      output_.row_stride()};
+  float* values = call.scratch + padded(keys_);
+  const Target scores = has_values_ ? Target{values + padded(values_), pitch_for(columns)} : output;
+  kernels_.multiply(
+      {.rows = count,
+       .left = {call.inputs[0].data() + left.start(matrix) + queries.begin * left.row_stride(),
+                left.row_stride()},
+       .weights = call.scratch,
+       .panels = keys_,
+       .columns = {0, columns},
+       .epilogue = epilogue_,
+       .output = scores});
+  adjust(call, matrix, queries, scores);
+  if (!has_values_) {
+    if (has_softmax_) kernels_.softmax(scores.data, scores.data, count, columns, zeroes_nan_);
+    return;
+  }
+  // There are fewer results than scores to divide by the sums.
+  float* sums = scores.row(block_);
+  kernels_.exponentiate(scores, sums, count, columns);
+  for (Index row = 0; row < count && zeroes_nan_; ++row) {
+    if (!std::isnan(sums[row])) continue;
+    std::fill_n(scores.row(row), columns, 0.0F);
+    sums[row] = 1;
+  }
+  kernels_.multiply({.rows = count,
+                     .left = {scores.data, scores.pitch},
+                     .weights = values,
+                     .panels = values_,
+                     .columns = {0, values_.columns},
+                     .output = output});
+  for (Index row = 0; row < count; ++row) sums[row] = 1 / sums[row];
+  kernels_.combine(Arithmetic::multiply, {{output.data, output.pitch}}, {{sums, 1}, true}, output,
+                   count, values_.columns);
+}
+
+void Products::adjust(const Call& call, Index matrix, Range queries, Target scores) const {
+  const Source before{scores.data, scores.pitch};
+  for (const Adjustment& adjustment : adjustments_) {
+    if (adjustment.kind == Adjustment::Kind::epilogue) {
+      kernels_.activate(adjustment.epilogue, before, scores, queries.size(), keys_.columns);
+      continue;
+    }
+    const Matrices& operand = inputs_[adjustment.input];
+    const View& view = call.inputs[adjustment.input];
+    const Index offset = operand.start(matrix) + queries.begin * operand.row_stride();
+    const bool repeats = operand.column_stride() == 0;
+    if (adjustment.kind == Adjustment::Kind::arithmetic) {
+      kernels_.combine(adjustment.arithmetic, {before},
+                       {{view.data() + offset, operand.row_stride()}, repeats}, scores,
+                       queries.size(), keys_.columns);
+    } else {
+      const Operand fill{{&adjustment.fill, 0}, true};
+      kernels_.select({{view.data<std::uint8_t>() + offset, operand.row_stride()}, repeats},
+                      adjustment.wanted ? fill : Operand{before},
+                      adjustment.wanted ? Operand{before} : fill, scores, queries.size(),
+                      keys_.columns);
+    }
+  }
+}
+
+}  // namespace mortar::fast_cpu

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <vector>
+
+#include "fast_cpu/plan/planner.hpp"
+
+namespace mortar::fast_cpu {
+
+/// A product of two stacks of matrices. It grows into attention by taking on whatever follows it:
+/// scales and masks, a softmax, and a second product. So attention is recognised however it is
+/// spelt, and its scores exist only a few rows at a time.
+class Products final : public Step {
+ public:
+  /// The operands have one stack of matrices, and the left one has contiguous rows.
+  Products(const Kernels& kernels, const Tensor& left, const Tensor& right);
+
+  /// The step that makes `scores`, if it can still take on more.
+  static Products* making(Planner& planner, const Tensor& scores);
+
+  bool absorb_epilogue(const Epilogue& epilogue) override;
+  std::optional<Tensor> absorb(Planner& planner, Arithmetic arithmetic, const Tensor& result,
+                               const Tensor& other) override;
+  /// Sets the scores to `fill` where the mask is `wanted`. Returns the input to be added.
+  std::optional<Tensor> absorb_fill(Planner& planner, const Tensor& mask, bool wanted, float fill);
+  bool absorb_softmax(bool zeroes_nan);
+  /// `values` has the stack of `scores`. Returns the result, or nothing if there was no softmax.
+  std::optional<Tensor> absorb_values(Planner& planner, const Tensor& scores, const Tensor& values);
+
+  void run(const Call& call) const override;
+
+ private:
+  /// Reshaping may regroup the stack from one operand to the next, but a matrix keeps its number.
+  struct Matrices {
+    Dims dims;
+    Dims strides;
+
+    Index start(Index matrix) const;
+    Index row_stride() const { return strides.end()[-2]; }
+    Index column_stride() const { return dims.back() == 1 ? 0 : strides.back(); }
+  };
+
+  struct Adjustment {
+    enum class Kind : std::uint8_t { epilogue, arithmetic, fill } kind;
+    Epilogue epilogue;
+    Arithmetic arithmetic = Arithmetic::add;
+    Index input = unknown;
+    bool wanted = false;
+    float fill = 0;
+  };
+
+  Tensor add_operand(Planner& planner, const Tensor& operand, Adjustment adjustment);
+  void plan_work();
+  void pack(const Call& call, Index input, const Panels& panels, Index matrix, float* packed) const;
+  void adjust(const Call& call, Index matrix, Range queries, Target scores) const;
+  void attend(const Call& call, Index matrix, Range queries) const;
+
+  const Kernels& kernels_;
+  std::vector<Matrices> inputs_;
+  Matrices output_;
+  Dims left_order_;
+  Index matrices_;
+  Index queries_;
+  Panels keys_;
+  Epilogue epilogue_;  ///< before the adjustments
+  std::vector<Adjustment> adjustments_;
+  bool has_softmax_ = false;
+  bool zeroes_nan_ = false;
+  bool has_values_ = false;  ///< as the last input
+  Panels values_;
+  Index block_ = 0;  ///< queries at a time
+};
+
+}  // namespace mortar::fast_cpu
