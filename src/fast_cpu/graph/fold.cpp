@@ -8,6 +8,8 @@
 #include "fast_cpu/ops/arithmetic.hpp"
 #include "fast_cpu/ops/conv.hpp"
 #include "fast_cpu/ops/normalise.hpp"
+#include "fast_cpu/ops/rearrangement.hpp"
+#include "fast_cpu/ops/where.hpp"
 #include "fast_cpu/steps/elementwise.hpp"
 
 namespace mortar::fast_cpu {
@@ -101,15 +103,43 @@ std::vector<Index> count_readers(const Graph& graph) {
   return readers;
 }
 
+/// Whether the last bit of a float input can change the result by a whole step.
+bool rounds_or_compares(const Graph& graph, const Node& node) {
+  if (const auto* activation = node.as<Activation>()) {
+    return activation->is(Function::floor) || activation->is(Function::ceil) ||
+           activation->is(Function::round);
+  }
+  return graph.values[node.outputs[0]].type != Type::float32 && node.op->needs(0) == Need::elements;
+}
+
+/// Marks the arithmetic that leads, element by element, to a rounding or a comparison.
+void mark_exact_arithmetic(Graph& graph) {
+  std::vector<bool> is_exact(graph.values.size());
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    const bool has_exact_result =
+        std::ranges::any_of(node->outputs, [&](ValueId id) { return is_exact[id]; });
+    auto* binary = node->as<Binary>();
+    if (binary != nullptr) binary->is_exact = has_exact_result;
+    const bool passes_on = binary != nullptr || node->as<Activation>() != nullptr ||
+                           node->as<Rearrangement>() != nullptr || node->as<Where>() != nullptr;
+    if (!(has_exact_result && passes_on) && !rounds_or_compares(graph, *node)) continue;
+    for (const ValueId input : node->inputs) {
+      if (input != unknown && graph.values[input].type == Type::float32) is_exact[input] = true;
+    }
+  }
+}
+
 }  // namespace
 
 void fold_scalars(Graph& graph) {
+  mark_exact_arithmetic(graph);
   const std::vector<Index> readers = count_readers(graph);
   // Shapes may be calculated in floats, which must then be rounded exactly as written.
   const std::vector<bool> is_planned = graph.find_planned_contents();
   for (Node& node : graph.nodes) {
     const auto found = with_constant(graph, node);
-    if (found && found->constant.count() == 1 && !is_planned[node.outputs[0]]) {
+    if (found && found->constant.count() == 1 && !is_planned[node.outputs[0]] &&
+        !node.as<Binary>()->is_exact) {
       const float number = found->constant.floats()[0];
       auto epilogue = as_epilogue(found->arithmetic, number, found->constant_first);
       if (found->arithmetic == Arithmetic::divide && found->constant_first && number == 1) {

@@ -61,7 +61,8 @@ HWY_NOINLINE void input_tiles(const WinogradTiles tiles, const float* const* row
 
 template <int size>
 HWY_INLINE void output_tile(const WinogradTiles& tiles, const WinogradOutput& output, Index x,
-                            Index channel, const float* planes, Vector (&sizes)[size][size]) {
+                            Index channel, const float* planes, Vector (&sizes)[size][size],
+                            Vector& unseen) {
   constexpr int span = size + 2;
   const Index count = lanes_at(channel, tiles.channels);
   const Index columns = tiles.width - x;
@@ -73,6 +74,11 @@ HWY_INLINE void output_tile(const WinogradTiles& tiles, const WinogradOutput& ou
     MORTAR_UNROLL
     for (int y = 0; y < span; ++y) {
       values[y] = load(planes + (y * span + column) * tiles.planes.pitch, count);
+    }
+    // With zeros in the filters, a huge input may reach no output, but it shows in one of these.
+    if (column <= 1 || column == span - 1) unseen = hn::Add(unseen, hn::Abs(values[1]));
+    if (column == 1) {
+      unseen = hn::Add(unseen, hn::Add(hn::Abs(values[0]), hn::Abs(values[span - 1])));
     }
     Transforms<size, 3>::output(values, down[column]);
   }
@@ -114,8 +120,9 @@ HWY_INLINE void output_tile(const WinogradTiles& tiles, const WinogradOutput& ou
 
 /// `sizes` add up, over the lanes, to the size of each pixel. Those past the image only add errors.
 template <int size>
-HWY_INLINE bool is_spoilt(const Vector (&sizes)[size][size], Index height, Index width) {
-  Vector total = zero();
+HWY_INLINE bool is_spoilt(const Vector (&sizes)[size][size], Vector unseen, Index height,
+                          Index width) {
+  Vector total = unseen;
   Vector least = sizes[0][0];
   MORTAR_UNROLL
   for (int at = 0; at < size * size; ++at) {
@@ -141,12 +148,13 @@ HWY_NOINLINE void output_tiles(const WinogradTiles tiles, const WinogradOutput& 
   for (Index tile = 0; tile < tiles.count; ++tile) {
     const Index x = tiles.first_x + tile * size;
     Vector sizes[size][size];
+    Vector unseen = zero();
     MORTAR_UNROLL
     for (int at = 0; at < size * size; ++at) sizes[at / size][at % size] = zero();
     for (Index channel = 0; channel < tiles.channels; channel += lanes, planes += lanes) {
-      output_tile<size>(tiles, output, x, channel, planes, sizes);
+      output_tile<size>(tiles, output, x, channel, planes, sizes, unseen);
     }
-    output.is_spoilt[tile] = is_spoilt(sizes, output.height, tiles.width - x);
+    output.is_spoilt[tile] = is_spoilt(sizes, unseen, output.height, tiles.width - x);
   }
 }
 

@@ -95,6 +95,13 @@ Values power(Import& import) {
 }  // namespace
 
 Tensors Binary::plan(Planner& planner, const Tensors& inputs) const {
+  if (is_exact && (planner.number(inputs[0]) || planner.number(inputs[1]))) {
+    return {map_blocks(planner, Type::float32, inputs,
+                       [&kernels = planner.kernels(), kind = arithmetic](const Block& block) {
+                         kernels.combine(kind, block.inputs[0].operand(), block.inputs[1].operand(),
+                                         block.output.floats(), block.rows, block.columns);
+                       })};
+  }
   if (inputs[0].type == Type::float32) return {combine(planner, arithmetic, inputs[0], inputs[1])};
   if (inputs[0].type == Type::int32)
     return {combine_integers<std::int32_t>(planner, arithmetic, inputs)};

@@ -13,6 +13,8 @@ class Binary final : public Operator {
   Estimate estimate(std::span<const Guess> inputs) const override;
 
   Arithmetic arithmetic;
+  /// A quotient by a number does not become a product, nor is a number merged with the next one.
+  bool is_exact = false;
 };
 
 }  // namespace mortar::fast_cpu

@@ -7,7 +7,9 @@
 #include "fast_cpu/ops/arithmetic.hpp"
 #include "fast_cpu/ops/matmul.hpp"
 #include "fast_cpu/ops/softmax.hpp"
+#include "fast_cpu/ops/where.hpp"
 #include "fast_cpu/steps/elementwise.hpp"
+#include "fast_cpu/steps/reduction.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -32,16 +34,21 @@ class Attention final : public Operator {
     const Dims dims = scores.dims;
     const float factor = scale != 0 ? scale : 1 / std::sqrt(static_cast<float>(queries.dims[3]));
     scores = activate(planner, scores, {.scale = factor});
-    if (inputs[4].exists())
-      scores = combine(planner, Arithmetic::add, scores, as_addend(planner, inputs[4]));
-    if (inputs[3].exists()) {
+    Tensor bias = inputs[4].exists() ? as_addend(planner, inputs[4]) : Tensor();
+    bias.is_exclusive = false;
+    if (bias.exists()) scores = combine(planner, Arithmetic::add, scores, bias);
+    // The runtime takes a single flag for each sequence as a stand-in for no mask.
+    if (inputs[3].exists() &&
+        !(inputs[3].rank() == 2 && inputs[3].dims[1] == 1 && !widths.empty())) {
       scores = combine(planner, Arithmetic::add, scores,
                        as_addend(planner, key_mask(planner, inputs[3], dims)));
     }
     if (scores.dims != dims) throw ShapeError("its mask does not fit scores of " + to_string(dims));
     const Tensor weights = Softmax({{-1}}).plan(planner, {scores})[0];
-    const Tensor result =
-        multiply_matrices(planner, weights, shared(planner, operand(2), query_heads));
+    Tensor result = multiply_matrices(planner, weights, shared(planner, operand(2), query_heads));
+    if (zeroes_hidden_rows && bias.exists()) {
+      result = select(planner, shows_a_key(planner, bias), result, planner.known_number(0));
+    }
     if (inputs[0].rank() == 4) return {result};
     return {planner.reshaped(transposed(result, {0, 2, 1, 3}),
                              {dims[0], dims[2], dims[1] * result.dims[3]})};
@@ -59,6 +66,7 @@ class Attention final : public Operator {
   Dims widths;       ///< of the three, if they are side by side
   float scale = 0;   ///< zero for the usual one
   float masked = 0;  ///< what a mask adds to the scores that it hides
+  bool zeroes_hidden_rows = false;
 
  private:
   static Tensor with_bias(Planner& planner, const Tensors& inputs, Index which) {
@@ -99,19 +107,34 @@ class Attention final : public Operator {
     return map_elements<float, std::uint8_t>(planner, Type::float32, {mask}, addend);
   }
 
-  /// The runtime's forms: each sequence's end, those and then each one's start, or flags.
+  /// For each query, whether some key's bias is above the lowest float.
+  static Tensor shows_a_key(Planner& planner, Tensor bias) {
+    bias = with_rank(std::move(bias), 4);
+    for (Index axis = 0; axis < 4; ++axis) {
+      if (bias.strides[axis] == 0) bias.dims[axis] = std::min<Index>(bias.dims[axis], 1);
+    }
+    // The distance from the lowest float, up to one. A NaN stays, and counts as shown.
+    constexpr float lowest = std::numeric_limits<float>::lowest();
+    const Tensor shown =
+        activate(planner, activate(planner, bias, {.shift = -lowest}), {Function::clamp, 0, 1});
+    return map_elements<bool, float>(planner, Type::boolean, {reduce(planner, shown, {3}, false)},
+                                     [](float count) { return count != 0; });
+  }
+
+  /// The runtime's forms: flags, or each sequence's end, which its start or offsets may follow.
   static Tensor key_mask(Planner& planner, const Tensor& mask, const Dims& scores) {
     const Index batch = scores[0];
     if (mask.rank() == 2) return with_axis_added(with_axis_added(mask, 1), 1);
     if (mask.rank() == 3) return with_axis_added(mask, 1);
-    if (mask.dims != Dims{batch} && mask.dims != Dims{2 * batch}) {
+    if (mask.dims != Dims{batch} && mask.dims != Dims{2 * batch} &&
+        mask.dims != Dims{3 * batch + 2}) {
       throw ShapeError("a mask of shape " + to_string(mask.dims) + " does not fit scores of " +
                        to_string(scores));
     }
     const auto bound = [&](Index first) {
       return planner.reshaped(sliced(mask, 0, first, batch), {batch, 1, 1, 1});
     };
-    const bool has_starts = mask.dims[0] > batch;
+    const bool has_starts = mask.dims[0] == 2 * batch;
     const Tensors operands{planner.known_integers(identity_order(scores[3])), bound(0),
                            bound(has_starts ? batch : 0)};
     return map_elements<bool, Index, std::int32_t, std::int32_t>(
@@ -177,9 +200,11 @@ Values standard_attention(Import& import) {
   op.heads = import.get<Index>("q_num_heads", 0);
   Import::require(import.get("kv_num_heads", op.heads) == op.heads,
                   "its queries share keys in groups");
+  Import::require(import.get("scale", 1.0F) != 0, "its scale is zero");
   Import::require(import.get("softcap", 0.0F) == 0, "it caps its scores");
   op.scale = import.get("scale", 0.0F);
   op.masked = std::numeric_limits<float>::lowest();
+  op.zeroes_hidden_rows = true;
   return {import.emit(op, {import.floats(0), import.floats(1), import.floats(2), unknown,
                            optional_input(import, 3, {Type::float32, Type::boolean}), unknown})};
 }

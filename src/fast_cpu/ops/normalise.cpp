@@ -11,6 +11,8 @@ namespace mortar::fast_cpu {
 namespace {
 
 Tensor by_channel(Tensor list, const Tensor& x) {
+  // Without an axis for channels there is a single one.
+  if (x.rank() == 1 && list.dims == Dims{1}) return list;
   if (x.rank() < 2 || list.dims != Dims{x.dims[1]}) {
     throw ShapeError("expected " + std::to_string(list.count()) + " channels, got " +
                      to_string(x.dims));

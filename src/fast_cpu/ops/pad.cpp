@@ -41,6 +41,12 @@ class Pad final : public Rearrangement {
                   const Tensor& value) const {
     const Index size = x.dims[axis] + std::min<Index>(before, 0) + std::min<Index>(after, 0);
     const Index widest = std::max(before, after);
+    if (mode_ == Mode::constant && size < 0) {
+      // The cut goes on into the other side's margin.
+      x.dims[axis] += before + after;
+      check_size(x.dims);
+      return broadcast_to(value, x.dims);
+    }
     const Index needed = widest <= 0 || mode_ == Mode::constant ? 0
                          : mode_ == Mode::edge                  ? 1
                                                                 : widest + 1;

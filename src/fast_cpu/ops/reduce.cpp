@@ -7,9 +7,11 @@ namespace mortar::fast_cpu {
 
 Dims Axes::among(Index rank) const {
   if (and_later && rank == 0 && listed[0] == 0) return {};
-  Dims axes = axes_in(listed, rank);
+  Dims axes = listed;
+  for (Index& axis : axes) axis = axis_in(axis, rank);
   while (and_later && axes.back() + 1 < rank) axes.push_back(axes.back() + 1);
   std::ranges::sort(axes);
+  axes.erase(std::ranges::unique(axes).begin(), axes.end());
   return axes;
 }
 
