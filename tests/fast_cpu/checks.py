@@ -1,6 +1,7 @@
 """Compare the provider with the stock one, in the official Python package."""
 
 import numpy as np
+import onnxruntime
 
 from bench.models import sessions
 
@@ -19,9 +20,20 @@ def as_loadable(model):
     return model.SerializeToString() if hasattr(model, "SerializeToString") else model
 
 
-def fast_session(model, isa="", threads=1):
-    options = sessions.fast_options(threads, isa)
+def fast_options(isa="", threads=1, parts="all"):
+    """By default it takes whatever it can run, so that no estimate decides what is tested."""
+    options = sessions.stock_options(threads)
+    options.add_provider_for_devices([sessions.device()], {"isa": isa, "parts": parts})
     options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return options
+
+
+def fast_session(model, isa="", threads=1, parts="all", optimises=True):
+    """Unless it `optimises`, the runtime offers the nodes as they are written."""
+    options = fast_options(isa, threads, parts)
+    if not optimises:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     return sessions.load(as_loadable(model), options)
 
 
@@ -40,21 +52,27 @@ def operators(session, taken):
     )
 
 
-def assert_close(actual, expected):
+def assert_close(actual, expected, tolerance=TOLERANCE, least=LEAST_TOLERANCE):
+    """Floats within a share of their largest, with the same NaNs and infinities. Others equal."""
     assert len(actual) == len(expected)
     for got, wanted in zip(actual, expected, strict=True):
         assert (got.shape, got.dtype) == (wanted.shape, wanted.dtype)
+        if wanted.dtype.kind != "f":
+            np.testing.assert_array_equal(got, wanted)
+            continue
         largest = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
-        allowed = max(TOLERANCE * largest, LEAST_TOLERANCE)
+        allowed = max(tolerance * float(largest), least)
         np.testing.assert_allclose(got, wanted, rtol=0, atol=allowed)
 
 
 def noise(*shape, seed=0):
-    return np.random.default_rng(seed).uniform(-1, 1, shape).astype(np.float32)
+    return np.array(np.random.default_rng(seed).uniform(-1, 1, shape), np.float32)
 
 
-def check(model, feeds, isa=""):
-    """Returns the provider's session, after finding that it agrees with the stock one."""
-    session = fast_session(model, isa)
-    assert_close(session.run(None, feeds), stock_session(model).run(None, feeds))
+def check(model, feeds, left=(), tolerance=TOLERANCE, **options):
+    """Returns the provider's session, which takes every node but `left` and agrees with stock."""
+    session = fast_session(model, **options)
+    assert operators(session, taken=False) == sorted(left)
+    assert operators(session, taken=True)
+    assert_close(session.run(None, feeds), stock_session(model).run(None, feeds), tolerance)
     return session

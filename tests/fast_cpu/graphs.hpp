@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <random>
 #include <string>
 #include <utility>
@@ -23,20 +22,25 @@ class GraphWriter {
  public:
   using Attributes = decltype(SourceNode::attributes);
 
-  Index input(Index rank) {
-    source.inputs.push_back(
-        add({.type = Type::float32, .rank = rank, .dims = Dims(rank, unknown)}));
+  /// Declared sizes only guide the estimates.
+  Index input(Dims declared = {}, Type type = Type::float32) {
+    source.inputs.push_back(add({.type = type, .dims = std::move(declared)}));
     return source.inputs.back();
   }
 
-  Index constant(const Dims& dims, std::vector<float> values) {
-    const void* data = constants_.emplace_back(std::move(values)).data();
-    return add({"", Type::float32, std::ssize(dims), dims, [data] { return data; }});
+  Index constant(Constant content) {
+    content.name = "constant" + std::to_string(source.values.size());
+    return add({content.name, content.type, content.dims, std::make_shared<Constant>(content)});
   }
 
+  Index constant(const Dims& dims, const std::vector<float>& values) {
+    return constant(float_constant(dims, values));
+  }
+
+  Index integers(const Dims& values) { return constant(integer_constant(values)); }
   Index number(float value) { return constant({}, {value}); }
   Index weights(const Dims& dims) {
-    return constant(dims, noise(element_count(dims), constants_.size()));
+    return constant(dims, noise(element_count(dims), source.values.size()));
   }
 
   Index op(const std::string& name, std::vector<Index> inputs, Attributes attributes = {}) {
@@ -51,7 +55,15 @@ class GraphWriter {
               {{"pads", Dims(4, size / 2)}, {"strides", Dims(2, stride)}, {"group", groups}});
   }
 
-  /// The graph borrows this writer's constants.
+  Index sequence_conv(Index x, Index channels, Index taps, Index dilation = 1, Index stride = 1) {
+    return op("Conv", {x, weights({channels, channels, taps})},
+              {{"pads", Dims(2, taps / 2 * dilation)},
+               {"dilations", Dims{dilation}},
+               {"strides", Dims{stride}}});
+  }
+
+  Index transpose(Index x, const Dims& order) { return op("Transpose", {x}, {{"perm", order}}); }
+
   Graph finish(std::vector<Index> outputs) {
     source.outputs = std::move(outputs);
     return import_graph(source);
@@ -64,8 +76,6 @@ class GraphWriter {
     source.values.push_back(std::move(value));
     return std::ssize(source.values) - 1;
   }
-
-  std::deque<std::vector<float>> constants_;
 };
 
 }  // namespace mortar::fast_cpu

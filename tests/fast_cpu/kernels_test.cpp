@@ -40,6 +40,13 @@ double reference(const Epilogue& epilogue, double x) {
     case Function::abs: return std::abs(x);
     case Function::square: return x * x;
     case Function::cube: return x * x * x;
+    case Function::reciprocal: return 1 / x;
+    case Function::log: return std::log(x);
+    case Function::sin: return std::sin(x);
+    case Function::cos: return std::cos(x);
+    case Function::floor: return std::floor(x);
+    case Function::ceil: return std::ceil(x);
+    case Function::round: return std::nearbyint(x);
   }
   return x;
 }
@@ -62,16 +69,79 @@ TEST_P(EachKernel, FunctionsAreAccurateAndPassNanThrough) {
   std::vector<float> inputs{NAN, 1e-6F, -1e-6F, 50, -50};
   for (int step = -1200; step <= 1200; ++step) inputs.push_back(step / 100.0F);
   std::vector<float> outputs(inputs.size());
-  for (int function = 0; function <= static_cast<int>(Function::cube); ++function) {
+  for (int function = 0; function <= static_cast<int>(Function::round); ++function) {
     const Epilogue epilogue{static_cast<Function>(function), 0.25F, 0.5F};
     kernels_.activate(epilogue, {inputs.data()}, {outputs.data()}, 1, std::ssize(inputs));
     for (std::size_t at = 0; at < inputs.size(); ++at) {
       const double wanted = reference(epilogue, inputs[at]);
       const double allowed = 4e-6 * std::abs(wanted) + 1e-5 * std::min(std::abs(inputs[at]), 0.1F);
-      const bool is_right =
-          std::isnan(wanted) ? std::isnan(outputs[at]) : std::abs(outputs[at] - wanted) <= allowed;
+      const bool is_right = std::isnan(wanted)   ? std::isnan(outputs[at])
+                            : std::isinf(wanted) ? outputs[at] == wanted
+                                                 : std::abs(outputs[at] - wanted) <= allowed;
       ASSERT_TRUE(is_right) << "function " << function << " of " << inputs[at] << " gave "
                             << outputs[at] << ", not " << wanted;
+    }
+  }
+}
+
+/// Over every power of two of either sign, and what lies at the ends.
+void check_whole_range(const Kernels& kernels, Function function, double relative,
+                       double absolute) {
+  std::vector<float> inputs{0, -0.0F, INFINITY, -INFINITY, std::numeric_limits<float>::max()};
+  for (int power = -149; power < 128; ++power) {
+    for (const float fraction : noise(40, power + 149))
+      inputs.push_back(std::ldexp(fraction, power));
+  }
+  for (int step = 0; step < 200; ++step) inputs.push_back(-85 - step / 10.0F);
+  std::vector<float> outputs(inputs.size());
+  kernels.activate({function}, {inputs.data()}, {outputs.data()}, 1, std::ssize(inputs));
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    const double wanted = reference({function}, inputs[at]);
+    if (std::isnan(wanted)) {
+      ASSERT_TRUE(std::isnan(outputs[at])) << inputs[at];
+    } else if (std::abs(wanted) > std::numeric_limits<float>::max()) {
+      ASSERT_EQ(outputs[at], std::copysign(INFINITY, wanted)) << inputs[at];
+    } else {
+      ASSERT_NEAR(outputs[at], wanted, relative * std::abs(wanted) + absolute) << inputs[at];
+    }
+  }
+}
+
+TEST_P(EachKernel, ExpReachesDownToTheDenormals) {
+  check_whole_range(kernels_, Function::exp, 1e-5, std::numeric_limits<float>::denorm_min());
+}
+
+TEST_P(EachKernel, LogTakesEveryFloat) { check_whole_range(kernels_, Function::log, 5e-7, 0); }
+
+TEST_P(EachKernel, SinAndCosTakeAnyAngle) {
+  check_whole_range(kernels_, Function::sin, 5e-7, 1e-9);
+  check_whole_range(kernels_, Function::cos, 5e-7, 1e-9);
+}
+
+TEST_P(EachKernel, RoundingIsExact) {
+  for (const Function function : {Function::floor, Function::ceil, Function::round}) {
+    check_whole_range(kernels_, function, 0, 0);
+  }
+}
+
+TEST_P(EachKernel, SelectsByAnyNonZeroByte) {
+  constexpr Index rows = 3;
+  for (Index columns = 1; columns < 40; ++columns) {
+    const bool mask_repeats = columns % 3 == 0;
+    const bool chosen_repeats = columns % 4 == 0;
+    const auto chosen = noise(rows * columns, 1);
+    const auto otherwise = noise(columns, 2);
+    std::vector<std::uint8_t> truths(rows * columns);
+    for (Index at = 0; at < rows * columns; ++at) truths[at] = at * at % 5 * 63;
+    std::vector<float> output(rows * columns);
+    kernels_.select({{truths.data(), columns}, mask_repeats},
+                    {{chosen.data(), columns}, chosen_repeats}, {{otherwise.data(), 0}},
+                    {output.data(), columns}, rows, columns);
+    for (Index at = 0; at < rows * columns; ++at) {
+      const Index first = at - at % columns;
+      ASSERT_EQ(output[at], truths[mask_repeats ? first : at] != 0
+                                ? chosen[chosen_repeats ? first : at]
+                                : otherwise[at % columns]);
     }
   }
 }
@@ -166,8 +236,8 @@ TEST_P(EachKernel, NormalisesRowsOfAnyLength) {
     for (float& value : input) mean += (value = 8 * value - 200) / size;
     for (const float value : input) total += std::exp(value - mean);
     for (const float value : input) variance += (value - mean) * (value - mean) / size;
-    kernels_.softmax(input.data(), softmax.data(), 1, size);
-    kernels_.layer_norm(input.data(), nullptr, nullptr, 1, normal.data(), 1, size);
+    kernels_.softmax(input.data(), softmax.data(), 1, size, false);
+    kernels_.normalise({.input = input.data(), .epsilon = 1, .output = normal.data()}, 1, size);
     for (Index at = 0; at < size; ++at) {
       ASSERT_NEAR(softmax[at], std::exp(input[at] - mean) / total, 1e-6);
       ASSERT_NEAR(normal[at], (input[at] - mean) / std::sqrt(variance + 1), 1e-4);

@@ -1,162 +1,133 @@
-#include <gtest/gtest.h>
+// What is settled for each shape: layouts, fusions, methods and memory.
 
-#include <algorithm>
-#include <thread>
+#include <gmock/gmock.h>
 
-#include "fast_cpu/graph/passes.hpp"
-#include "fast_cpu/graphs.hpp"
-#include "fast_cpu/kernels/dispatch.hpp"
-#include "fast_cpu/plan/execute.hpp"
+#include "fast_cpu/programs.hpp"
 
 namespace mortar::fast_cpu {
 namespace {
 
-constexpr Index thread_count = 5;
-constexpr StageLimits stream_nothing{.working_set = 0};
-constexpr StageLimits stream_everything{0, Index{1} << 40, 1};
+using testing::ElementsAre;
+using Names = std::vector<std::string>;
 
-class FreshThreads final : public Threads {
- public:
-  void run(Index count, void (*task)(void*, std::size_t), void* argument) override {
-    std::vector<std::jthread> threads;
-    threads.reserve(count);
-    for (Index number = 0; number < count; ++number) threads.emplace_back(task, argument, number);
-  }
-};
-
-/// A chain of randomly chosen blocks, each of which keeps the number of channels.
-Program random_program(unsigned seed, Index channels, const Kernels& kernels) {
-  std::mt19937 dice(seed);
-  GraphWriter net;
-  Index x = net.input(4);
-  for (int block = 0; block < 4; ++block) {
-    const Index size = 1 + 2 * (dice() % 3);
-    const Index stride = dice() % 4 == 0 ? 2 : 1;
-    const Index y =
-        net.op("Tanh", {net.conv(x, channels, channels, size, 1, dice() % 2 ? channels : 1)});
-    switch (dice() % 5) {
-      case 0: x = net.op("Add", {x, y}); break;
-      case 1: x = net.conv(net.op("Concat", {x, y}), 2 * channels, channels, 3, stride); break;
-      case 2: x = net.op("MaxPool", {y}, {{"kernel_shape", Dims{2, 1}}}); break;
-      case 3:
-        x = net.op("Resize", {y, unknown, net.constant({4}, {1, 1, 1.5F, 1})},
-                   {{"mode", std::string("linear")}});
-        break;
-      default:
-        x = net.op("ConvTranspose", {y, net.weights({channels, channels, 3, 1})},
-                   {{"strides", Dims{stride, 1}}});
-    }
-  }
-  Graph graph = net.finish({x});
-  optimise(graph);
-  return {std::move(graph), kernels};
-}
-
-std::vector<float> run(const Program& program, const Plan& plan, Index threads) {
-  const auto input = noise(element_count(plan.inputs[0]));
-  std::vector<float> output(element_count(plan.tensors[program.graph().outputs[0]].dims));
-  const float* inputs[] = {input.data()};
-  float* outputs[] = {output.data()};
-  Workspace workspace(threads);
-  FreshThreads pool;
-  execute({program, plan, inputs, outputs, workspace, pool});
-  return output;
-}
-
-TEST(Plan, AThinImageAvoidsWinogradsLargerWeights) {
-  GraphWriter net;
-  Graph graph = net.finish({net.conv(net.input(4), 32, 32, 3)});
-  optimise(graph);
-  const Program program(std::move(graph), *supported_kernels().front());
-  const auto weights_per_pair = [&](Index height, Index width) {
-    Index floats = 0;
-    for (const Tensor& tensor : make_plan(program, {{1, 32, height, width}}).tensors) {
-      if (tensor.step != nullptr) floats += tensor.step->weight_floats;
-    }
-    return floats / (32 * 32);
-  };
-  EXPECT_EQ(weights_per_pair(40, 40), 36);
-  EXPECT_EQ(weights_per_pair(1, 400), 9);
-  EXPECT_EQ(weights_per_pair(2, 400), 9);
-  EXPECT_EQ(weights_per_pair(400, 1), 9);
-}
-
-TEST(Plan, StreamingAndThreadsChangeNoBit) {
-  const auto supported = supported_kernels();
-  int streamed_plans = 0;
-  for (unsigned seed = 0; seed < 60; ++seed) {
-    const Index channels = 14 + seed % 11;
-    const Program program = random_program(seed, channels, *supported[seed % supported.size()]);
-    const std::vector<Dims> shapes{{1 + seed % 3, channels, 40 + seed % 7, 50 - seed % 13}};
-    const Plan whole = make_plan(program, shapes, stream_nothing);
-    const Plan streamed = make_plan(program, shapes, stream_everything);
-    streamed_plans += streamed.stages.size() + 1 < whole.stages.size() ? 1 : 0;
-    const auto expected = run(program, whole, 1);
-    ASSERT_TRUE(run(program, streamed, 1) == expected) << "seed " << seed;
-    ASSERT_TRUE(run(program, streamed, thread_count) == expected) << "seed " << seed;
-  }
-  EXPECT_GT(streamed_plans, 40);
-}
-
-TEST(Plan, EveryInstructionSetAgrees) {
-  for (unsigned seed = 0; seed < 20; ++seed) {
-    const Index channels = 14 + seed;
-    std::vector<float> expected;
-    for (const Kernels* kernels : supported_kernels()) {
-      const Program program = random_program(seed, channels, *kernels);
-      const auto actual = run(program, *program.plan_for({{1, channels, 31, 13}}), 1);
-      if (expected.empty()) expected = actual;
-      const float allowed = 1e-3F * std::ranges::max(expected);
-      const auto is_near = [&](float a, float b) { return std::abs(a - b) <= allowed; };
-      ASSERT_TRUE(std::ranges::equal(actual, expected, is_near)) << kernels->name << ' ' << seed;
-    }
-  }
-}
-
-class Chain : public testing::Test, public GraphWriter {
+class Planning : public testing::Test, public GraphWriter {
  protected:
-  Program program() {
-    Index x = input(4);
-    for (int layer = 0; layer < 10; ++layer) x = conv(conv(x, 16, 16, 3, 1, 16), 16, 16);
-    Graph graph = finish({x});
-    optimise(graph);
-    return {std::move(graph), *supported_kernels().front()};
+  Plan plan(std::vector<Index> outputs, const std::vector<Dims>& shapes,
+            const StageLimits& limits = stream_nothing) {
+    program_.emplace(compile(finish(std::move(outputs))));
+    std::vector<Signature> signatures;
+    signatures.reserve(shapes.size());
+    for (const Dims& dims : shapes) signatures.push_back({dims});
+    return make_plan(*program_, signatures, limits);
   }
 
-  static constexpr Index image_floats = 16 * 256 * 256;
-  const std::vector<Dims> shapes_{{1, 16, 256, 256}};
+  /// The operator that each step of a run is for, or "change" for the last change of layout.
+  Names steps(std::vector<Index> outputs, const std::vector<Dims>& shapes) {
+    const Plan made = plan(std::move(outputs), shapes);
+    Names names;
+    for (const Stage& stage : made.stages) {
+      const std::string& name = *made.storages[stage.members[0]].name;
+      names.push_back(name.substr(0, name.find(' ')));
+    }
+    return names;
+  }
+
+  Index most_weights(Index output, const Dims& shape) {
+    Index floats = 0;
+    for (const Storage& storage : plan({output}, {shape}).storages) {
+      if (storage.step != nullptr) floats = std::max(floats, storage.step->weight_floats);
+    }
+    return floats;
+  }
+
+  Index separable_chain() {
+    Index y = x_;
+    for (int layer = 0; layer < 10; ++layer) y = conv(conv(y, 16, 16, 3, 1, 16), 16, 16);
+    return y;
+  }
+
+  Index x_ = input();
+  std::optional<Program> program_;
 };
 
-TEST_F(Chain, NeedsTwoImagesOfMemoryOrOneIfStreamed) {
-  const Program chain = program();
-  EXPECT_EQ(make_plan(chain, shapes_, stream_nothing).arena_floats, 2 * image_floats);
-  EXPECT_EQ(make_plan(chain, shapes_, stream_everything).arena_floats, image_floats);
+TEST_F(Planning, AThinImageAvoidsWinogradsLargerWeights) {
+  const Index y = conv(x_, 32, 32, 3);
+  EXPECT_EQ(most_weights(y, {1, 32, 40, 40}) / (32 * 32), 36);
+  EXPECT_EQ(most_weights(y, {1, 32, 1, 400}) / (32 * 32), 9);
+  EXPECT_EQ(most_weights(y, {1, 32, 2, 400}) / (32 * 32), 9);
+  EXPECT_EQ(most_weights(y, {1, 32, 400, 1}) / (32 * 32), 9);
 }
 
-TEST_F(Chain, KeepsOnlyItsRecentPlans) {
-  const Program chain = program();
-  const std::weak_ptr<const Plan> first = chain.plan_for(shapes_);
-  EXPECT_EQ(chain.plan_for(shapes_), first.lock());
-  for (Index width = 1; width < 20; ++width) chain.plan_for({{1, 16, 8, width}});
+TEST_F(Planning, OnlyALongSequenceRepaysWinograd) {
+  const Index y = sequence_conv(x_, 32, 7);
+  EXPECT_GT(most_weights(y, {1, 32, 2000}), 32 * 32 * 7);
+  EXPECT_EQ(most_weights(y, {1, 32, 20}), 32 * 32 * 7);
+}
+
+TEST_F(Planning, LayoutChangesOnlyAtTheEdges) {
+  const Index y = conv(x_, 3, 8);
+  const Index joined = op("Concat", {y, op("Mul", {y, weights({8, 1, 1})})}, {{"axis", Index{1}}});
+  EXPECT_THAT(steps({conv(joined, 16, 4)}, {{1, 3, 5, 6}}),
+              ElementsAre("Conv", "Conv", "Mul", "Concat", "Conv", "change"));
+}
+
+TEST_F(Planning, AChannelsLastModelNeedsNoChangeOfLayout) {
+  const Index y = transpose(conv(transpose(x_, {0, 3, 1, 2}), 3, 8), {0, 2, 3, 1});
+  EXPECT_THAT(steps({y}, {{1, 5, 6, 3}}), ElementsAre("Conv"));
+}
+
+TEST_F(Planning, AProductTakesOnAResidualAndAnActivationUnlessItIsReadAgain) {
+  const Index product = op("MatMul", {x_, weights({8, 8})});
+  const Index y = op("Relu", {op("Add", {product, x_})});
+  EXPECT_THAT(steps({y}, {{5, 8}}), ElementsAre("MatMul"));
+  EXPECT_THAT(steps({y, product}, {{5, 8}}), ElementsAre("MatMul", "Add"));
+}
+
+TEST_F(Planning, AttentionIsOneStepThatReadsItsKeysInPlaceAndStoresNoScores) {
+  const Index scores = op("Div", {op("MatMul", {x_, transpose(input(), {0, 1, 3, 2})}), number(4)});
+  const Index y = op("MatMul", {op("Softmax", {op("Add", {input(), scores})}), input()});
+  const Dims heads{1, 6, 1500, 64};
+  const std::vector<Dims> shapes{heads, heads, {1, 1500}, heads};
+  EXPECT_THAT(steps({y}, shapes), ElementsAre("MatMul"));
+  const Plan made = plan({y}, shapes);
+  EXPECT_LT(made.arena_bytes + made.thread_bytes, bytes_of(Type::float32, 1500 * 1500 / 4));
+}
+
+TEST_F(Planning, WhatFollowsFromShapesIsNoWorkForARun) {
+  const Index ones = op("ConstantOfShape", {op("Shape", {x_})});
+  EXPECT_THAT(steps({op("Add", {x_, op("Cos", {op("Concat", {ones})})})}, {{3, 4}}),
+              ElementsAre("Add"));
+}
+
+TEST_F(Planning, AChainNeedsTwoImagesOfMemoryOrOneIfStreamed) {
+  const Index y = separable_chain();
+  const Dims shape{1, 16, 256, 256};
+  const Index image = bytes_of(Type::float32, element_count(shape));
+  EXPECT_EQ(plan({y}, {shape}, stream_nothing).arena_bytes, 2 * image);
+  EXPECT_EQ(plan({y}, {shape}, stream_everything).arena_bytes, image);
+}
+
+TEST_F(Planning, OnlyRecentPlansAreKept) {
+  const Program chain = compile(finish({separable_chain()}));
+  const std::vector<Signature> square{{{1, 16, 256, 256}}};
+  const std::weak_ptr<const Plan> first = chain.plan_for(square);
+  EXPECT_EQ(chain.plan_for(square), first.lock());
+  for (Index width = 1; width < 300; ++width) chain.plan_for({{{1, 16, 8, width}}});
   EXPECT_TRUE(first.expired());
 }
 
-TEST(WorkQueue, HandsOutEachUnitOnce) {
-  WorkQueue queue(thread_count);
-  for (Index units = 1; units < 3000; units += 97) {
-    std::vector<std::atomic<int>> taken(units);
-    queue.reset(units, 1 + units % 2);
-    const auto work = [&] {
-      const Index worker = queue.join();
-      while (const auto unit = queue.take(worker)) {
-        if (++taken[*unit] == 1 && *unit % 512 == 0) std::this_thread::yield();
-      }
-    };
-    std::vector<std::jthread> threads(thread_count);
-    for (std::jthread& thread : threads) thread = std::jthread(work);
-    threads.clear();
-    for (const auto& count : taken) ASSERT_EQ(count.load(), 1);
-  }
+TEST_F(Planning, WeightsAreReadAndPackedOnceHoweverManyNodesAndPartsUseThem) {
+  int reads = 0;
+  Constant counted = float_constant({8, 8}, noise(64));
+  counted.read = [&reads, read = counted.read] {
+    ++reads;
+    return read();
+  };
+  const Index matrix = constant(counted);
+  const Index y = op("MatMul", {op("Relu", {op("MatMul", {x_, matrix})}), matrix});
+  WeightStore store(*supported_kernels().front());
+  for (int part = 0; part < 2; ++part) program_.emplace(finish({y}), store);
+  EXPECT_EQ(reads, 1);
 }
 
 }  // namespace

@@ -1,9 +1,8 @@
-"""Seeded random networks that reach the corners of every operator that the provider takes."""
+"""Seeded random networks on images, which reach the corners of each operator."""
 
-import random
 from dataclasses import dataclass, replace
 
-from tests.fast_cpu.builder import Builder
+from tests.fast_cpu.builder import RandomBuilder
 
 CHANNELS = [1, 2, 3, 5, 8, 12, 16, 17, 24, 31, 32, 40, 48, 65, 72, 88]
 
@@ -20,11 +19,11 @@ class Image:
         return [self.height, self.width]
 
 
-class RandomGraph(Builder):
+class RandomImages(RandomBuilder):
+    may_leave = ("Softsign", "AveragePool", "MaxPool")
+
     def __init__(self, seed, largest_side=24):
-        self.dice = random.Random(seed)
-        super().__init__(seed, opset=self.dice.choice([13, 17, 21]))
-        self.pick = self.dice.choice
+        super().__init__(seed)
         self.largest_side = largest_side
         sides = [self.dice.randint(largest_side // 2, largest_side) for _ in range(2)]
         if self.chance(0.2):
@@ -32,9 +31,8 @@ class RandomGraph(Builder):
         self.input = Image("x", self.pick(CHANNELS), *sides)
         self.images = [self.input]
         self.filters = {}
-
-    def chance(self, probability):
-        return self.dice.random() < probability
+        shape = (1 + seed % 3, self.input.channels, *sides)
+        self.feeds["x"] = self.random.uniform(-1, 1, shape).astype("float32")
 
     def build(self):
         layers = [self.convolution] * 5 + [self.activation, self.affine, self.merge] * 2
@@ -216,11 +214,6 @@ class RandomGraph(Builder):
         order = self.dice.sample(range(3), 3)
         name = self.op("Transpose", x.name, perm=[0, *(axis + 1 for axis in order)])
         return Image(name, *([x.channels, *x.sides][axis] for axis in order))
-
-    def mean(self, name, *axes):
-        if self.opset >= 18:
-            return self.op("ReduceMean", name, self.integers(*axes))
-        return self.op("ReduceMean", name, axes=axes)
 
     def normalise(self, x):
         if self.chance(0.4):

@@ -35,7 +35,7 @@ class StoppingFastCpu : public testing::Test {
   std::function<void()> after_stage_ = [] {};
   const Tensor<float> image_{{1, 16, 8, 8}};
   const Session session_ =
-      load(convolutions(), {.providers = {FastCpu{}},
+      load(convolutions(), {.providers = {FastCpu{.extra = {{"parts", "all"}}}},
                             .threads = 1,
                             .log_level = LogLevel::verbose,
                             .log_handler = [this](const LogMessage& message) { hear(message); }});

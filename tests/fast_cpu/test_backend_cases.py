@@ -1,66 +1,64 @@
-"""ONNX's own cases for the operators that the provider knows.
+"""ONNX's own cases, with the provider taking every node that it can."""
 
-As they stand it would take none of them, since their weights are inputs and most have no
-convolution. So the weights become constants, and the data comes out of a convolution.
-"""
+import re
 
 import backend_suite
-import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+import pytest
+from onnx import numpy_helper
 
 from tests.fast_cpu import checks
 
+# NumPy has no type for the others.
+PLAIN_TYPES = range(onnx.TensorProto.FLOAT, onnx.TensorProto.UINT64 + 1)
 
-def behind_a_convolution(case):
-    """The case's model and feeds, or None if its first input is not a float tensor."""
+
+def load(case, has_constants):
+    """The model and its feeds, or None if it is random or passes more than plain tensors."""
     model = onnx.load(case / "model.onnx")
     graph = model.graph
-    kinds = [value.type.tensor_type.elem_type for value in graph.input]
-    files = sorted(case.glob("test_data_set_0/input_*.pb"))
-    opsets = {opset.domain: opset.version for opset in model.opset_import}
-    if kinds[:1] != [onnx.TensorProto.FLOAT] or not all(kinds) or opsets.get("", 0) < 6:
-        return None
-    tensors = [onnx.load_tensor(file) for file in files]
-    data = numpy_helper.to_array(tensors[0])
-    if data.size == 0 or len(graph.node) > 30 or any("Random" in n.op_type for n in graph.node):
-        return None
-
-    for tensor, value in zip(tensors[1:], graph.input[1:], strict=False):
-        tensor.name = value.name
-        graph.initializer.append(tensor)
-    graph.initializer.append(numpy_helper.from_array(np.ones((1, 1, 1, 1), np.float32), "one"))
-    graph.initializer.append(numpy_helper.from_array(np.array(data.shape, np.int64), "its_shape"))
-    graph.node.insert(0, helper.make_node("Conv", ["image", "one"], ["same_image"]))
-    graph.node.insert(
-        1, helper.make_node("Reshape", ["same_image", "its_shape"], [graph.input[0].name])
+    is_plain = all(
+        v.type.tensor_type.elem_type in PLAIN_TYPES for v in [*graph.input, *graph.output]
     )
-    del graph.input[:]
-    graph.input.append(helper.make_tensor_value_info("image", kinds[0], [1, 1, 1, data.size]))
-    model.ir_version = max(model.ir_version, 4)
-    return model, {"image": data.reshape(1, 1, 1, -1)}
+    if not is_plain or re.search("random|bernoulli|training_dropout", case.name):
+        return None
+    given = {tensor.name for tensor in graph.initializer}
+    names = [value.name for value in graph.input if value.name not in given]
+    tensors = [
+        onnx.load_tensor(case / f"test_data_set_0/input_{at}.pb") for at in range(len(names))
+    ]
+    feeds = dict(zip(names, map(numpy_helper.to_array, tensors), strict=True))
+    if has_constants:
+        graph.initializer.extend(
+            numpy_helper.from_array(feeds.pop(name), name) for name in names[1:]
+        )
+        inputs = [value for value in graph.input if value.name in feeds]
+        graph.ClearField("input")
+        graph.input.extend(inputs)
+        model.ir_version = max(model.ir_version, 4)
+    return model, feeds
 
 
-def test_every_case_that_stock_runs_gives_the_same_result():
-    taken = set()
+@pytest.mark.parametrize("weights", ["inputs", "constants"])
+def test_as_many_cases_as_the_manual_says_reach_it_and_agree_with_stock(source_dir, weights):
     failures = []
+    reached = whole = 0
     for case in backend_suite.all_cases():
-        if (prepared := behind_a_convolution(case)) is None or "dropout" in case.name:
+        if (loaded := load(case, weights == "constants")) is None:
             continue
-        model, feeds = prepared
+        model, feeds = loaded
         try:
             expected = checks.stock_session(model).run(None, feeds)
         except Exception:  # The runtime's errors have no common base.
             continue
         try:
-            session = checks.fast_session(model)
-            actual = session.run(None, feeds)
-            taken.update(checks.operators(session, taken=True))
-            if all(getattr(output, "dtype", None) in (np.float32, np.int64) for output in expected):
-                checks.assert_close(actual, expected)
+            session = checks.fast_session(model, optimises=False)
+            if checks.operators(session, taken=True):
+                checks.assert_close(session.run(None, feeds), expected)
+                reached += 1
+                whole += not checks.operators(session, taken=False)
         except Exception as error:
             failures.append(f"{case.name}: {error}")
     assert not failures, "\n".join(failures)
-    common = "AveragePool BatchNormalization Clip Concat ConvTranspose Flatten Gelu Gemm MatMul"
-    common += " MaxPool PRelu ReduceMean Resize Slice Softmax Split"
-    assert taken >= set(common.split())
+    manual = (source_dir / "docs/conformance.md").read_text(encoding="utf-8")
+    assert f"| As {weights} | {reached:,} | {whole:,} |" in manual

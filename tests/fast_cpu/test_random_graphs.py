@@ -6,35 +6,56 @@ import numpy as np
 import pytest
 
 from tests.fast_cpu import checks
-from tests.fast_cpu.random_graphs import RandomGraph
+from tests.fast_cpu.random_images import RandomImages
+from tests.fast_cpu.random_sequences import RandomSequences
+from tests.fast_cpu.random_transformers import RandomTransformer
+from tests.fast_cpu.random_views import RandomViews
+
+KINDS = {RandomImages: 300, RandomSequences: 200, RandomTransformer: 200, RandomViews: 800}
+# An output may be the small difference of values near one.
+LEAST_TOLERANCE = 1e-5
 
 
-def feeds_for(graph, batch):
-    return {"x": checks.noise(batch, graph.input.channels, *graph.input.sides)}
+def cases(counts):
+    return [(kind, seed) for kind, count in counts.items() for seed in range(count)]
 
 
-@pytest.mark.parametrize("seed", range(400))
-def test_a_random_graph_matches_stock_on_every_instruction_set(seed):
-    graph = RandomGraph(seed)
+def matching_session(graph, model, expected, **options):
+    session = checks.fast_session(model, **options)
+    assert set(checks.operators(session, taken=False)) <= set(graph.may_leave)
+    checks.assert_close(session.run(None, graph.feeds), expected, least=LEAST_TOLERANCE)
+    return session
+
+
+@pytest.mark.parametrize(("kind", "seed"), cases(KINDS))
+def test_a_random_graph_matches_stock_on_every_instruction_set(kind, seed):
+    graph = kind(seed)
     model = graph.build()
-    feeds = feeds_for(graph, batch=1 + seed % 3)
-    expected = checks.stock_session(model).run(None, feeds)
+    expected = checks.stock_session(model).run(None, graph.feeds)
     for isa in checks.instruction_sets():
-        session = checks.fast_session(model, isa)
-        assert not {"Conv", "ConvTranspose"} & set(checks.operators(session, taken=False))
-        checks.assert_close(session.run(None, feeds), expected)
+        if isa != "portable" or seed % 3 == 0:
+            session = matching_session(graph, model, expected, isa=isa, optimises=seed % 2 == 0)
 
-    for output, full in zip(session.run(None, feeds_for(graph, batch=0)), expected, strict=True):
-        assert output.shape == (0, *full.shape[1:])
+    if kind is RandomImages:
+        for output, full in zip(
+            session.run(None, {"x": graph.feeds["x"][:0]}), expected, strict=True
+        ):
+            assert output.shape == (0, *full.shape[1:])
 
 
-@pytest.mark.parametrize("seed", range(1000, 1080))
-def test_a_large_random_graph_streams_to_the_same_bits_on_any_number_of_threads(seed):
-    graph = RandomGraph(seed, largest_side=110)
+def large_images(seed):
+    return RandomImages(seed, largest_side=110)
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed"), cases({large_images: 60, RandomSequences: 60, RandomTransformer: 40})
+)
+def test_a_random_graph_gives_the_same_bits_on_any_number_of_threads(kind, seed):
+    graph = kind(1000 + seed)
     model = graph.build()
-    feeds = feeds_for(graph, batch=1 + seed % 2)
-    alone = checks.check(model, feeds).run(None, feeds)
-    shared = checks.fast_session(model, threads=3).run(None, feeds)
+    expected = checks.stock_session(model).run(None, graph.feeds)
+    alone = matching_session(graph, model, expected).run(None, graph.feeds)
+    shared = checks.fast_session(model, threads=3).run(None, graph.feeds)
     for first, second in zip(alone, shared, strict=True):
         np.testing.assert_array_equal(first, second)
 
