@@ -133,8 +133,8 @@ void select(Mask mask, Operand chosen, Operand otherwise, Target output, Index r
 void standardise(Operand values, Operand centre, Operand factor, Operand shift, Target output,
                  Index rows, Index columns) {
   for (Index row = 0; row < rows; ++row) {
-    for_each_vector(columns, [&](Index at, Index count) HWY_ATTR {
-      const auto part = [&](const Operand& operand) HWY_ATTR {
+    for_each_vector(columns, [&](Index at, Index count) MORTAR_LAMBDA {
+      const auto part = [&](const Operand& operand) MORTAR_LAMBDA {
         return load_operand(operand, operand.values.row(row), at, count);
       };
       store(hn::MulAdd(hn::Sub(part(values), part(centre)), part(factor), part(shift)),
@@ -144,7 +144,7 @@ void standardise(Operand values, Operand centre, Operand factor, Operand shift, 
 }
 
 void mix(const float* const* lines, const float* weights, Index count, float* output, Index size) {
-  for_each_vector(size, [&](Index at, Index used) HWY_ATTR {
+  for_each_vector(size, [&](Index at, Index used) MORTAR_LAMBDA {
     Vector sum = hn::Mul(load(lines[0] + at, used), splat(weights[0]));
     for (Index line = 1; line < count; ++line) {
       sum = hn::Add(sum, hn::Mul(load(lines[line] + at, used), splat(weights[line])));

@@ -52,7 +52,7 @@ HWY_INLINE Vector exp(Vector x) {
   if constexpr (HWY_TARGET == HWY_AVX3) return exp2(power);
   const auto is_large = hn::Gt(power, splat(64));
   const auto is_small = hn::Lt(power, splat(-64));
-  const auto either = [&](float large, float small, float otherwise) HWY_ATTR {
+  const auto either = [&](float large, float small, float otherwise) MORTAR_LAMBDA {
     return hn::IfThenElse(is_large, splat(large),
                           hn::IfThenElse(is_small, splat(small), splat(otherwise)));
   };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "fast_cpu/basics.hpp"
@@ -27,6 +28,12 @@ struct Panels {
   /// take two neighbouring lanes, and no lane is wasted.
   bool paired = false;
   Index size = 0;  ///< in floats
+
+  /// The panel that starts at `column`, as a matrix of its own.
+  constexpr Panels at(Index column) const {
+    if (column + width < columns) return {depth, width, width, false, depth * width};
+    return {depth, columns - column, width, paired, size - depth * column};
+  }
 };
 
 /// `output = epilogue(left * weights + bias)`, with an optional residual added on either side of
@@ -42,7 +49,7 @@ struct Product {
   const float* padding = nullptr;  ///< the run that holds zeros, which may be skipped
 
   const float* weights = nullptr;
-  const float* weights_end = nullptr;  ///< optional: how far the next product's may be prefetched
+  std::span<const float> ahead;  ///< optional: what to start fetching during the last weights
   Panels panels;
   Range columns;                ///< to compute, starting on a panel
   const float* bias = nullptr;  ///< optional
@@ -51,6 +58,7 @@ struct Product {
   bool residual_first = false;
   Epilogue epilogue;
   Target output;
+  bool is_far = false;  ///< the output and the residual are not in the cache
 };
 
 /// The horizontal geometry of a sliding window over channels-last rows.
@@ -89,6 +97,7 @@ struct WinogradTiles {
 struct WinogradOutput {
   float* rows[4] = {};  ///< null where a row is not wanted
   const float* residuals[4] = {};
+  Index pitch = 0;   ///< between their pixels
   Index height = 0;  ///< the rows that lie within the image
   bool residual_first = false;
   const float* bias = nullptr;
@@ -199,7 +208,7 @@ struct Kernels {
   void (*mix)(const float* const* lines, const float* weights, Index count, float* output,
               Index size);
 
-  void (*softmax)(const float* input, float* output, Index rows, Index columns, bool zeroes_nan);
+  void (*softmax)(Source input, Target output, Index rows, Index columns, bool zeroes_nan);
   /// A softmax in place, but for the division by each row's sum. Denormal terms become zero.
   void (*exponentiate)(Target values, float* sums, Index rows, Index columns);
   void (*normalise)(const NormalisedRows& job, Index rows, Index columns);

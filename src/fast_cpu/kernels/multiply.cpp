@@ -153,9 +153,23 @@ HWY_INLINE void store_tile(const Vector (&sums)[rows * vectors], Index last_lane
   }
 }
 
+/// The processor does not foresee a tile's few lines in each of several rows.
+template <int rows, int vectors>
+HWY_INLINE void fetch_tile(const Product& product, const Block& block, Index row) {
+  const bool has_residual = block.is_last && product.residual.data != nullptr;
+  for (Index r = row; r < row + rows; ++r) {
+    MORTAR_UNROLL
+    for (Index at = 0; at < vectors * lanes; at += 16) {
+      __builtin_prefetch(product.output.row(r) + block.column + at, 1, 2);
+      if (has_residual) __builtin_prefetch(product.residual.row(r) + block.column + at, 0, 2);
+    }
+  }
+}
+
 template <int rows, int vectors, bool paired>
 HWY_INLINE void multiply_tile(const Product& product, const Block& block, Index row,
                               Fetcher& fetcher) {
+  if (product.is_far) fetch_tile<rows, vectors>(product, block, row);
   Vector sums[rows * vectors];
   if constexpr (paired) {
 #if HWY_TARGET == HWY_AVX3
@@ -259,8 +273,7 @@ void multiply(const Product& product) {
 
   const Panels& panels = product.panels;
   const Index run = panels.depth / product.taps;
-  const float* weights_end =
-      product.weights_end != nullptr ? product.weights_end : product.weights + panels.size;
+  const float* weights_end = product.weights + panels.size;
   const Index deepest = block_floats / panels.width;
   // Blocks hold whole taps if they can, and even parts of one otherwise.
   const bool is_deep = panels.depth > deepest;
@@ -284,6 +297,10 @@ void multiply(const Product& product) {
       const Index size = block.taps.size() * block.run.size() * padded_width;
       block.upcoming = block.weights + size;
       block.upcoming_size = std::min(size, weights_end - block.upcoming);
+      if (block.upcoming == weights_end) {
+        block.upcoming = product.ahead.data();
+        block.upcoming_size = std::min<Index>(size, std::ssize(product.ahead));
+      }
       multiply_block(product, block, paired);
       block.weights += size;
       block.is_first = false;

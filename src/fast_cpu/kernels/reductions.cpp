@@ -56,7 +56,9 @@ template <bool keeps_denormals>
 HWY_INLINE float exponentiate_row(const float* input, float* output, Index columns) {
   const Vector maximum = row_maximum(input, columns);
   Vector sum = zero();
-  for_each_vector(columns, [&](Index at, Index count) HWY_ATTR {
+  for_each_vector(columns, [&](Index at, Index count) MORTAR_LAMBDA {
+    // The results may be far from the cache, and the next row's lie a row ahead.
+    if (keeps_denormals) __builtin_prefetch(output + at + columns, 1, 2);
     const Vector below = hn::Sub(load(input + at, count), maximum);
     Vector value = keeps_denormals ? exp(below) : exp_or_zero(below);
     if (count < lanes) value = hn::IfThenElseZero(hn::FirstN(floats, count), value);
@@ -71,8 +73,9 @@ HWY_INLINE void column_sums_of(Source input, const float* centres, float divisor
                                Index rows, Index count) {
   // Summing in batches keeps the rounding error small over a large image.
   constexpr Index batch = 128;
-  const auto part = [&](const float* row, int v)
-                        HWY_ATTR { return load(row + v * lanes, v + 1 < vectors ? lanes : count); };
+  const auto part = [&](const float* row, int v) MORTAR_LAMBDA {
+    return load(row + v * lanes, v + 1 < vectors ? lanes : count);
+  };
   Vector totals[vectors];
   MORTAR_UNROLL
   for (Vector& total : totals) total = zero();
@@ -138,20 +141,21 @@ HWY_INLINE float in_pieces(Index size, const Sum& sum) {
 }
 
 HWY_INLINE float long_row_sum(const float* values, Index size) {
-  return in_pieces(size,
-                   [&](Index at, Index count) HWY_ATTR { return row_sum(values + at, count); });
+  return in_pieces(
+      size, [&](Index at, Index count) MORTAR_LAMBDA { return row_sum(values + at, count); });
 }
 
 }  // namespace
 
-void softmax(const float* input, float* output, Index rows, Index columns, bool zeroes_nan) {
-  for (Index row = 0; row < rows; ++row, input += columns, output += columns) {
-    const float sum = exponentiate_row<true>(input, output, columns);
+void softmax(Source input, Target output, Index rows, Index columns, bool zeroes_nan) {
+  for (Index row = 0; row < rows; ++row) {
+    float* results = output.row(row);
+    const float sum = exponentiate_row<true>(input.row(row), results, columns);
     const Vector factor = splat(1 / sum);
-    for_each_vector(columns, [&](Index at, Index count) HWY_ATTR {
-      store(hn::Mul(load(output + at, count), factor), output + at, count);
+    for_each_vector(columns, [&](Index at, Index count) MORTAR_LAMBDA {
+      store(hn::Mul(load(results + at, count), factor), results + at, count);
     });
-    if (zeroes_nan && std::isnan(sum)) std::fill_n(output, columns, 0.0F);
+    if (zeroes_nan && std::isnan(sum)) std::fill_n(results, columns, 0.0F);
   }
 }
 
@@ -166,11 +170,11 @@ void normalise(const NormalisedRows& shared, Index rows, Index columns) {
     const float* input = job.input + row * columns;
     float* output = job.output + row * columns;
     const Vector mean = splat(job.centres ? long_row_sum(input, columns) / columns : 0);
-    const float squares = in_pieces(columns, [&](Index at, Index count) HWY_ATTR {
+    const float squares = in_pieces(columns, [&](Index at, Index count) MORTAR_LAMBDA {
       return squares_around(input + at, mean, count);
     });
     const Vector factor = splat(1 / std::sqrt(squares / columns + job.epsilon));
-    for_each_vector(columns, [&](Index at, Index count) HWY_ATTR {
+    for_each_vector(columns, [&](Index at, Index count) MORTAR_LAMBDA {
       Vector value = hn::Mul(hn::Sub(load(input + at, count), mean), factor);
       if (job.scale != nullptr) value = hn::Mul(value, load(job.scale + at, count));
       if (job.shift != nullptr) value = hn::Add(value, load(job.shift + at, count));

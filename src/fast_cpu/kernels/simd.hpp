@@ -14,6 +14,8 @@
 
 // Arrays of vectors stay in registers only if every loop over them is unrolled.
 #define MORTAR_UNROLL _Pragma("GCC unroll 32")
+// A lambda gets neither the wider instructions nor inlining unless it asks.
+#define MORTAR_LAMBDA HWY_ATTR __attribute__((always_inline))
 
 HWY_BEFORE_NAMESPACE();
 namespace mortar::fast_cpu::MORTAR_ISA {
@@ -98,7 +100,7 @@ HWY_INLINE Index lanes_at(Index position, Index size) { return std::min(lanes, s
 
 /// Calls `visit(position, count)` for each vector. The compiler knows the count of the whole ones.
 template <typename Visit>
-HWY_INLINE HWY_FLATTEN void for_each_vector(Index size, const Visit& visit) {
+HWY_INLINE void for_each_vector(Index size, const Visit& visit) {
   Index at = 0;
   for (; at + lanes <= size; at += lanes) visit(at, lanes);
   if (at < size) visit(at, size - at);
@@ -125,7 +127,7 @@ void select(Mask mask, Operand chosen, Operand otherwise, Target output, Index r
 void standardise(Operand values, Operand centre, Operand factor, Operand shift, Target output,
                  Index rows, Index columns);
 void mix(const float* const* lines, const float* weights, Index count, float* output, Index size);
-void softmax(const float* input, float* output, Index rows, Index columns, bool zeroes_nan);
+void softmax(Source input, Target output, Index rows, Index columns, bool zeroes_nan);
 void exponentiate(Target values, float* sums, Index rows, Index columns);
 void normalise(const NormalisedRows& job, Index rows, Index columns);
 void row_sums(const float* input, float divisor, float* output, Index rows, Index columns);

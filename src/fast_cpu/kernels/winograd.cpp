@@ -66,7 +66,7 @@ HWY_INLINE void output_tile(const WinogradTiles& tiles, const WinogradOutput& ou
   constexpr int span = size + 2;
   const Index count = lanes_at(channel, tiles.channels);
   const Index columns = tiles.width - x;
-  const Index offset = x * tiles.channels + channel;
+  const Index offset = x * output.pitch + channel;
   Vector down[span][size];
   MORTAR_UNROLL
   for (int column = 0; column < span; ++column) {
@@ -101,7 +101,7 @@ HWY_INLINE void output_tile(const WinogradTiles& tiles, const WinogradOutput& ou
     for (int column = 0; column < size; ++column) {
       residuals[column] = zero();
       if (output.residuals[y] != nullptr && column < columns) {
-        residuals[column] = load(output.residuals[y] + offset + column * tiles.channels, count);
+        residuals[column] = load(output.residuals[y] + offset + column * output.pitch, count);
       }
       if (output.residual_first) results[column] = hn::Add(results[column], residuals[column]);
     }
@@ -112,7 +112,7 @@ HWY_INLINE void output_tile(const WinogradTiles& tiles, const WinogradOutput& ou
         results[column] = hn::Add(results[column], residuals[column]);
       }
       if (column < columns) {
-        store(results[column], output.rows[y] + offset + column * tiles.channels, count);
+        store(results[column], output.rows[y] + offset + column * output.pitch, count);
       }
     }
   }
@@ -215,15 +215,15 @@ void winograd_input(const WinogradTiles& tiles, const float* const* rows) {
 void winograd_output(const WinogradTiles& tiles, const WinogradOutput& output) {
   (tiles.size == 4 ? output_tiles<4> : output_tiles<2>)(tiles, output);
   if (runs_in_registers(output.epilogue)) return;
-  const Index offset = tiles.first_x * tiles.channels;
-  const Index size =
-      std::min(tiles.count * tiles.size, tiles.width - tiles.first_x) * tiles.channels;
+  const Index offset = tiles.first_x * output.pitch;
+  const Index pixels = std::min(tiles.count * tiles.size, tiles.width - tiles.first_x);
   for (Index y = 0; y < tiles.size; ++y) {
     if (output.rows[y] == nullptr) continue;
-    float* row = output.rows[y] + offset;
-    activate(output.epilogue, {row}, {row}, 1, size);
+    const Target row{output.rows[y] + offset, output.pitch};
+    activate(output.epilogue, {row.data, row.pitch}, row, pixels, tiles.channels);
     if (output.residuals[y] != nullptr && !output.residual_first) {
-      combine(Arithmetic::add, {{row}}, {{output.residuals[y] + offset}}, {row}, 1, size);
+      combine(Arithmetic::add, {{row.data, row.pitch}}, {{output.residuals[y] + offset, row.pitch}},
+              row, pixels, tiles.channels);
     }
   }
 }

@@ -17,7 +17,7 @@ HWY_NOINLINE void input_tiles(const SequenceTiles tiles, const float* const* row
       const float* sources[Scheme::span];
       MORTAR_UNROLL
       for (int at = 0; at < Scheme::span; ++at) sources[at] = rows[start + at * step];
-      for_each_vector(tiles.channels, [&](Index channel, Index count) HWY_ATTR {
+      for_each_vector(tiles.channels, [&](Index channel, Index count) MORTAR_LAMBDA {
         Vector values[Scheme::span];
         Vector results[Scheme::span];
         MORTAR_UNROLL
@@ -45,7 +45,7 @@ HWY_INLINE bool output_tile(const SequenceTiles& tiles, const SequenceOutput& ou
   const bool in_registers = runs_in_registers(output.epilogue);
   Vector total = zero();
   Vector sizes[sequence_tile] = {zero(), zero(), zero(), zero()};
-  for_each_vector(tiles.channels, [&](Index channel, Index count) HWY_ATTR {
+  for_each_vector(tiles.channels, [&](Index channel, Index count) MORTAR_LAMBDA {
     Vector values[Scheme::span];
     Vector results[sequence_tile];
     Vector size = zero();
@@ -57,7 +57,7 @@ HWY_INLINE bool output_tile(const SequenceTiles& tiles, const SequenceOutput& ou
     total = hn::Add(total, size);
     Scheme::output(values, results);
     const Vector bias = load(output.bias + output.first_channel + channel, count);
-    const auto add_residuals = [&]() HWY_ATTR {
+    const auto add_residuals = [&]() MORTAR_LAMBDA {
       MORTAR_UNROLL
       for (int at = 0; at < sequence_tile; ++at) {
         if (to.residuals[at] != nullptr)

@@ -19,7 +19,8 @@ class SoftmaxOfRows final : public Step {
 
   void run(const Call& call) const override {
     for_each_stretch(call, every_input, [&](Range stretch) {
-      kernels_.softmax(call.inputs[0].row(stretch.begin), call.output.row(stretch.begin),
+      kernels_.softmax({call.inputs[0].row(stretch.begin), dims.back()},
+                       {call.output.row(stretch.begin), dims.back()},
                        stretch.size() * row_size / dims.back(), dims.back(), zeroes_nan_);
     });
   }

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "fast_cpu/plugin/initializers.hpp"
+
 namespace mortar::fast_cpu {
 
 namespace {
@@ -34,7 +36,8 @@ CompiledPart::CompiledPart(Runtime runtime, Log log, Program program,
       program_(std::move(program)),
       workspaces_(std::move(workspaces)) {
   ort_version_supported = api_version;
-  CreateState = [](OrtNodeComputeInfo*, OrtNodeComputeContext*, void** state) -> OrtStatus* {
+  CreateState = [](OrtNodeComputeInfo* info, OrtNodeComputeContext*, void** state) -> OrtStatus* {
+    if (static_cast<const CompiledPart*>(info)->program_.packed_much()) return_freed_initializers();
     *state = nullptr;
     return nullptr;
   };

@@ -11,4 +11,8 @@ namespace mortar::fast_cpu {
 Bytes read_initializer(Runtime runtime, const OrtValueInfo* info, Type type, const Dims& dims,
                        const std::filesystem::path& folder);
 
+/// Once the runtime has freed the weights that were packed, gives their pages back to the system.
+/// The heap would keep them.
+void return_freed_initializers();
+
 }  // namespace mortar::fast_cpu

@@ -58,13 +58,15 @@ Product WeightedStep::product_for(const Call& call, Index row, Range pixels, Ind
   const Index first = call.part * columns_per_part_;
   return {.rows = pixels.size(),
           .weights = packed_.matrix(group),
+          .ahead = call.rows.end == rows ? packed_.following : std::span<const float>(),
           .panels = panels,
           .columns = {first, std::min(first + columns_per_part_, panels.columns)},
           .bias = weights_.bias.data() + group * panels.columns,
           .residual = {has_residual_ ? call.inputs.back().row(row) + offset : nullptr, channels_},
           .residual_first = residual_first_,
           .epilogue = epilogue_,
-          .output = {call.output.row(row) + offset, channels_}};
+          .output = {call.output.row(row) + offset, channels_},
+          .is_far = panels.columns > panels.width && panels.depth >= 2 * panels.width};
 }
 
 DirectConvolution::DirectConvolution(const Layer& layer, const Geometry& geometry,

@@ -50,7 +50,7 @@ void Products::plan_work() {
   parts = matrices_ < enough_matrices ? std::max<Index>(queries_ / (2 * block_), 1) : 1;
   if (parts > 1) band = 1;
   scratch = padded(keys_);
-  if (has_values_) scratch += padded(values_) + block_ * (pitch_for(keys_.columns) + 1);
+  if (has_softmax_) scratch += padded(values_) + block_ * (pitch_for(keys_.columns) + 1);
 }
 
 Products* Products::making(Planner& planner, const Tensor& scores) {
@@ -101,6 +101,7 @@ bool Products::absorb_softmax(bool zeroes_nan) {
   if (has_softmax_) return false;
   has_softmax_ = true;
   zeroes_nan_ = zeroes_nan;
+  plan_work();
   return true;
 }
 
@@ -124,6 +125,14 @@ std::optional<Tensor> Products::absorb_values(Planner& planner, const Tensor& sc
   output_ = {result.dims, result.strides};
   plan_work();
   return planner.extend(std::move(result), values);
+}
+
+template <typename Element>
+Strided<const Element> Products::rows_of(const Call& call, Index input, Index matrix,
+                                         Index first) const {
+  const Matrices& source = inputs_[input];
+  return {call.inputs[input].data<Element>() + source.start(matrix) + first * source.row_stride(),
+          source.row_stride()};
 }
 
 void Products::pack(const Call& call, Index input, const Panels& panels, Index matrix,
@@ -151,28 +160,35 @@ void Products::run(const Call& call) const {
 }
 
 void Products::attend(const Call& call, Index matrix, Range queries) const {
-  const Matrices& left = inputs_[0];
   const Index count = queries.size();
   const Index columns = keys_.columns;
   const Target output{
       call.output.data() + output_.start(matrix) + queries.begin * output_.row_stride(),
       output_.row_stride()};
   float* values = call.scratch + padded(keys_);
-  const Target scores = has_values_ ? Target{values + padded(values_), pitch_for(columns)} : output;
+  const Target scores =
+      has_softmax_ ? Target{values + padded(values_), pitch_for(columns)} : output;
+  // A mask that is simply added costs the product nothing.
+  const bool adds_mask = !adjustments_.empty() &&
+                         adjustments_[0].kind == Adjustment::Kind::arithmetic &&
+                         adjustments_[0].arithmetic == Arithmetic::add &&
+                         inputs_[adjustments_[0].input].column_stride() != 0;
   kernels_.multiply(
       {.rows = count,
-       .left = {call.inputs[0].data() + left.start(matrix) + queries.begin * left.row_stride(),
-                left.row_stride()},
+       .left = rows_of<float>(call, 0, matrix, queries.begin),
        .weights = call.scratch,
        .panels = keys_,
        .columns = {0, columns},
+       .residual = adds_mask ? rows_of<float>(call, adjustments_[0].input, matrix, queries.begin)
+                             : Source(),
        .epilogue = epilogue_,
        .output = scores});
-  adjust(call, matrix, queries, scores);
-  if (!has_values_) {
-    if (has_softmax_) kernels_.softmax(scores.data, scores.data, count, columns, zeroes_nan_);
-    return;
+  for (const Adjustment& adjustment : std::span(adjustments_).subspan(adds_mask ? 1 : 0)) {
+    adjust(call, adjustment, matrix, queries, scores);
   }
+  if (!has_softmax_) return;
+  if (!has_values_)
+    return kernels_.softmax({scores.data, scores.pitch}, output, count, columns, zeroes_nan_);
   // There are fewer results than scores to divide by the sums.
   float* sums = scores.row(block_);
   kernels_.exponentiate(scores, sums, count, columns);
@@ -192,29 +208,22 @@ void Products::attend(const Call& call, Index matrix, Range queries) const {
                    count, values_.columns);
 }
 
-void Products::adjust(const Call& call, Index matrix, Range queries, Target scores) const {
-  const Source before{scores.data, scores.pitch};
-  for (const Adjustment& adjustment : adjustments_) {
-    if (adjustment.kind == Adjustment::Kind::epilogue) {
-      kernels_.activate(adjustment.epilogue, before, scores, queries.size(), keys_.columns);
-      continue;
-    }
-    const Matrices& operand = inputs_[adjustment.input];
-    const View& view = call.inputs[adjustment.input];
-    const Index offset = operand.start(matrix) + queries.begin * operand.row_stride();
-    const bool repeats = operand.column_stride() == 0;
-    if (adjustment.kind == Adjustment::Kind::arithmetic) {
-      kernels_.combine(adjustment.arithmetic, {before},
-                       {{view.data() + offset, operand.row_stride()}, repeats}, scores,
-                       queries.size(), keys_.columns);
-    } else {
-      const Operand fill{{&adjustment.fill, 0}, true};
-      kernels_.select({{view.data<std::uint8_t>() + offset, operand.row_stride()}, repeats},
-                      adjustment.wanted ? fill : Operand{before},
-                      adjustment.wanted ? Operand{before} : fill, scores, queries.size(),
-                      keys_.columns);
-    }
+void Products::adjust(const Call& call, const Adjustment& adjustment, Index matrix, Range queries,
+                      Target scores) const {
+  const Operand before{{scores.data, scores.pitch}};
+  const Index count = queries.size();
+  if (adjustment.kind == Adjustment::Kind::epilogue) {
+    return kernels_.activate(adjustment.epilogue, before.values, scores, count, keys_.columns);
   }
+  const bool repeats = inputs_[adjustment.input].column_stride() == 0;
+  if (adjustment.kind == Adjustment::Kind::arithmetic) {
+    const Operand other{rows_of<float>(call, adjustment.input, matrix, queries.begin), repeats};
+    return kernels_.combine(adjustment.arithmetic, before, other, scores, count, keys_.columns);
+  }
+  const Operand fill{{&adjustment.fill, 0}, true};
+  kernels_.select({rows_of<std::uint8_t>(call, adjustment.input, matrix, queries.begin), repeats},
+                  adjustment.wanted ? fill : before, adjustment.wanted ? before : fill, scores,
+                  count, keys_.columns);
 }
 
 }  // namespace mortar::fast_cpu

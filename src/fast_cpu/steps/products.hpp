@@ -51,7 +51,10 @@ class Products final : public Step {
   Tensor add_operand(Planner& planner, const Tensor& operand, Adjustment adjustment);
   void plan_work();
   void pack(const Call& call, Index input, const Panels& panels, Index matrix, float* packed) const;
-  void adjust(const Call& call, Index matrix, Range queries, Target scores) const;
+  template <typename Element>
+  Strided<const Element> rows_of(const Call& call, Index input, Index matrix, Index first) const;
+  void adjust(const Call& call, const Adjustment& adjustment, Index matrix, Range queries,
+              Target scores) const;
   void attend(const Call& call, Index matrix, Range queries) const;
 
   const Kernels& kernels_;

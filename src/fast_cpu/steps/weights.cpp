@@ -5,17 +5,6 @@
 
 namespace mortar::fast_cpu {
 
-namespace {
-
-/// The panel that starts at `column`, as a matrix of its own.
-Panels single_panel(Panels panels, Index column) {
-  panels.paired = panels.paired && column + panels.width >= panels.columns;
-  panels.columns = std::min(panels.width, panels.columns - column);
-  return panels;
-}
-
-}  // namespace
-
 std::shared_ptr<const Constant> WeightStore::keep(const std::shared_ptr<const Constant>& constant) {
   if (constant->name.empty()) return constant;
   auto& kept = kept_[constant->name];
@@ -27,23 +16,28 @@ std::shared_ptr<const Constant> WeightStore::keep(const std::shared_ptr<const Co
   return kept;
 }
 
-Buffer WeightStore::allocate(Index floats) {
+PackedWeights WeightStore::allocate(Index floats) {
   // Large models get huge pages, which load sooner and spare the TLB, but the last is half empty.
-  constexpr Index small_model = Index{24} << 20;
-  constexpr Index chunk_bytes = Index{256} << 20;
+  constexpr Index small_model = Index{12} << 20;
+  constexpr Index least_chunk = Index{64} << 20;
   const Index bytes = bytes_of(Type::float32, floats);
   allocated_ += bytes;
-  if (allocated_ < small_model) return Buffer(bytes);
+  if (allocated_ < small_model) return {Buffer(bytes)};
   if (chunk_used_ + bytes > chunk_.size()) {
-    chunk_ = Buffer::mapped(std::clamp(allocated_, bytes, std::max(bytes, chunk_bytes)));
+    chunk_ = Buffer::mapped(std::max(bytes, least_chunk));
     chunk_used_ = 0;
   }
-  return chunk_.piece(std::exchange(chunk_used_, chunk_used_ + round_up(bytes, line_bytes)), bytes);
+  const Index start = std::exchange(chunk_used_, chunk_used_ + round_up(bytes, line_bytes));
+  const float* end = chunk_.data() + chunk_.size() / Index{sizeof(float)};
+  return {chunk_.piece(start, bytes), {chunk_.data() + start / Index{sizeof(float)} + floats, end}};
 }
 
 PackedWeights WeightStore::allocate(const Panels& panels, Index matrices) {
   const Index pitch = round_up(panels.size, floats_per_line);
-  return {.data = allocate(pitch * matrices), .panels = panels, .matrix_pitch = pitch};
+  PackedWeights packed = allocate(pitch * matrices);
+  packed.panels = panels;
+  packed.matrix_pitch = pitch;
+  return packed;
 }
 
 std::shared_ptr<const PackedWeights> WeightStore::once(
@@ -79,7 +73,7 @@ std::shared_ptr<const PackedWeights> WeightStore::pack_matrices(const Weights& w
         continue;
       }
       for (Index column = 0; column < columns; column += panels.width) {
-        const Panels panel = single_panel(panels, column);
+        const Panels panel = panels.at(column);
         for (Index at = 0; at < panel.columns; ++at) {
           kernels_.transpose({data + (column + at) * column_stride, input_stride},
                              {filters.data() + at * depth, inputs}, inputs, taps);
@@ -96,7 +90,7 @@ std::shared_ptr<const PackedWeights> WeightStore::pack_depthwise(const Weights& 
                                                                  Index taps) {
   return once(weights, Form::depthwise, {}, [&](const float* data) {
     const Index channels = weights.outputs;
-    PackedWeights packed{.data = allocate(taps * channels)};
+    PackedWeights packed = allocate(taps * channels);
     const Target target{packed.data.data(), channels};
     kernels_.transpose({data, taps}, target, channels, taps);
     if (const float* scales = weights.scales_from(0)) {

@@ -30,6 +30,7 @@ struct Weights {
 /// A node's weights in the order in which its kernel reads them, for every input shape.
 struct PackedWeights {
   Buffer data;
+  std::span<const float> following;  ///< most likely the next layer's weights
   /// Of each matrix. There is one for each group, or each row of a transposed convolution's stride.
   Panels panels;
   Index matrix_pitch = 0;
@@ -47,6 +48,7 @@ class WeightStore {
   explicit WeightStore(const Kernels& kernels) : kernels_(kernels) {}
 
   const Kernels& kernels() const { return kernels_; }
+  Index packed_bytes() const { return allocated_; }
 
   /// A constant that no longer depends on the runtime.
   std::shared_ptr<const Constant> keep(const std::shared_ptr<const Constant>& constant);
@@ -69,7 +71,7 @@ class WeightStore {
   std::shared_ptr<const PackedWeights> once(const Weights& weights, Form form, Dims details,
                                             const std::function<PackedWeights(const float*)>& pack);
   PackedWeights allocate(const Panels& panels, Index matrices);
-  Buffer allocate(Index floats);
+  PackedWeights allocate(Index floats);
 
   const Kernels& kernels_;
   std::map<std::string, std::shared_ptr<const Constant>> kept_;

@@ -120,15 +120,16 @@ class SequenceWinograd final : public DirectConvolution {
     for (Index group = 0; group < weights_.groups; ++group) {
       for (Index plane = 0; plane < filters_.planes(); ++plane) {
         const Panels panels = filters_.panels(plane);
-        kernels_.multiply({.rows = tiles,
-                           .runs = runs,
-                           .taps = filters_.segments(plane),
-                           .run_offset = plane * inputs.pitch + group * weights_.inputs,
-                           .weights = filters + filters_.offset(group, plane),
-                           .weights_end = filters + filters_.floats(),
-                           .panels = panels,
-                           .columns = columns,
-                           .output = {outputs.row(plane) + group * panels.columns, output_pitch_}});
+        kernels_.multiply(
+            {.rows = tiles,
+             .runs = runs,
+             .taps = filters_.segments(plane),
+             .run_offset = plane * inputs.pitch + group * weights_.inputs,
+             .weights = filters + filters_.offset(group, plane),
+             .ahead = {filters + filters_.offset(group, plane + 1), filters + filters_.floats()},
+             .panels = panels,
+             .columns = columns,
+             .output = {outputs.row(plane) + group * panels.columns, output_pitch_}});
       }
     }
   }
