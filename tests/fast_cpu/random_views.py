@@ -33,17 +33,27 @@ class RandomViews(RandomBuilder):
     opsets = (14, 18, 21)
     may_leave = ("Softsign",)
 
+    def __init__(self, seed, is_large=False):
+        """Large tensors are streamed through rings, and shared between threads."""
+        super().__init__(seed)
+        self.is_large = is_large
+
     def build(self):
         self.sizes = [1, 1, 2, 3, 4, 5, 6, 17, 40] + [0] * self.chance(0.2)
         kind = np.float32 if self.chance(0.6) else self.pick([*CASTABLE, np.float16])
-        self.values = [self.fresh(self.some_shape(self.pick([0, 1, 2, 3, 3, 4, 4, 5])), kind, True)]
+        shape = self.some_shape(self.pick([0, 1, 2, 3, 3, 4, 4, 5]))
+        if self.is_large:
+            shape = self.pick([(1500, 120), (2, 700, 130), (1, 24, 90, 80), (2, 100, 50, 16)])
+        self.values = [self.fresh(shape, kind, is_input=True)]
         steps = [self.transpose, self.reshape, self.slice, self.arithmetic] * 2
         steps += [self.expand, self.tile, self.gather, self.concat, self.split, self.pad]
         steps += [self.squeeze, self.where, self.cast, self.compare, self.activate, self.reduce]
         steps += [self.multiply, self.multiply, self.normalise, self.convolve, self.from_shape]
         for _ in range(self.dice.randint(2, 16)):
             x = self.values[-1] if self.chance(0.75) else self.pick(self.values)
-            fits = math.prod(size or 1 for size in x.shape) <= MOST_ELEMENTS
+            fits = math.prod(size or 1 for size in x.shape) <= MOST_ELEMENTS * (
+                1 + 6 * self.is_large
+            )
             self.values.append((fits and self.pick(steps)(x)) or self.slice(x) or self.transpose(x))
         read = {name for node in self.nodes for name in node.input}
         outputs = [x.name for x in self.values[1:] if x.name not in read or self.chance(0.1)]

@@ -219,10 +219,11 @@ def test_arithmetic_that_depends_on_rounding_or_denormals_is_kept():
 
 @pytest.mark.parametrize("pool", ["MaxPool", "AveragePool"])
 @pytest.mark.parametrize(("size", "stride", "counts_pad"), [(2, 2, 0), (3, 3, 1), (2, 1, 0)])
-def test_a_pooling_window_may_overhang_the_input(pool, size, stride, counts_pad):
+@pytest.mark.parametrize("opset", [17, 19])
+def test_a_pooling_window_may_overhang_the_input(opset, pool, size, stride, counts_pad):
     attributes = {"kernel_shape": [size, size], "strides": [stride, stride]}
     if pool == "AveragePool":
         attributes["count_include_pad"] = counts_pad
-    net = Builder()
+    net = Builder(opset=opset)
     model = net.model(ANY_IMAGE, [net.op(pool, net.conv("x", 4, 16), **attributes)])
     check(model, {"x": noise(1, 4, 1, 7)})

@@ -47,8 +47,13 @@ def large_images(seed):
     return RandomImages(seed, largest_side=110)
 
 
+def large_views(seed):
+    return RandomViews(seed, is_large=True)
+
+
 @pytest.mark.parametrize(
-    ("kind", "seed"), cases({large_images: 60, RandomSequences: 60, RandomTransformer: 40})
+    ("kind", "seed"),
+    cases({large_images: 60, large_views: 60, RandomSequences: 60, RandomTransformer: 40}),
 )
 def test_a_random_graph_gives_the_same_bits_on_any_number_of_threads(kind, seed):
     graph = kind(1000 + seed)

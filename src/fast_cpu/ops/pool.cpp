@@ -1,5 +1,6 @@
 #include "fast_cpu/ops/windows.hpp"
 #include "fast_cpu/steps/convolution.hpp"
+#include "fast_cpu/steps/elementwise.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -7,11 +8,22 @@ namespace {
 
 class Pool final : public Operator {
  public:
-  Pool(Pooling pooling, const Windows& windows) : pooling_(pooling), windows_(windows) {}
+  Pool(Pooling pooling, const Windows& windows, bool counts_overhang)
+      : pooling_(pooling), windows_(windows), counts_overhang_(counts_overhang) {}
 
   Tensors plan(Planner& planner, const Tensors& inputs) const override {
     const Image image(planner, inputs[0], windows_);
-    return {image.restore(pool(planner, pooling_, image))};
+    const Tensor result = image.restore(pool(planner, pooling_, image));
+    if (pooling_ != Pooling::average_with_padding || counts_overhang_) return {result};
+    float scale = 1;
+    for (Index axis = 0; axis < windows_.axes; ++axis) {
+      const Window& window = axis == 0 ? windows_.down : windows_.across;
+      const Index padded = inputs[0].dims[2 + axis] + window.pad_before + window.pad_after;
+      if (window.padding == Padding::given && padded < window.size) {
+        scale *= static_cast<float>(window.size) / padded;
+      }
+    }
+    return {activate(planner, result, {.scale = scale})};
   }
 
   Estimate estimate(std::span<const Guess> inputs) const override {
@@ -26,6 +38,8 @@ class Pool final : public Operator {
  private:
   Pooling pooling_;
   Windows windows_;
+  bool counts_overhang_;  ///< of a window larger than the padded input, as stock does before opset
+                          ///< 19
 };
 
 Values pooled(Import& import, Pooling pooling) {
@@ -39,7 +53,7 @@ Values pooled(Import& import, Pooling pooling) {
     Import::require(!window.rounds_up || pooling != Pooling::average_with_padding,
                     "it both rounds its size up and counts its padding");
   }
-  return {import.emit(Pool(pooling, windows), {x})};
+  return {import.emit(Pool(pooling, windows, import.node().version < 19), {x})};
 }
 
 }  // namespace
