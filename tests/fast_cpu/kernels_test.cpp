@@ -236,7 +236,7 @@ TEST_P(EachKernel, NormalisesRowsOfAnyLength) {
     for (float& value : input) mean += (value = 8 * value - 200) / size;
     for (const float value : input) total += std::exp(value - mean);
     for (const float value : input) variance += (value - mean) * (value - mean) / size;
-    kernels_.softmax(input.data(), softmax.data(), 1, size, false);
+    kernels_.softmax({input.data()}, {softmax.data()}, 1, size, false);
     kernels_.normalise({.input = input.data(), .epsilon = 1, .output = normal.data()}, 1, size);
     for (Index at = 0; at < size; ++at) {
       ASSERT_NEAR(softmax[at], std::exp(input[at] - mean) / total, 1e-6);
