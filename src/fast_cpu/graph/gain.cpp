@@ -53,6 +53,25 @@ bool has_cache(const SourceGraph& source, const Links& links) {
   });
 }
 
+/// For each node, whether the model quantises what it makes, and does so more than once in all.
+std::vector<bool> find_requantised(const SourceGraph& source, const Links& links) {
+  const auto quantises = [](const SourceNode& node) {
+    return node.op.ends_with("QuantizeLinear") || node.op.ends_with("DynamicQuantizeMatMul");
+  };
+  std::vector<bool> found(source.nodes.size());
+  if (std::ranges::count_if(source.nodes, quantises) < 2) return found;
+  for (Index node = std::ssize(source.nodes) - 1; node >= 0; --node) {
+    found[node] = std::ranges::any_of(links.after[node], [&](Index reader) {
+      return found[reader] || quantises(source.nodes[reader]);
+    });
+  }
+  return found;
+}
+
+bool is_half_precision(const Value& value) {
+  return value.type == Type::float16 || value.type == Type::bfloat16;
+}
+
 Guess guess_for(const Graph& graph, ValueId id, const std::vector<Guess>& made,
                 const std::vector<Guess>& sources) {
   if (id == unknown) return {};
@@ -87,7 +106,10 @@ std::string lost_fusion(const SourceGraph& source, const Links& links,
 
 GainEstimator::GainEstimator(const SourceGraph& source, const Links& links,
                              const Importer& importer)
-    : source_(source), links_(links), decodes_(has_cache(source, links)) {
+    : source_(source),
+      links_(links),
+      decodes_(has_cache(source, links)),
+      is_requantised_(find_requantised(source, links)) {
   for (const SourceValue& value : source.values)
     guesses_.push_back(guess_from_declaration(value, {128, !decodes_}));
   const Graph& graph = importer.graph();
@@ -161,10 +183,16 @@ bool GainEstimator::runtime_fuses(const Graph& graph, const Node& node) const {
 }
 
 std::string GainEstimator::objection_to(const Part& part) const {
-  if (decodes_)
-    return "the model decodes from a key-value cache, a step at a time, which the runtime does as "
-           "fast";
+  if (decodes_) return "the model decodes from a key-value cache, which fast-cpu does not speed up";
+  if (std::ranges::any_of(part, [&](Index node) { return is_requantised_[node]; })) {
+    return "the model quantises its result, which would turn differences in rounding into whole "
+           "steps";
+  }
   const Graph graph = optimised(part);
+  if (std::ranges::any_of(graph.values, is_half_precision)) {
+    return "the runtime computes half precision in float32, and would have to cast at the part's "
+           "edges";
+  }
   std::vector<Guess> made(graph.values.size());
   double runtime = 0;
   double own = costs::runtime_node + costs::part;

@@ -30,9 +30,10 @@ class GainEstimator {
 
   const SourceGraph& source_;
   const Links& links_;
-  bool decodes_;                ///< a step at a time, from a cache
-  std::vector<Guess> guesses_;  ///< by source value
-  double model_time_ = 0;       ///< in the runtime, as far as it can be told
+  bool decodes_;                      ///< a step at a time, from a cache
+  std::vector<bool> is_requantised_;  ///< by node
+  std::vector<Guess> guesses_;        ///< by source value
+  double model_time_ = 0;             ///< in the runtime, as far as it can be told
 };
 
 }  // namespace mortar::fast_cpu

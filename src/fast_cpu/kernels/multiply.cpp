@@ -17,6 +17,11 @@ constexpr int tile_rows(int vectors) {
   return vectors == 2 ? 6 : 4;
 }
 
+/// With 16 registers a depth is so few instructions that the loop's own would slow it down.
+constexpr int depths_at_once(int rows, int vectors) {
+  return HWY_TARGET == HWY_AVX2 && rows * vectors == 12 ? 2 : 1;
+}
+
 /// One panel of weights, or as much of its depth as stays in the cache while all rows pass.
 struct Block {
   const float* weights = nullptr;
@@ -35,6 +40,11 @@ struct Block {
 struct Fetcher {
   const char* next = nullptr;
   Index step = 0;  ///< in bytes
+
+  HWY_INLINE void fetch() {
+    __builtin_prefetch(next, 0, 2);
+    next += step;
+  }
 };
 
 /// False if they are all padding.
@@ -68,6 +78,22 @@ HWY_INLINE Vector repeat(const float* from) {
 }
 
 template <int rows, int vectors, int depths>
+HWY_INLINE void add_products(const float* const (&runs)[rows], Index k, const float* weights,
+                             Vector (&sums)[rows * vectors]) {
+  Vector right[vectors];
+  MORTAR_UNROLL
+  for (int v = 0; v < vectors; ++v) right[v] = load(weights + v * lanes);
+  MORTAR_UNROLL
+  for (int r = 0; r < rows; ++r) {
+    const Vector left = repeat<depths>(runs[r] + k);
+    MORTAR_UNROLL
+    for (int v = 0; v < vectors; ++v) {
+      sums[r * vectors + v] = hn::MulAdd(left, right[v], sums[r * vectors + v]);
+    }
+  }
+}
+
+template <int rows, int vectors, int depths>
 HWY_INLINE void accumulate(const Product& product, const Block& block, Index row, Fetcher& fetcher,
                            Vector (&sums)[rows * vectors]) {
   const float* weights = block.weights;
@@ -78,21 +104,18 @@ HWY_INLINE void accumulate(const Product& product, const Block& block, Index row
       continue;
     }
     const Index end = product.run_offset + block.run.end;
-    for (Index k = product.run_offset + block.run.begin; k < end; k += depths) {
-      Vector right[vectors];
+    Index k = product.run_offset + block.run.begin;
+    constexpr int unrolled = depths_at_once(rows, vectors);
+    for (; unrolled > 1 && k + unrolled <= end; k += unrolled) {
+      fetcher.fetch();
       MORTAR_UNROLL
-      for (int v = 0; v < vectors; ++v) right[v] = load(weights + v * lanes);
-      weights += vectors * lanes;
-      __builtin_prefetch(fetcher.next, 0, 2);
-      fetcher.next += fetcher.step;
-      MORTAR_UNROLL
-      for (int r = 0; r < rows; ++r) {
-        const Vector left = repeat<depths>(runs[r] + k);
-        MORTAR_UNROLL
-        for (int v = 0; v < vectors; ++v) {
-          sums[r * vectors + v] = hn::MulAdd(left, right[v], sums[r * vectors + v]);
-        }
+      for (int at = 0; at < unrolled; ++at, weights += vectors * lanes) {
+        add_products<rows, vectors, 1>(runs, k + at, weights, sums);
       }
+    }
+    for (; k < end; k += depths, weights += vectors * lanes) {
+      if (unrolled == 1) fetcher.fetch();
+      add_products<rows, vectors, depths>(runs, k, weights, sums);
     }
   }
 }
@@ -220,10 +243,11 @@ HWY_NOINLINE void multiply_rows(const Product& product, const Block& block, Inde
   Fetcher fetcher{reinterpret_cast<const char*>(block.weights)};
   if (row == 0 && rows <= product.rows && block.upcoming_size > 0) {
     constexpr Index line = 64;
-    const Index steps =
-        product.rows / rows * block.taps.size() * block.run.size() / (paired ? 2 : 1);
+    const Index steps = product.rows / rows * block.taps.size() * block.run.size() /
+                        (paired ? 2 : depths_at_once(rows, vectors));
     const Index bytes = block.upcoming_size * Index{sizeof(float)};
-    fetcher = {reinterpret_cast<const char*>(block.upcoming), std::min(bytes / steps, line)};
+    fetcher = {reinterpret_cast<const char*>(block.upcoming),
+               std::min(bytes / std::max<Index>(steps, 1), line)};
   }
   for (; row + rows <= product.rows; row += rows) {
     multiply_tile<rows, vectors, paired>(product, block, row, fetcher);
@@ -253,7 +277,8 @@ Index panel_vectors(Index vectors) {
     if (vectors % 4 == 0) return 4;
     return vectors % 3 == 0 || (vectors % 3 == 2 && vectors % 4 != 3) ? 3 : 4;
   }
-  return vectors % 2 == 1 && vectors % 3 != 1 ? 3 : 2;
+  // Three need the fewest loads for each product.
+  return vectors % 3 == 1 && vectors < 12 ? 2 : 3;
 }
 
 }  // namespace

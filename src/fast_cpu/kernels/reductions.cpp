@@ -57,8 +57,6 @@ HWY_INLINE float exponentiate_row(const float* input, float* output, Index colum
   const Vector maximum = row_maximum(input, columns);
   Vector sum = zero();
   for_each_vector(columns, [&](Index at, Index count) MORTAR_LAMBDA {
-    // The results may be far from the cache, and the next row's lie a row ahead.
-    if (keeps_denormals) __builtin_prefetch(output + at + columns, 1, 2);
     const Vector below = hn::Sub(load(input + at, count), maximum);
     Vector value = keeps_denormals ? exp(below) : exp_or_zero(below);
     if (count < lanes) value = hn::IfThenElseZero(hn::FirstN(floats, count), value);

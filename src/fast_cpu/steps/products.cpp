@@ -50,7 +50,7 @@ void Products::plan_work() {
   parts = matrices_ < enough_matrices ? std::max<Index>(queries_ / (2 * block_), 1) : 1;
   if (parts > 1) band = 1;
   scratch = padded(keys_);
-  if (has_softmax_) scratch += padded(values_) + block_ * (pitch_for(keys_.columns) + 1);
+  if (has_values_) scratch += padded(values_) + block_ * (pitch_for(keys_.columns) + 1);
 }
 
 Products* Products::making(Planner& planner, const Tensor& scores) {
@@ -101,7 +101,6 @@ bool Products::absorb_softmax(bool zeroes_nan) {
   if (has_softmax_) return false;
   has_softmax_ = true;
   zeroes_nan_ = zeroes_nan;
-  plan_work();
   return true;
 }
 
@@ -166,8 +165,7 @@ void Products::attend(const Call& call, Index matrix, Range queries) const {
       call.output.data() + output_.start(matrix) + queries.begin * output_.row_stride(),
       output_.row_stride()};
   float* values = call.scratch + padded(keys_);
-  const Target scores =
-      has_softmax_ ? Target{values + padded(values_), pitch_for(columns)} : output;
+  const Target scores = has_values_ ? Target{values + padded(values_), pitch_for(columns)} : output;
   // A mask that is simply added costs the product nothing.
   const bool adds_mask = !adjustments_.empty() &&
                          adjustments_[0].kind == Adjustment::Kind::arithmetic &&
@@ -182,7 +180,8 @@ void Products::attend(const Call& call, Index matrix, Range queries) const {
        .residual = adds_mask ? rows_of<float>(call, adjustments_[0].input, matrix, queries.begin)
                              : Source(),
        .epilogue = epilogue_,
-       .output = scores});
+       .output = scores,
+       .is_far = !has_values_});
   for (const Adjustment& adjustment : std::span(adjustments_).subspan(adds_mask ? 1 : 0)) {
     adjust(call, adjustment, matrix, queries, scores);
   }

@@ -4,14 +4,32 @@
 
 namespace mortar::fast_cpu {
 
-/// Works on each weight alone, and so on the panels as they are packed.
+// It works on each weight alone, and so on the panels as they are packed.
+template <typename Place>
+void WinogradFilters::transform(Index group, Index column, Index segment,
+                                const Place& place) const {
+  const auto& [kernels, weights, packed] = layer_;
+  const Panels panel = packed.panels.at(column);
+  const Index size = weights.inputs * (panel.size / panel.depth);
+  std::array<const float*, 9> taps{};
+  for (Index at = 0; at < scheme_.taps * (scheme_.is_square ? scheme_.taps : 1); ++at) {
+    const Index tap = (segment / stride_ * scheme_.taps + at) * stride_ + segment % stride_;
+    if (tap < size_) taps[at] = packed.matrix(group) + column * panel.depth + tap * size;
+  }
+  std::array<float*, 36> planes{};
+  for (Index plane = 0; plane < planes_; ++plane) {
+    if (segment < segments(plane)) planes[plane] = place(plane) + segment * size;
+  }
+  kernels.winograd_filters(scheme_, taps.data(), planes.data(), size);
+}
+
 class WinogradFilters::Transform final : public Step {
  public:
   explicit Transform(const WinogradFilters& filters)
       : Step({filters.floats()}),
         filters_(filters),
-        panels_(filters.layer_.packed.panels),
-        panel_count_(divide_up(panels_.columns, panels_.width)) {
+        width_(filters.layer_.packed.panels.width),
+        panel_count_(divide_up(filters.layer_.packed.panels.columns, width_)) {
     const Index pieces = filters.layer_.weights.groups * panel_count_ * filters.segments_;
     number_work(pieces, filters.floats() / pieces);
   }
@@ -19,38 +37,29 @@ class WinogradFilters::Transform final : public Step {
   void run(const Call& call) const override {
     for (Index piece = call.rows.begin; piece < call.rows.end; ++piece) {
       const Index panel = piece / filters_.segments_;
-      transform(panel / panel_count_, panel % panel_count_ * panels_.width,
-                piece % filters_.segments_, call.output.data());
+      const Index group = panel / panel_count_;
+      const Index column = panel % panel_count_ * width_;
+      filters_.transform(group, column, piece % filters_.segments_, [&](Index plane) {
+        return call.output.data() + filters_.offset(group, plane) +
+               column * filters_.panels(plane).depth;
+      });
     }
   }
 
  private:
-  void transform(Index group, Index column, Index segment, float* result) const {
-    const auto& [kernels, weights, packed] = filters_.layer_;
-    const WinogradScheme& scheme = filters_.scheme_;
-    const Index width = std::min(panels_.width, panels_.size / panels_.depth - column);
-    const Index size = weights.inputs * width;
-    const Index stride = filters_.stride_;
-    std::array<const float*, 9> taps{};
-    for (Index at = 0; at < scheme.taps * (scheme.is_square ? scheme.taps : 1); ++at) {
-      const Index tap = (segment / stride * scheme.taps + at) * stride + segment % stride;
-      if (tap < filters_.size_)
-        taps[at] = packed.matrix(group) + column * panels_.depth + tap * size;
-    }
-    std::array<float*, 36> planes{};
-    for (Index plane = 0; plane < filters_.planes_; ++plane) {
-      const Index segments = filters_.segments(plane);
-      if (segment >= segments) continue;
-      planes[plane] = result + filters_.offset(group, plane) + column * segments * weights.inputs +
-                      segment * size;
-    }
-    kernels.winograd_filters(scheme, taps.data(), planes.data(), size);
-  }
-
   WinogradFilters filters_;
-  const Panels& panels_;
+  Index width_;
   Index panel_count_;
 };
+
+Index WinogradFilters::panel_pitch() const { return plane_pitch(panels(0).at(0).size); }
+
+void WinogradFilters::make_panel(Index group, Index column, float* result) const {
+  const Target planes{result, panel_pitch()};
+  for (Index segment = 0; segment < segments_; ++segment) {
+    transform(group, column, segment, [&](Index plane) { return planes.row(plane); });
+  }
+}
 
 WinogradFilters::WinogradFilters(const Layer& layer, const WinogradScheme& scheme, Index size,
                                  Index stride)

@@ -14,8 +14,11 @@ class WinogradFilters {
   /// Segments that start at neighbouring taps follow each other.
   static WinogradFilters linear(const Layer& layer, Index size, Index stride, Index taps);
 
-  /// Adds the step that makes them.
+  /// Adds the step that makes them all.
   Tensor plan(Planner& planner) const;
+  /// Makes one panel of one group alone, with its planes `panel_pitch()` apart.
+  void make_panel(Index group, Index column, float* result) const;
+  Index panel_pitch() const;
 
   Index planes() const { return planes_; }
   Index segments(Index plane) const { return plane + 1 < planes_ ? segments_ : last_segments_; }
@@ -26,6 +29,10 @@ class WinogradFilters {
  private:
   class Transform;
   WinogradFilters(const Layer& layer, const WinogradScheme& scheme, Index size, Index stride);
+
+  /// `place` is told a plane, and says where that plane's panel starts.
+  template <typename Place>
+  void transform(Index group, Index column, Index segment, const Place& place) const;
 
   Layer layer_;
   WinogradScheme scheme_;

@@ -16,13 +16,20 @@ Index segment_taps(Index size, Index stride) {
   return taps <= 5 ? taps : sequence_tile;
 }
 
-/// Its inputs are the sequence, the filters and any residual.
+/// A short sequence uses each filter for one band, which therefore makes the filters as it goes.
+bool is_short(const Geometry& geometry) {
+  constexpr Index most_outputs = 16 * whole_tiles;
+  return geometry.batch * geometry.down.output <= most_outputs;
+}
+
+/// Its inputs are the sequence, the filters unless it is short, and any residual.
 class SequenceWinograd final : public DirectConvolution {
  public:
   SequenceWinograd(const Layer& layer, const Geometry& geometry, const WinogradFilters& filters)
       : DirectConvolution(layer, geometry, false),
         filters_(filters),
         along_(geometry.down),
+        is_short_(is_short(geometry)),
         taps_(segment_taps(along_.size, along_.stride)),
         cycle_(sequence_tile * along_.dilation),
         later_cycles_((filters.segments(0) - 1) / along_.stride),
@@ -33,14 +40,17 @@ class SequenceWinograd final : public DirectConvolution {
     const Index wanted_cycles = divide_up((stays ? 1 : 2) * whole_tiles, along_.dilation);
     const Index cycles = divide_up(along_.output, cycle_);
     period = along_.output;
-    band = (cycles < 2 * wanted_cycles ? cycles : wanted_cycles) * cycle_;
+    band = (is_short_ || cycles < 2 * wanted_cycles ? cycles : wanted_cycles) * cycle_;
     tiles_ = band / sequence_tile;
     cost += 2.0 * dims[0] * cycles * along_.dilation * weight_floats;
 
-    // Few bands cannot keep the threads busy, so they are shared out by groups or panels as well.
+    // Few bands cannot keep the threads busy, so they are shared out by panels as well.
     const Panels& panels = packed_.panels;
-    const Index units = weights_.groups > 1 ? 1 : divide_up(panels.columns, 2 * panels.width);
-    parts = std::clamp<Index>(8 / std::max<Index>(band_count(), 1), 1, units);
+    const Index units = weights_.groups > 1 ? 1 : divide_up(panels.columns, panels.width);
+    streams = !is_short_;
+    parts = is_short_
+                ? units
+                : std::clamp<Index>(8 / std::max<Index>(band_count(), 1), 1, divide_up(units, 2));
     columns_per_part_ = divide_up(divide_up(panels.columns, panels.width), parts) * panels.width;
     parts = divide_up(panels.columns, columns_per_part_);
 
@@ -48,9 +58,11 @@ class SequenceWinograd final : public DirectConvolution {
     tables_ = scratch;
     planes_ = tables_ + round_up(pointers * floats_per_pointer + tiles_, floats_per_line);
     scratch = planes_ + filters.planes() * (input_plane() + plane_pitch(tiles_ * output_pitch_));
+    if (is_short_) scratch += filters.planes() * filters.panel_pitch();
   }
 
   std::optional<Range> input_rows(Index input, Range wanted) const override {
+    if (is_short_) return std::nullopt;
     if (input != 0) return input == 1 ? std::nullopt : std::optional(wanted);
     const auto input_row = [&](Index row, Index beyond) {
       const Index start = along_.source(row % along_.output / cycle_ * cycle_, 0);
@@ -86,11 +98,14 @@ class SequenceWinograd final : public DirectConvolution {
     const Target inputs{call.scratch + planes_, input_plane()};
     const Target outputs{inputs.row(filters_.planes()), plane_pitch(tiles_ * output_pitch_)};
     auto* sources = reinterpret_cast<const float**>(call.scratch + tables_);
-    list_padded_rows(call.inputs[0], member * along_.input, along_.input, along_.source(first, 0),
-                     1, reach(cycles), packed_.zeros.data(), sources);
-    kernels_.sequence_input({taps_, cycles + later_cycles_, along_.dilation, along_.stride,
-                             geometry_.channels, input_pitch_, inputs},
-                            sources);
+    // The parts of a short sequence's one band share its inputs.
+    if (!is_short_ || std::exchange(call.memo, member) != member) {
+      list_padded_rows(call.inputs[0], member * along_.input, along_.input, along_.source(first, 0),
+                       1, reach(cycles), packed_.zeros.data(), sources);
+      kernels_.sequence_input({taps_, cycles + later_cycles_, along_.dilation, along_.stride,
+                               geometry_.channels, input_pitch_, inputs},
+                              sources);
+    }
 
     const float** runs = sources + reach(cycles);
     for (Index segment = 0; segment < filters_.segments(0); ++segment) {
@@ -116,22 +131,47 @@ class SequenceWinograd final : public DirectConvolution {
 
   void multiply(const Call& call, const float* const* runs, Index tiles, Range columns,
                 Target inputs, Target outputs) const {
-    const float* filters = call.inputs[1].data();
     for (Index group = 0; group < weights_.groups; ++group) {
-      for (Index plane = 0; plane < filters_.planes(); ++plane) {
-        const Panels panels = filters_.panels(plane);
-        kernels_.multiply(
-            {.rows = tiles,
-             .runs = runs,
-             .taps = filters_.segments(plane),
-             .run_offset = plane * inputs.pitch + group * weights_.inputs,
-             .weights = filters + filters_.offset(group, plane),
-             .ahead = {filters + filters_.offset(group, plane + 1), filters + filters_.floats()},
-             .panels = panels,
-             .columns = columns,
-             .output = {outputs.row(plane) + group * panels.columns, output_pitch_}});
+      const auto product_in = [&](Index plane) {
+        return Product{
+            .rows = tiles,
+            .runs = runs,
+            .taps = filters_.segments(plane),
+            .run_offset = plane * inputs.pitch + group * weights_.inputs,
+            .panels = filters_.panels(plane),
+            .columns = columns,
+            .output = {outputs.row(plane) + group * packed_.panels.columns, output_pitch_}};
+      };
+      for (Index plane = 0; !is_short_ && plane < filters_.planes(); ++plane) {
+        const float* filters = call.inputs[1].data();
+        Product product = product_in(plane);
+        product.weights = filters + filters_.offset(group, plane);
+        product.ahead = {filters + filters_.offset(group, plane + 1), filters + filters_.floats()};
+        kernels_.multiply(product);
+      }
+      for (Index column = columns.begin; is_short_ && column < columns.end;
+           column += packed_.panels.width) {
+        const Target filters{outputs.row(filters_.planes()), filters_.panel_pitch()};
+        filters_.make_panel(group, column, filters.data);
+        for (Index plane = 0; plane < filters_.planes(); ++plane) {
+          Product product = product_in(plane);
+          product.weights = filters.row(plane);
+          product.panels = product.panels.at(column);
+          product.ahead = next_filters(group, column, plane * product.panels.size);
+          product.columns = {0, product.panels.columns};
+          product.output.data += column;
+          kernels_.multiply(product);
+        }
       }
     }
+  }
+
+  /// The packed filters after a panel's, from `skipped` floats on, as far as another panel's go.
+  std::span<const float> next_filters(Index group, Index column, Index skipped) const {
+    const Index size = packed_.panels.at(column).size;
+    const Index start = group * packed_.matrix_pitch + column * packed_.panels.depth + size;
+    const Index end = std::min(start + size, packed_.floats());
+    return {packed_.matrix(0) + std::min(start + skipped, end), packed_.matrix(0) + end};
   }
 
   void finish(const Call& call, Index member, Index first, Range wanted, const SequenceTiles& tiles,
@@ -170,6 +210,7 @@ class SequenceWinograd final : public DirectConvolution {
 
   WinogradFilters filters_;
   Sweep along_;
+  bool is_short_;
   Index taps_;
   Index cycle_;         ///< outputs, which one tile for each step of the dilation cover
   Index later_cycles_;  ///< that the last segment reads ahead
@@ -213,7 +254,9 @@ std::optional<Tensor> convolve_sequence_tiles(Planner& planner, const Layer& lay
   if (share * outputs > 0.9 * along.output) return std::nullopt;
   const auto filters = WinogradFilters::linear(layer, along.size, along.stride,
                                                segment_taps(along.size, along.stride));
-  return planner.add<SequenceWinograd>({input, filters.plan(planner)}, layer, geometry, filters);
+  Tensors inputs{input};
+  if (!is_short(geometry)) inputs.push_back(filters.plan(planner));
+  return planner.add<SequenceWinograd>(inputs, layer, geometry, filters);
 }
 
 }  // namespace mortar::fast_cpu
