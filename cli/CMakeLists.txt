@@ -8,7 +8,7 @@ find_package(nlohmann_json REQUIRED)
 
 # Every command, behind the one function of entry.hpp, for any program that ships them.
 add_library(mortar_commands STATIC
-  bench.cpp compare.cpp completions.cpp doctor.cpp fetch.cpp inspect.cpp run.cpp
+  bench.cpp compare.cpp completions.cpp doctor.cpp explain.cpp fetch.cpp inspect.cpp run.cpp
   convert.cpp entry.cpp inputs.cpp json.cpp json_input.cpp model_command.cpp profile.cpp
   progress.cpp session_flags.cpp terminal.cpp value_json.cpp
   $<TARGET_OBJECTS:mortar_support>)

@@ -30,7 +30,8 @@ mortar_add_library(mortar mortar
   value/compare.cpp value/device.cpp value/dlpack.cpp value/element_type.cpp
   value/native_memory.cpp value/native_value.cpp value/npy.cpp value/npy_header.cpp value/pb.cpp
   value/print.cpp value/random.cpp value/shape.cpp value/tensor.cpp value/tensor_proto.cpp
-  value/value.cpp)
+  value/value.cpp
+  session/explanation.cpp session/fast_cpu_account.cpp)
 target_sources(mortar PRIVATE $<TARGET_OBJECTS:mortar_support>)
 target_link_libraries(mortar
   PRIVATE $<BUILD_INTERFACE:Ort::headers> Threads::Threads ${CMAKE_DL_LIBS})

@@ -93,6 +93,7 @@ mortar_add_kernels(portable HWY_COMPILE_ONLY_SCALAR)
 set_target_properties(mortar_fast_cpu_portable PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_library(mortar_fast_cpu MODULE
+  plugin/account.cpp
   plugin/compute.cpp
   plugin/factory.cpp
   plugin/initializers.cpp

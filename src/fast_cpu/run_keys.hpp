@@ -10,6 +10,9 @@ constexpr const char* run_name_key = "ep.mortarfastcpu.run_name";
 /// A dynamic option of the session, which stops the runs in progress that have its value as name.
 constexpr const char* stop_run_key = "ep.mortarfastcpu.stop_run";
 
+/// The provider's option flush_denormals, as the entry of a session that may not name the provider.
+constexpr const char* flush_denormals_key = "ep.mortarfastcpu.flush_denormals";
+
 /// The runtime's own request to give memory back after a run.
 constexpr const char* shrink_key = "memory.enable_memory_arena_shrinkage";
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "fast_cpu/run_keys.hpp"
 #include "support/text.hpp"
 
 namespace mortar::ocr {
@@ -10,11 +11,23 @@ namespace {
 
 using detail::fail;
 
+/// PP-OCR's weights hold many denormals, which are very slow on Intel's processors. The session's
+/// own flush_denormals would change its threads, and what other providers compute.
+void flush_denormals_in_fast_cpu(SessionOptions& options) {
+  if (!options.runtime) options.runtime = Runtime::load();
+  const bool user_chose = std::ranges::any_of(options.providers, [](const Provider& provider) {
+    return provider.options.contains("flush_denormals");
+  });
+  if (!user_chose && options.runtime->supports(Feature::fast_cpu))
+    options.config.emplace(fast_cpu::flush_denormals_key, "1");
+}
+
 Session load(const Model& model, const std::string& role, SessionOptions options) {
   if (model.empty()) fail(ErrorCode::not_found, "the models include no ", role);
   if (options.threads == 0) options.threads = 1;
   // The runtime would keep a plan for every size of image that it ever saw.
   options.memory_pattern = false;
+  flush_denormals_in_fast_cpu(options);
   if (model.bytes.empty()) return Session(model.path, options);
   if (options.name.empty()) options.name = "the " + role;
   options.borrow_model_bytes = false;

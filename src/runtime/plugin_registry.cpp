@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/environment.hpp"
+#include "runtime/shared_library.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "support/windows.hpp"
@@ -52,6 +53,11 @@ std::vector<std::string> PluginRegistry::add(const std::filesystem::path& librar
     if (std::ranges::count(before, device) == 0 && std::ranges::count(providers, provider) == 0) {
       providers.push_back(provider);
     }
+  }
+  // Of two copies, sessions get the first.
+  if (std::ranges::count(providers, fast_cpu::provider_name) > 0 && listen_to_fast_cpu == nullptr) {
+    listen_to_fast_cpu =
+        SharedLibrary(spelt_for_runtime(path)).find<fast_cpu::Listen>(fast_cpu::listen_symbol);
   }
   return providers;
 }

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <map>
 #include <mutex>
 #include <set>
 #include <string>
 #include <vector>
+
+#include "fast_cpu/listener.hpp"
 
 struct OrtEpDevice;
 
@@ -23,6 +26,9 @@ class PluginRegistry {
   /// is given and free.
   std::vector<std::string> add(const std::filesystem::path& library, std::string_view wanted = {});
   std::vector<const OrtEpDevice*> devices();
+
+  /// Null until the library of fast-cpu is added.
+  std::atomic<fast_cpu::Listen*> listen_to_fast_cpu = nullptr;
 
  private:
   std::vector<const OrtEpDevice*> list_devices() const;

@@ -80,7 +80,7 @@ class Loader {
         const State session = open_checked();
         saved.keep();
         session->report.fallbacks = fallbacks_;
-        explain_fast_cpu(session->report);
+        explain_fast_cpu(*session);
         for (const Fallback& skipped : fallbacks_) warn(to_string(skipped));
         return session;
       } catch (const ProviderFailure& failure) {
@@ -260,14 +260,15 @@ class Loader {
     return session;
   }
 
-  void explain_fast_cpu(Report& report) const {
+  void explain_fast_cpu(SessionState& session) const {
+    Report& report = session.report;
     const auto use = std::ranges::find(report.providers, "fast-cpu", &ProviderUse::name);
     if (use == report.providers.end()) {
       report.why_not_fast_cpu =
           !why_not_fast_cpu_.empty() ? why_not_fast_cpu_ : "other providers were asked for";
-    } else if (use->nodes == 0) {
-      report.providers.erase(use);
-      report.why_not_fast_cpu = "it runs no part of this model faster";
+    } else {
+      report.why_not_fast_cpu = why_fast_cpu_is_idle(session);
+      if (!report.why_not_fast_cpu.empty()) report.providers.erase(use);
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include "model/interface.hpp"
 #include "session/backend_limits.hpp"
+#include "session/fast_cpu_account.hpp"
 #include "session/native_options.hpp"
 #include "session/placement.hpp"
 #include "session/shared_weights.hpp"
@@ -41,6 +42,7 @@ void load(SessionState& session, const ModelSource& model, OrtSessionOptions* na
     env.check(env.api.SetOptimizedModelFilePath(native, path.c_str()));
   }
   const FlushDenormals mode(session.options.flush_denormals);
+  const ListenToFastCpu listening(session);
   OrtSession* created = nullptr;
   OrtStatus* status = create(session, model, native, &created);
   session.handle = {created, {env.api.ReleaseSession}};

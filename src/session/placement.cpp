@@ -45,6 +45,22 @@ void report_providers(SessionState& session) {
   if (any_placed) uses = std::move(counted);
 }
 
+std::vector<PlacedPart> placed_parts(const SessionState& session) {
+  const Environment& env = session.env;
+  std::vector<PlacedPart> parts;
+  if (!env.supports(Feature::node_placement)) return parts;
+  for_each_placement(session, [&](const std::string& provider, auto nodes) {
+    OperatorCounts operators;
+    for (const OrtEpAssignedNode* node : nodes) {
+      const std::string domain = env.get<const char*>(env.api.EpAssignedNode_GetDomain, node);
+      const auto* type = env.get<const char*>(env.api.EpAssignedNode_GetOperatorType, node);
+      ++operators[domain.empty() || domain == "ai.onnx" ? type : domain + "::" + type];
+    }
+    parts.push_back({provider, std::move(operators)});
+  });
+  return parts;
+}
+
 std::map<std::string, std::size_t> operators_on(const SessionState& session,
                                                 std::string_view provider) {
   std::map<std::string, std::size_t> operators;

@@ -63,6 +63,8 @@ struct SessionState : std::enable_shared_from_this<SessionState> {
   /// Read from the file, for another backend. ONNX Runtime is asked when it is wanted.
   std::optional<ModelMetadata> metadata;
   Report report;
+  /// Null unless fast-cpu is among the providers and has given one.
+  std::shared_ptr<const struct FastCpuAccount> fast_cpu_account;
 
   bool accelerated = false;
   bool concurrent = true;

@@ -41,7 +41,9 @@ def read_until(screen, text):
     return seen
 
 
-@pytest.mark.parametrize("command", ["inspect", "run", "bench", "compare", "doctor", "fetch"])
+@pytest.mark.parametrize(
+    "command", ["inspect", "run", "bench", "compare", "explain", "doctor", "fetch"]
+)
 def test_help(mortar, command):
     assert f"\n  {command} " in mortar("--help").stdout
     text = mortar(command, "--help").stdout

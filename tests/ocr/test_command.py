@@ -184,3 +184,15 @@ def test_a_terminal_shows_progress(read):
     os.close(theirs)
     assert b"pages" in os.read(ours, 65536)
     os.close(ours)
+
+
+@pytest.mark.parametrize(
+    ("flags", "flushes"),
+    [([], True), (["-p", "fast-cpu"], True), (["-p", "fast-cpu:flush_denormals=0"], False)],
+)
+def test_fast_cpu_flushes_denormals_unless_told_not_to(mortar, assets, tmp_path, flags, flushes):
+    Image.new("L", (32, 32), 255).save(tmp_path / "blank.png")
+    command = ["ocr", tmp_path / "blank.png", "--models", assets / "ocr-v4", *flags]
+    log = mortar(*command, env={"MORTAR_LOG": "info"}).stderr
+    claims = [line for line in log.splitlines() if "] takes " in line]
+    assert claims and all(line.endswith("flushing denormals") == flushes for line in claims)

@@ -10,6 +10,8 @@ target_compile_definitions(providers_test PRIVATE
   "MORTAR_FAULTY_PROVIDER=\"$<TARGET_FILE:faulty_provider>\"")
 add_dependencies(providers_test faulty_provider)
 
+target_sources(providers_test PRIVATE why_not_fast_cpu_test.cpp)
+
 # The rest needs Intel's plug-in, SwiftShader and stand-ins for CUDA, all for Linux x64.
 if(CMAKE_CROSSCOMPILING)
   return()

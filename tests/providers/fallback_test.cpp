@@ -140,7 +140,7 @@ TEST(FastCpu, IsTheDefaultAndTheReportSaysWhyNot) {
   EXPECT_THAT(placement(load(convolution_model(), {.providers = {Cuda{}}, .fallback = true})),
               ElementsAre("fast-cpu=2", "cpu=0"));
   EXPECT_THAT(placement(load(convolution_model(), {.providers = {Cpu{}}})), ElementsAre("cpu=2"));
-  EXPECT_THAT(why_not(counting_model(), {}), HasSubstr("no part of this model"));
+  EXPECT_THAT(why_not(counting_model(), {}), HasSubstr("does not have this operator (1 Loop)"));
 
   const Runtime old = Runtime::load(asset("ort-1-20"));
   EXPECT_THAT(why_not(convolution_model(), {.runtime = old}), HasSubstr("1.23"));

@@ -76,6 +76,20 @@ def test_a_forked_child_can_use_drop_and_make_sessions(script, threads):
     assert script(code) == "True"
 
 
+def test_a_forked_child_hears_why_fast_cpu_leaves_its_model(script):
+    code = """
+        import multiprocessing, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)  # of forking with threads
+        def why_not(model):
+            return mortar.Session(model).report.why_not_fast_cpu
+        before = why_not("add.onnx")
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            same, other = pool.map(why_not, ["add.onnx", "count.onnx"])
+        print(same == before, "1 Loop" in other)
+    """
+    assert script(code) == "True True"
+
+
 def test_a_spawned_worker_takes_a_pickled_session(script):
     code = """
         import multiprocessing

@@ -44,6 +44,13 @@ def test_describes_the_model_and_where_it_runs(model_folder):
     assert "x: float32[n,16,24,24]" in repr(session)
 
 
+def test_says_why_fast_cpu_leaves_a_model_that_it_can_be_made_to_take():
+    assert "no faster than in the runtime (1 Add)" in mortar.Session(ADD).report.why_not_fast_cpu
+    for provider in ["fast-cpu:parts=all", ("fast-cpu", {"parts": "all"})]:
+        report = mortar.Session(ADD, providers=[provider]).report
+        assert (report.providers, report.why_not_fast_cpu) == ({"fast-cpu": 1, "cpu": 0}, None)
+
+
 def test_verification_takes_samples_and_a_tolerance():
     exact = mortar.Verification([{"x": IMAGES * 1000}], tolerance=0)
     with pytest.raises(mortar.ProviderError, match="verification"):

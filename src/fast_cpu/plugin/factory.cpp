@@ -1,4 +1,4 @@
-// The library's two entry points, and the factory that offers the provider for the CPU.
+// The runtime's two entry points, and the factory that offers the provider for the CPU.
 
 #include "fast_cpu/kernels/dispatch.hpp"
 #include "fast_cpu/plugin/provider.hpp"

@@ -1,5 +1,7 @@
 #include "fast_cpu/plugin/provider.hpp"
 
+#include <algorithm>
+
 #include "fast_cpu/graph/importer.hpp"
 #include "fast_cpu/graph/partition.hpp"
 #include "fast_cpu/graph/passes.hpp"
@@ -10,11 +12,29 @@
 
 namespace mortar::fast_cpu {
 
+namespace {
+
+/// ONNX Runtime 1.23 names no body's parent. A body that reads nothing from outside then passes
+/// for a whole model, and can be run as one.
+bool is_body(Runtime ort, const OrtGraph* graph) {
+  if (ort.get<const OrtNode*>(ort->Graph_GetParentNode, graph) != nullptr) return true;
+  const auto is_outer = [&](const OrtValueInfo* value) {
+    return value != nullptr && ort.get<bool>(ort->ValueInfo_IsFromOuterScope, value);
+  };
+  return std::ranges::any_of(ort.nodes_of(graph), [&](const OrtNode* node) {
+    return std::ranges::any_of(
+        ort.list<OrtValueInfo>(ort->Node_GetNumInputs, ort->Node_GetInputs, node), is_outer);
+  });
+}
+
+}  // namespace
+
 Provider::Provider(Runtime runtime, const OrtSessionOptions* options, const OrtLogger* logger)
     : OrtEp{},
       ort_(runtime),
       log_(runtime, logger),
       settings_(read_settings(runtime, options)),
+      account_(runtime, log_),
       workspaces_(std::make_shared<WorkspacePool>()) {
   ort_version_supported = api_version;
   GetName = [](const OrtEp*) noexcept { return provider_name; };
@@ -38,15 +58,16 @@ Provider::Provider(Runtime runtime, const OrtSessionOptions* options, const OrtL
 }
 
 void Provider::claim(const OrtGraph* graph, OrtEpGraphSupportInfo* support) {
+  // The bodies of loops and branches stay with the runtime, and are counted with their model.
+  if (is_body(ort_, graph)) return;
   if (settings_.kernels == nullptr) {
-    log_.write(ORT_LOGGING_LEVEL_INFO, "takes no nodes: this processor has neither AVX2 nor NEON");
+    account_.offered(graph, std::vector<std::string>(ort_.nodes_of(graph).size(),
+                                                     "this processor has neither AVX2 nor NEON"));
     return;
   }
-  // The bodies of loops and branches stay with the runtime.
-  if (ort_.get<const OrtNode*>(ort_->Graph_GetParentNode, graph) != nullptr) return;
 
   const auto [source, handles] = read_graph(ort_, graph);
-  const std::vector<Part> parts = choose_parts(source, settings_.taking).parts;
+  const auto [parts, reasons] = choose_parts(source, settings_.taking);
   const OrtNodeFusionOptions options{.ort_version_supported = api_version,
                                      .drop_constant_initializers = true};
   std::size_t taken = 0;
@@ -57,10 +78,12 @@ void Provider::claim(const OrtGraph* graph, OrtEpGraphSupportInfo* support) {
                                                                    nodes.size(), &options));
     taken += nodes.size();
   }
-  log_.write(ORT_LOGGING_LEVEL_INFO, "takes " + std::to_string(taken) + " of " +
-                                         std::to_string(handles.size()) + " nodes in " +
-                                         std::to_string(parts.size()) + " parts, with " +
-                                         std::string(settings_.kernels->name) + " kernels");
+  log_.write(ORT_LOGGING_LEVEL_INFO,
+             "takes " + std::to_string(taken) + " of " + std::to_string(handles.size()) +
+                 " nodes in " + std::to_string(parts.size()) + " parts, with " +
+                 std::string(settings_.kernels->name) + " kernels" +
+                 (settings_.flushes_denormals ? ", flushing denormals" : ""));
+  account_.offered(graph, reasons);
 }
 
 void Provider::compile(const OrtGraph** graphs, const OrtNode** fused, std::size_t count,
@@ -74,6 +97,7 @@ void Provider::compile(const OrtGraph** graphs, const OrtNode** fused, std::size
     parts.push_back(std::make_unique<CompiledPart>(ort_, log_, Program(std::move(graph), store),
                                                    workspaces_, settings_.flushes_denormals));
   }
+  account_.compiled(graphs, count);
   for (std::size_t at = 0; at < count; ++at) compiled[at] = parts[at].release();
   watch_runs();
 }

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "fast_cpu/plugin/account.hpp"
 #include "fast_cpu/plugin/named_runs.hpp"
 #include "fast_cpu/plugin/runtime.hpp"
 #include "fast_cpu/plugin/settings.hpp"
@@ -25,6 +26,7 @@ class Provider : public OrtEp {
   Runtime ort_;
   Log log_;
   Settings settings_;
+  Account account_;
   std::shared_ptr<WorkspacePool> workspaces_;
   NamedRuns runs_;
 };

@@ -18,7 +18,7 @@ class GraphReader {
   OfferedGraph read(const OrtGraph* graph, const OrtNode* fused) {
     const std::filesystem::path model = ort_.get<const ORTCHAR_T*>(ort_->Graph_GetModelPath, graph);
     folder_ = std::make_shared<std::filesystem::path>(model.parent_path());
-    result_.handles = list<OrtNode>(ort_->Graph_GetNumNodes, ort_->Graph_GetNodes, graph);
+    result_.handles = ort_.nodes_of(graph);
     result_.source.nodes.reserve(result_.handles.size());
     for (const OrtNode* node : result_.handles) {
       result_.source.nodes.push_back(read_node(node, fused == nullptr));
@@ -33,17 +33,10 @@ class GraphReader {
   }
 
  private:
-  template <typename Item, typename Count, typename Fill, typename Owner>
-  std::vector<const Item*> list(Count count, Fill fill, const Owner* owner) const {
-    std::vector<const Item*> items(ort_.get<std::size_t>(count, owner));
-    if (!items.empty()) ort_.check(fill(owner, items.data(), items.size()));
-    return items;
-  }
-
   template <typename Count, typename Fill, typename Owner>
   std::vector<Index> values(Count count, Fill fill, const Owner* owner) {
     std::vector<Index> positions;
-    for (const OrtValueInfo* info : list<OrtValueInfo>(count, fill, owner)) {
+    for (const OrtValueInfo* info : ort_.list<OrtValueInfo>(count, fill, owner)) {
       positions.push_back(info == nullptr ? unknown : position_of(info));
     }
     return positions;
@@ -99,7 +92,7 @@ class GraphReader {
     node.op += ort_.get<const char*>(ort_->Node_GetOperatorType, handle);
     if (!has_rule(node.op)) return node;
     for (const auto* attribute :
-         list<OrtOpAttr>(ort_->Node_GetNumAttributes, ort_->Node_GetAttributes, handle)) {
+         ort_.list<OrtOpAttr>(ort_->Node_GetNumAttributes, ort_->Node_GetAttributes, handle)) {
       if (auto content = read_attribute(attribute)) {
         node.attributes[ort_.get<const char*>(ort_->OpAttr_GetName, attribute)] =
             std::move(*content);

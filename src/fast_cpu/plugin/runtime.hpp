@@ -8,13 +8,14 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "fast_cpu/dims.hpp"
+#include "fast_cpu/listener.hpp"
 #include "fast_cpu/types.hpp"
 
 namespace mortar::fast_cpu {
 
-constexpr const char* provider_name = "MortarFastCpu";
 /// The first version that loads such providers. Nothing newer is called.
 constexpr std::uint32_t api_version = 23;
 
@@ -38,6 +39,18 @@ class Runtime {
     Result result{};
     check(getter(arguments..., &result));
     return result;
+  }
+
+  /// Calls a pair of functions that count and fill an array.
+  template <typename Item, typename Count, typename Fill, typename Owner>
+  std::vector<const Item*> list(Count count, Fill fill, const Owner* owner) const {
+    std::vector<const Item*> items(get<std::size_t>(count, owner));
+    if (!items.empty()) check(fill(owner, items.data(), items.size()));
+    return items;
+  }
+
+  std::vector<const OrtNode*> nodes_of(const OrtGraph* graph) const {
+    return list<OrtNode>(api_->Graph_GetNumNodes, api_->Graph_GetNodes, graph);
   }
 
   std::pair<Type, Dims> describe(const OrtTensorTypeAndShapeInfo* info) const {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "fast_cpu/kernels/dispatch.hpp"
+#include "fast_cpu/run_keys.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -38,8 +39,7 @@ Settings read_settings(Runtime runtime, const OrtSessionOptions* options) {
   const auto option = [&](const char* key) { return entry(runtime, options, key); };
   return {choose_kernels(option("ep.mortarfastcpu.isa")),
           choose_taking(option("ep.mortarfastcpu.parts")),
-          option("session.set_denormal_as_zero") == "1" ||
-              option("ep.mortarfastcpu.flush_denormals") == "1"};
+          option("session.set_denormal_as_zero") == "1" || option(flush_denormals_key) == "1"};
 }
 
 }  // namespace mortar::fast_cpu

@@ -1,0 +1,34 @@
+#pragma once
+
+// How the provider tells the program that loads a model what it took, and why it left the rest.
+// The runtime has no call for that. The types are plain, since the compilers may differ.
+
+#include <cstddef>
+
+namespace mortar::fast_cpu {
+
+/// As the runtime lists the provider.
+constexpr const char* provider_name = "MortarFastCpu";
+
+/// Nodes of one operator that fared alike.
+struct Tally {
+  const char* op;  ///< "Conv", "com.microsoft::Gelu"
+  std::size_t count;
+  const char* reason;  ///< why they are left; null if they are in a part
+  std::size_t part;    ///< counted from 0
+  bool offered;        ///< false if another provider had them already
+};
+
+struct Listener {
+  /// Each call gives all that is known so far, and replaces the one before.
+  void (*hear)(void* context, const Tally* tallies, std::size_t count) noexcept = nullptr;
+  void* context = nullptr;
+};
+
+/// Sets who hears of the sessions that this thread loads, and returns who did. Null is nobody.
+/// The runtime chooses and compiles parts on the thread that loads, so loads share nothing.
+using Listen = const Listener*(const Listener* listener);
+/// The library exports it under this name, which must change if these types do.
+constexpr const char* listen_symbol = "MortarFastCpuListen";
+
+}  // namespace mortar::fast_cpu

@@ -1,0 +1,104 @@
+#include "fast_cpu/plugin/account.hpp"
+
+#include <string_view>
+
+#include "fast_cpu/listener.hpp"
+
+namespace mortar::fast_cpu {
+
+namespace {
+
+thread_local const Listener* current_listener = nullptr;
+
+}  // namespace
+
+Account::Account(Runtime runtime, Log log) : ort_(runtime), log_(log) {
+  tell();  // a model with no nodes is never offered
+}
+
+void Account::offered(const OrtGraph* graph, const std::vector<std::string>& reasons) {
+  const bool logs = log_.shows(ORT_LOGGING_LEVEL_INFO);
+  if (current_listener == nullptr && !logs) return;
+  left_.clear();
+  const auto nodes = ort_.nodes_of(graph);
+  for (std::size_t at = 0; at < nodes.size(); ++at) {
+    if (!reasons[at].empty()) count_left(nodes[at], reasons[at], false);
+  }
+  tell();
+  if (!logs) return;
+  for (const auto& [why, counts] : left_) {
+    std::string line;
+    for (const auto& [op, count] : counts)
+      line += (line.empty() ? "leaves " : ", ") + std::to_string(count) + ' ' + op;
+    log_.write(ORT_LOGGING_LEVEL_INFO, line + ": " + why.first);
+  }
+}
+
+void Account::compiled(const OrtGraph* const* parts, std::size_t count) {
+  if (current_listener == nullptr) return;
+  for (std::size_t at = 0; at < count; ++at) {
+    Counts& counts = parts_.emplace_back();
+    for (const OrtNode* node : ort_.nodes_of(parts[at])) ++counts[operator_of(node)];
+  }
+  tell();
+}
+
+void Account::count_left(const OrtNode* node, const std::string& reason, bool in_body) {
+  const auto* owner_name = ort_.get<const char*>(ort_->Node_GetEpName, node);
+  const std::string owner = owner_name != nullptr ? owner_name : "";
+  if (owner == provider_name) return;  // it stands for a part
+
+  const std::string op = operator_of(node);
+  const std::string*& earlier = earlier_reasons_[identity_of(node)];
+  // A body's node has an earlier reason of its own where the body was taken for a whole model.
+  if (owner.empty() && (!in_body || earlier == nullptr))
+    earlier = &*reason_texts_.insert(reason).first;
+  ++left_[{earlier != nullptr ? *earlier : owner + " has taken it", earlier != nullptr}][op];
+
+  std::vector<const OrtGraph*> bodies(ort_.get<std::size_t>(ort_->Node_GetNumSubgraphs, node));
+  if (bodies.empty()) return;
+  ort_.check(ort_->Node_GetSubgraphs(node, bodies.data(), bodies.size(), nullptr));
+  const std::string inside = "it is inside " + op + ", whose body stays with the runtime";
+  for (const OrtGraph* body : bodies) {
+    for (const OrtNode* inner : ort_.nodes_of(body)) count_left(inner, inside, true);
+  }
+}
+
+std::string Account::operator_of(const OrtNode* node) const {
+  const std::string domain = ort_.get<const char*>(ort_->Node_GetDomain, node);
+  const auto* type = ort_.get<const char*>(ort_->Node_GetOperatorType, node);
+  return domain.empty() || domain == "ai.onnx" ? type : domain + "::" + type;
+}
+
+/// The same from one offer to the next. A node's number is unique only within its graph.
+std::size_t Account::identity_of(const OrtNode* node) const {
+  auto identity = ort_.get<std::size_t>(ort_->Node_GetId, node);
+  for (const OrtValueInfo* output :
+       ort_.list<OrtValueInfo>(ort_->Node_GetNumOutputs, ort_->Node_GetOutputs, node)) {
+    if (output == nullptr) continue;
+    identity +=
+        std::hash<std::string_view>()(ort_.get<const char*>(ort_->GetValueInfoName, output));
+  }
+  return identity;
+}
+
+void Account::tell() const {
+  if (current_listener == nullptr) return;
+  std::vector<Tally> tallies;
+  for (std::size_t part = 0; part < parts_.size(); ++part) {
+    for (const auto& [op, count] : parts_[part])
+      tallies.push_back({op.c_str(), count, nullptr, part, true});
+  }
+  for (const auto& [why, counts] : left_) {
+    for (const auto& [op, count] : counts)
+      tallies.push_back({op.c_str(), count, why.first.c_str(), 0, why.second});
+  }
+  current_listener->hear(current_listener->context, tallies.data(), tallies.size());
+}
+
+extern "C" [[gnu::visibility("default")]] const Listener* MortarFastCpuListen(
+    const Listener* listener) {
+  return std::exchange(current_listener, listener);
+}
+
+}  // namespace mortar::fast_cpu
