@@ -22,7 +22,7 @@ std::int64_t resident_bytes() {
 
 TEST(Soak, MemoryStaysLevelOverAMillionRuns) {
   const Session sums = load(sum_and_product_model());
-  const Session convolution = load(convolution_model(), {.threads = 1});
+  const Session convolution = load_convolution({.threads = 1});
   const Session texts = load(identity_model({.element = ElementType::string}));
   const Session lists = load(identity_model(
       {.kind = ValueKind::sequence, .contained = {{.element = ElementType::float32}}}));

@@ -45,8 +45,8 @@ TEST(Threads, LoadAndRunSessionsOfTheirOwn) {
 TEST(Threads, ShareASessionInEveryWayOfRunning) {
   for (const char* provider : {"cpu", "fast-cpu"}) {
     const SessionOptions options{.providers = {Provider{provider}}, .threads = 1};
-    const Session session = load(convolution_model(), options);
-    const Session reference = load(convolution_model(), options);
+    const Session session = load_convolution(options);
+    const Session reference = load_convolution(options);
     const PreparedCall prepared = session.prepare();
     Binding binding(session);
     binding.bind_input("x", picture(5));
@@ -110,7 +110,7 @@ TEST(Threads, ShareAReaderWhileOneIsCancelled) {
 
 /// Breaks the rule that a prepared call is for one thread, to show that races are still seen.
 TEST(Threads, DISABLED_RaceOnAPreparedCall) {
-  PreparedCall call = load(convolution_model(), {.threads = 1}).prepare();
+  PreparedCall call = load_convolution({.threads = 1}).prepare();
   on_four_threads([&](int index) {
     for (int round = 0; round < 1000; ++round) call.run({picture(3 + index)});
   });

@@ -57,12 +57,13 @@ def test_one_file_runs_a_model_with_no_library(standalone, backend, model, tmp_p
     assert "LOAD" in headers and "INTERP" not in headers and "DYNAMIC" not in headers
     assert "RWE" not in headers
 
-    x = np.random.default_rng(0).normal(size=(2, 16, 24, 24)).astype(np.float32)
+    x = np.random.default_rng(0).normal(size=(2, 32, 24, 24)).astype(np.float32)
     np.save(tmp_path / "x.npy", x)
     assert run(standalone, backend, model, "x.npy", "y.npy", cwd=tmp_path, env={}).startswith(
         backend
     )
-    np.testing.assert_allclose(np.load(tmp_path / "y.npy"), package.Session(model)(x), atol=1e-4)
+    expected = package.Session(model, providers="cpu")(x)
+    np.testing.assert_allclose(np.load(tmp_path / "y.npy"), expected, atol=1e-4)
 
     # The static C++ and Rust runtimes must both unwind. Either engine panics on this.
     model.write_bytes(parse("g (int64[n] x) => (int64[n] y) <int64 k = {6}> { y = Div(k, x) }"))

@@ -122,7 +122,7 @@ def test_every_node_of_nested_bodies_is_counted_once(explain, save, runtime):
 
 
 def test_a_graph_that_is_offered_again_is_counted_once(explain, save, runtime):
-    """The runtime expands a local function before it optimises, and Bernoulli after a first offer."""
+    """The runtime expands a local function before optimising, and Bernoulli after an offer."""
     model = save("""g (float[4] x) => (float[4] y) { a = local.F(x) b = Bernoulli(a) y = Tan(b) }
       <domain: "local", opset_import: ["": 19]> F (p) => (q) { r = Tan(p) q = Sigmoid(r) }""")
     result = explain(model, *ALL, *runtime)

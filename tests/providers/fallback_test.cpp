@@ -73,8 +73,8 @@ TEST(Fallback, KeepsTheProvidersThatWork) {
 }
 
 TEST(Fallback, BlamesTheProviderThatFails) {
-  const Session session = load(
-      convolution_model(), {.providers = {{"Azure"}, faulty("load"), FastCpu{}}, .fallback = true});
+  const Session session =
+      load_convolution({.providers = {{"Azure"}, faulty("load"), FastCpu{}}, .fallback = true});
   EXPECT_THAT(skipped(session), testing::Contains(std::pair("Faulty", Stage::model_load)));
   EXPECT_THAT(placement(session), ElementsAre("fast-cpu=2", "cpu=0"));
 }
@@ -136,20 +136,19 @@ TEST(FastCpu, IsTheDefaultAndTheReportSaysWhyNot) {
   const auto why_not = [](const Graph& graph, const SessionOptions& options) {
     return load(graph, options).report().why_not_fast_cpu;
   };
-  EXPECT_THAT(placement(load(convolution_model())), ElementsAre("fast-cpu=2", "cpu=0"));
-  EXPECT_THAT(placement(load(convolution_model(), {.providers = {Cuda{}}, .fallback = true})),
+  EXPECT_THAT(placement(load_convolution()), ElementsAre("fast-cpu=2", "cpu=0"));
+  EXPECT_THAT(placement(load_convolution({.providers = {Cuda{}}, .fallback = true})),
               ElementsAre("fast-cpu=2", "cpu=0"));
-  EXPECT_THAT(placement(load(convolution_model(), {.providers = {Cpu{}}})), ElementsAre("cpu=2"));
+  EXPECT_THAT(placement(load_convolution({.providers = {Cpu{}}})), ElementsAre("cpu=2"));
   EXPECT_THAT(why_not(counting_model(), {}), HasSubstr("does not have this operator (1 Loop)"));
 
   const Runtime old = Runtime::load(asset("ort-1-20"));
   EXPECT_THAT(why_not(convolution_model(), {.runtime = old}), HasSubstr("1.23"));
-  EXPECT_THAT(placement(load(convolution_model(), {.runtime = old})), ElementsAre("cpu"));
-  EXPECT_TRUE(throws(failed, {"1.20", "1.23"}, [&] {
-    load(convolution_model(), {.runtime = old, .providers = {FastCpu{}}});
-  }));
-  EXPECT_TRUE(throws(failed, {"sse9"},
-                     [] { load(convolution_model(), {.providers = {FastCpu{.isa = "sse9"}}}); }));
+  EXPECT_THAT(placement(load_convolution({.runtime = old})), ElementsAre("cpu"));
+  EXPECT_TRUE(throws(failed, {"1.20", "1.23"},
+                     [&] { load_convolution({.runtime = old, .providers = {FastCpu{}}}); }));
+  EXPECT_TRUE(
+      throws(failed, {"sse9"}, [] { load_convolution({.providers = {FastCpu{.isa = "sse9"}}}); }));
 }
 
 TEST(Probing, TellsSupportedBuiltAndRegistering) {
@@ -167,7 +166,7 @@ TEST(Probing, TellsSupportedBuiltAndRegistering) {
 
 TEST(AutoDevice, ReportsWhatTheRuntimeChose) {
   const Session session =
-      load(convolution_model(), {.providers = {AutoDevice{AutoDevice::Policy::prefer_gpu}}});
+      load_convolution({.providers = {AutoDevice{AutoDevice::Policy::prefer_gpu}}});
   std::size_t nodes = 0;
   for (const ProviderUse& use : session.report().providers) {
     EXPECT_NE(use.name, "auto");
@@ -175,7 +174,7 @@ TEST(AutoDevice, ReportsWhatTheRuntimeChose) {
   }
   EXPECT_EQ(nodes, 2);
   EXPECT_TRUE(throws(failed, {"prefer_npu"}, [] {
-    load(convolution_model(), {.providers = {Provider::parse("auto:policy=fastest")}});
+    load_convolution({.providers = {Provider::parse("auto:policy=fastest")}});
   }));
 }
 

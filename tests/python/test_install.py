@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 USE_IT = """
 import sys, mortar, numpy as np
 session = mortar.Session(sys.argv[1])
-assert session(np.ones((1, 16, 24, 24), np.float32)).any()
+assert session(np.ones((1, 32, 24, 24), np.float32)).any()
 assert session.report.providers["fast-cpu"] == 2, session.report
 reader = mortar.ocr.Reader(sys.argv[2])
 assert reader.read(sys.argv[3]).lines[0].text == "Corner Bakery"

@@ -99,7 +99,7 @@ def test_the_official_package_can_load_fast_cpu(script):
         options = ort.SessionOptions()
         options.add_provider_for_devices(devices, {})
         session = ort.InferenceSession("convolution.onnx", options)
-        x = np.ones((1, 16, 24, 24), np.float32)
+        x = np.ones((1, 32, 24, 24), np.float32)
         same = np.array_equal(session.run(None, {"x": x})[0], mortar.Session("convolution.onnx")(x))
         print(session.get_providers()[0], same)
     """

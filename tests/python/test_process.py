@@ -64,7 +64,7 @@ def test_a_forked_child_can_use_drop_and_make_sessions(script, threads):
         import multiprocessing, warnings
         warnings.simplefilter("ignore", DeprecationWarning)  # of forking with threads
         used, dropped = (mortar.Session("convolution.onnx", threads={threads}) for _ in range(2))
-        images = np.ones((8, 16, 24, 24), np.float32)
+        images = np.ones((8, 32, 24, 24), np.float32)
         def work(_):
             global dropped
             dropped = None

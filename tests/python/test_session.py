@@ -34,14 +34,14 @@ def test_runs_by_name_and_by_position():
 def test_describes_the_model_and_where_it_runs(model_folder):
     session = mortar.Session(model_folder / "convolution.onnx", verify=True)
     (image,) = session.inputs
-    assert (image.name, image.type.dtype, image.type.shape) == ("x", "float32", ("n", 16, 24, 24))
-    assert str(session.outputs[0].type) == "float32[n,16,22,22]"
+    assert (image.name, image.type.dtype, image.type.shape) == ("x", "float32", ("n", 32, 24, 24))
+    assert str(session.outputs[0].type) == "float32[n,32,22,22]"
     assert (session.metadata.producer, session.metadata.custom) == ("tests", {"labels": "猫,dog"})
     assert session.report.runtime == f"ONNX Runtime {onnxruntime.__version__}"
     assert session.report.providers == {"fast-cpu": 2, "cpu": 0}
     assert 0 <= session.report.verified_error < 1e-4
     assert "fast-cpu (2 nodes)" in str(session.report)
-    assert "x: float32[n,16,24,24]" in repr(session)
+    assert "x: float32[n,32,24,24]" in repr(session)
 
 
 def test_says_why_fast_cpu_leaves_a_model_that_it_can_be_made_to_take():

@@ -30,7 +30,7 @@ void run(const Session& session, std::int64_t size = 32, const RunOptions& optio
 }
 
 std::optional<Session> made_before_main =
-    requested() == "global" ? std::optional(load(convolution_model())) : std::nullopt;
+    requested() == "global" ? std::optional(load_convolution()) : std::nullopt;
 std::optional<Session> made_in_main;
 Outputs kept_outputs;
 
@@ -48,9 +48,9 @@ const OrtApi& raw_api() {
 }
 
 void fork_and_use() {
-  std::optional<Session> pooled = load(convolution_model());
-  std::optional<Session> threaded = load(convolution_model(), {.threads = 2});
-  const Session single = load(convolution_model(), {.threads = 1});
+  std::optional<Session> pooled = load_convolution();
+  std::optional<Session> threaded = load_convolution({.threads = 2});
+  const Session single = load_convolution({.threads = 1});
   const NamedValues inputs = random_inputs(single.inputs());
   for (const Session& session : {*pooled, *threaded, single})
     session.run_async(inputs, {.timeout = std::chrono::hours(1)}).get();
@@ -65,7 +65,7 @@ void fork_and_use() {
       session->reset();
     }
     run(single);
-    load(convolution_model()).run_async(inputs, {.timeout = std::chrono::hours(1)}).get();
+    load_convolution().run_async(inputs, {.timeout = std::chrono::hours(1)}).get();
     std::cout << "the child ran\n";
     std::exit(0);
   }
@@ -76,7 +76,7 @@ void fork_and_use() {
 }
 
 void report_memory_over_shapes() {
-  const Session session = load(convolution_model());
+  const Session session = load_convolution();
   std::mt19937 random(1);
   const auto run_small = [&](int count) {
     for (int i = 0; i < count; ++i) {
@@ -97,15 +97,15 @@ void report_memory_over_shapes() {
 void report_threads() {
   std::vector<Session> sessions;
   for (int i = 0; i < 3; ++i) {
-    run(sessions.emplace_back(load(convolution_model())));
+    run(sessions.emplace_back(load_convolution()));
     print_status("Threads");
   }
-  run(sessions.emplace_back(load(convolution_model(), {.threads = 3})));
+  run(sessions.emplace_back(load_convolution({.threads = 3})));
   print_status("Threads");
 }
 
 void report_affinity() {
-  run(load(convolution_model()));
+  run(load_convolution());
   std::cout << Runtime::load().threads() << '\n';
   for (const auto& task : std::filesystem::directory_iterator("/proc/self/task"))
     print_status("Cpus_allowed_list", task);
@@ -128,13 +128,13 @@ const std::map<std::string_view, void (*)()> scenarios{
     {"global", [] { run(*made_before_main); }},
     {"global-made-in-main",
      [] {
-       made_in_main = load(convolution_model(), {.threads = 2});
+       made_in_main = load_convolution({.threads = 2});
        kept_outputs = made_in_main->run(random_inputs(made_in_main->inputs()));
      }},
-    {"leaked", [] { run(*new Session(load(convolution_model()))); }},
+    {"leaked", [] { run(*new Session(load_convolution())); }},
     {"exit",
      [] {
-       const Session session = load(convolution_model());
+       const Session session = load_convolution();
        run(session);
        std::exit(0);
      }},
@@ -154,10 +154,9 @@ const std::map<std::string_view, void (*)()> scenarios{
      [] {
        OrtEnv* env = nullptr;
        if (raw_api().CreateEnv(ORT_LOGGING_LEVEL_FATAL, "host", &env) != nullptr) std::exit(1);
-       run(load(convolution_model(), {.runtime = Runtime::load(std::getenv("RUNTIME"))}));
+       run(load_convolution({.runtime = Runtime::load(std::getenv("RUNTIME"))}));
      }},
-    {"which-runtime",
-     [] { std::cout << load(convolution_model()).runtime().path().string() << '\n'; }},
+    {"which-runtime", [] { std::cout << load_convolution().runtime().path().string() << '\n'; }},
     {"fork", fork_and_use},
     {"memory", report_memory_over_shapes},
     {"threads", report_threads},
@@ -167,7 +166,7 @@ const std::map<std::string_view, void (*)()> scenarios{
        Runtime::load({.thread_pool = ThreadPoolOptions{.threads = 3},
                       .on_thread_start = [] { both_started.count_down(); }});
        both_started.wait();
-       run(load(convolution_model()));
+       run(load_convolution());
      }},
     {"affinity", report_affinity},
     {"telemetry", report_telemetry_at_start},

@@ -52,13 +52,14 @@ struct Loading : testing::Test {
 TEST_F(Loading, SavedOptimisedModelsGiveTheSameOutput) {
   for (const char* name : {"optimised.onnx", "optimised.ort"}) {
     const fs::path saved = folder.path() / name;
-    expect_same_output(Session(model, {.save_optimized = saved}));
+    expect_same_output(Session(model, taking_all({.save_optimized = saved})));
     expect_same_output(Session(saved, {.optimization = Optimization::none}));
-    expect_same_output(Session(saved));
+    expect_same_output(Session(saved, taking_all()));
   }
   const std::string bytes = contents(folder.path() / "optimised.ort");
   EXPECT_EQ(bytes.substr(4, 4), "ORTM");
-  expect_same_output(Session::from_bytes(as_bytes(bytes), {.borrow_model_bytes = true}));
+  expect_same_output(
+      Session::from_bytes(as_bytes(bytes), taking_all({.borrow_model_bytes = true})));
   EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 3)
       << "a temporary file is left";
 }
@@ -81,11 +82,11 @@ TEST_F(Loading, ExternalDataLoadsThroughTheLinksOfAHubCache) {
   fs::rename(folder.path() / "weights.bin", folder.path() / "blobs/2");
   fs::create_symlink("../../blobs/1", snapshot / "model.onnx");
   fs::create_symlink("../../blobs/2", snapshot / "weights.bin");
-  expect_same_output(Session(snapshot / "model.onnx"));
+  expect_same_output(Session(snapshot / "model.onnx", taking_all()));
 
   const std::string bytes = contents(snapshot / "model.onnx");
   const auto from_bytes = [&] {
-    return Session::from_bytes(as_bytes(bytes), {.external_data_folder = snapshot});
+    return Session::from_bytes(as_bytes(bytes), taking_all({.external_data_folder = snapshot}));
   };
   if (!Runtime::load().supports(Feature::external_files_in_memory)) {
     EXPECT_TRUE(throws(ErrorCode::unsupported, {"1.17", "1.18"}, from_bytes));
@@ -93,8 +94,8 @@ TEST_F(Loading, ExternalDataLoadsThroughTheLinksOfAHubCache) {
   }
   expect_same_output(from_bytes());
   const std::string weights = contents(snapshot / "weights.bin");
-  expect_same_output(Session::from_bytes(as_bytes(bytes),
-                                         {.external_files = {{"weights.bin", as_bytes(weights)}}}));
+  expect_same_output(Session::from_bytes(
+      as_bytes(bytes), taking_all({.external_files = {{"weights.bin", as_bytes(weights)}}})));
 }
 
 TEST_F(Loading, MissingExternalDataIsNamed) {
@@ -108,8 +109,8 @@ TEST_F(Loading, MissingExternalDataIsNamed) {
 
 TEST_F(Loading, ExternalInitializersReplaceTheFile) {
   const fs::path external = save_with_external_data();
-  const Session zeroed(external,
-                       {.external_initializers = {{"weights", Tensor<float>({16, 8, 3, 3})}}});
+  const Session zeroed(
+      external, taking_all({.external_initializers = {{"weights", Tensor<float>({16, 8, 3, 3})}}}));
   EXPECT_THAT(output_of(zeroed), testing::Each(0));
 }
 

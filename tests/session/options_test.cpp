@@ -74,7 +74,7 @@ TEST(Options, OptimisationCanBeLimited) {
 }
 
 TEST(Options, FixDynamicAxes) {
-  const Session session = load(convolution_model(), {.dimensions = {{"batch", 2}}});
+  const Session session = load_convolution({.dimensions = {{"batch", 2}}});
   EXPECT_EQ(to_string(session.inputs()[0].type), "float32[2,8,height,width]");
 }
 
@@ -93,20 +93,20 @@ TEST(Options, SessionsUseSharedInitializersInPlace) {
 }
 
 TEST(Options, ThreadAndMemorySettingsKeepTheResult) {
-  const Outputs expected = run_on_noise(load(convolution_model(), {.providers = {Cpu{}}}));
+  const Outputs expected = run_on_noise(load_convolution({.providers = {Cpu{}}}));
   for (const SessionOptions& options :
        std::vector<SessionOptions>{{.threads = 1},
                                    {.threads = 3, .spin = false},
                                    {.branch_threads = 2},
                                    {.deterministic = true},
                                    {.cpu_arena = false, .memory_pattern = false}}) {
-    const Session session = load(convolution_model(), options);
+    const Session session = load_convolution(options);
     const Outputs actual =
         session.run(random_inputs(session.inputs(), {.dynamic_size = 8}), {.release_memory = true});
     EXPECT_EQ(compare_outputs(expected, actual, 1e-5)[0].problem, "");
   }
-  EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"negative"},
-                     [] { load(convolution_model(), {.threads = -1}); }));
+  EXPECT_TRUE(
+      throws(ErrorCode::invalid_argument, {"negative"}, [] { load_convolution({.threads = -1}); }));
 }
 
 TEST(Options, EachOfASessionsThreadsCallsTheHookEvenIfItThrows) {
@@ -114,9 +114,8 @@ TEST(Options, EachOfASessionsThreadsCallsTheHookEvenIfItThrows) {
   const auto hook = [&] {
     if (++started == 1) throw std::runtime_error("no such priority");
   };
-  const Outputs expected = run_on_noise(load(convolution_model()));
-  const Outputs actual =
-      run_on_noise(load(convolution_model(), {.threads = 3, .on_thread_start = hook}));
+  const Outputs expected = run_on_noise(load_convolution());
+  const Outputs actual = run_on_noise(load_convolution({.threads = 3, .on_thread_start = hook}));
   EXPECT_EQ(started, 2);  // the session has joined them
   EXPECT_EQ(compare_outputs(expected, actual, 1e-5)[0].problem, "");
   EXPECT_TRUE(throws(ErrorCode::invalid_argument, {"on_thread_start", "first load"},

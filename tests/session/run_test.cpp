@@ -135,7 +135,7 @@ TEST(Lifetimes, AnOutputThatIsAnInputIsACopy) {
 }
 
 TEST(Threads, ShareOneConstSession) {
-  const Session session = load(convolution_model());
+  const Session session = load_convolution();
   std::vector<NamedValues> inputs;
   std::vector<std::vector<float>> serial;
   for (std::uint64_t seed = 0; seed < 4; ++seed) {

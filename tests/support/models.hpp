@@ -51,6 +51,17 @@ inline Graph convolution_model() {
   return graph;
 }
 
+/// fast-cpu, where it is the default, then takes even a model that is too small to gain from it.
+inline SessionOptions taking_all(SessionOptions options = {}) {
+  options.config.emplace("ep.mortarfastcpu.parts", "all");
+  return options;
+}
+
+/// On fast-cpu, if the runtime and the options allow.
+inline Session load_convolution(const SessionOptions& options = {}) {
+  return load(convolution_model(), taking_all(options));
+}
+
 /// Counts to its input `steps`, one loop turn at a time, so a large input never ends.
 inline Graph counting_model() {
   Graph body;

@@ -30,11 +30,11 @@ FOREVER = {"steps": np.array(2**60)}
 
 
 def convolution():
-    """Something that fast-cpu takes."""
+    """Wide enough for fast-cpu to take it."""
     model = onnx.load_from_string(
-        parse("g (float[n,16,24,24] x) => (float[n,16,22,22] y) { c = Conv(x, w) y = Relu(c) }")
+        parse("g (float[n,32,24,24] x) => (float[n,32,22,22] y) { c = Conv(x, w) y = Relu(c) }")
     )
-    weights = np.random.default_rng(0).normal(size=(16, 16, 3, 3)).astype(np.float32)
+    weights = np.random.default_rng(0).normal(size=(32, 32, 3, 3)).astype(np.float32)
     model.graph.initializer.append(numpy_helper.from_array(weights, "w"))
     model.producer_name = "tests"
     helper.set_model_props(model, {"labels": "猫,dog"})
@@ -42,4 +42,4 @@ def convolution():
 
 
 CONVOLUTION = convolution()
-IMAGES = np.random.default_rng(1).normal(size=(2, 16, 24, 24)).astype(np.float32)
+IMAGES = np.random.default_rng(1).normal(size=(2, 32, 24, 24)).astype(np.float32)
