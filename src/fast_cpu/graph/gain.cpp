@@ -118,8 +118,12 @@ GainEstimator::GainEstimator(const SourceGraph& source, const Links& links,
   for (Index position = 0; position < std::ssize(source.nodes); ++position) {
     const SourceNode& node = source.nodes[position];
     const bool is_imported = next != graph.nodes.end() && next->origin == position;
+    double loss = 0;
     for (; next != graph.nodes.end() && next->origin == position; ++next) {
-      model_time_ += estimate_node(graph, *next, made, guesses_).runtime;
+      const Estimate estimate = estimate_node(graph, *next, made, guesses_);
+      model_time_ += estimate.runtime;
+      if (estimate.wants_channels_last)
+        loss += estimate.own - 2 * estimate.runtime - estimate.result.count * costs::layout_change;
     }
     std::vector<Guess> inputs;
     for (const Index input : node.inputs) {
@@ -128,6 +132,7 @@ GainEstimator::GainEstimator(const SourceGraph& source, const Links& links,
     }
     model_time_ +=
         costs::runtime_node + (is_imported ? 0 : largest(inputs).count * costs::runtime_pass);
+    is_much_slower_.push_back(loss > costs::part + largest(inputs).count * costs::layout_change);
     for (const Index output : node.outputs) {
       if (output == unknown) continue;
       const Dims& declared = source.values[output].dims;

@@ -20,6 +20,9 @@ class GainEstimator {
   /// `importer` has been offered every node.
   GainEstimator(const SourceGraph& source, const Links& links, const Importer& importer);
 
+  /// Whether the node alone loses more time here than cutting its part in two would.
+  bool is_much_slower(Index node) const { return is_much_slower_[node]; }
+
   /// Why the part is not worth taking, or nothing.
   std::string objection_to(const Part& part) const;
 
@@ -32,8 +35,9 @@ class GainEstimator {
   const Links& links_;
   bool decodes_;                      ///< a step at a time, from a cache
   std::vector<bool> is_requantised_;  ///< by node
-  std::vector<Guess> guesses_;        ///< by source value
-  double model_time_ = 0;             ///< in the runtime, as far as it can be told
+  std::vector<bool> is_much_slower_;
+  std::vector<Guess> guesses_;  ///< by source value
+  double model_time_ = 0;       ///< in the runtime, as far as it can be told
 };
 
 }  // namespace mortar::fast_cpu

@@ -113,10 +113,15 @@ Partition choose_parts(const SourceGraph& source, Taking taking) {
     reasons.push_back(reason.empty() ? importer.add(node) : std::move(reason));
   }
   leave_what_decides_shapes(importer.graph(), reasons);
+  const GainEstimator estimator(source, links, importer);
+  for (Index node = 0; taking == Taking::faster && node < std::ssize(reasons); ++node) {
+    if (reasons[node].empty() && estimator.is_much_slower(node)) {
+      reasons[node] = "it has too few channels for fast-cpu's kernels, so the runtime's are faster";
+    }
+  }
   partition.parts = connected_parts(links, assign_rounds(source, links, reasons), reasons);
   if (taking == Taking::all) return partition;
 
-  const GainEstimator estimator(source, links, importer);
   std::erase_if(partition.parts, [&](const Part& part) {
     const std::string objection = estimator.objection_to(part);
     for (const Index node : part) reasons[node] = objection;

@@ -1,5 +1,7 @@
 // Softmax, normalisation and sums, along a row or a column.
 
+#include <numeric>
+
 #include "fast_cpu/kernels/functions.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -139,6 +141,8 @@ HWY_INLINE float in_pieces(Index size, const Sum& sum) {
 }
 
 HWY_INLINE float long_row_sum(const float* values, Index size) {
+  // Adding up a vector's lanes takes longer than a few numbers do.
+  if (size <= 4) return std::accumulate(values, values + size, 0.0F);
   return in_pieces(
       size, [&](Index at, Index count) MORTAR_LAMBDA { return row_sum(values + at, count); });
 }

@@ -6,10 +6,17 @@ namespace mortar::fast_cpu {
 
 std::shared_ptr<const PackedWeights> Conv::packed_in(WeightStore& store) const {
   if (is_depthwise()) return store.pack_depthwise(weights, windows.taps());
+  return store.pack_matrices(weights, windows.taps(), joined_taps());
+}
+
+Index Conv::joined_taps() const {
+  if (weights.groups > 1) return 1;
+  if (windows.axes == 1)
+    return weights.inputs < 16 && windows.down.dilation == 1 ? windows.down.size : 1;
   // A window that is one row high may be turned into a sequence's.
-  const bool joins = weights.groups == 1 && weights.inputs < 32 && windows.across.dilation == 1 &&
-                     !windows.down.is_pointwise();
-  return store.pack_matrices(weights, windows.taps(), joins ? windows.across.size : 1);
+  const bool joins =
+      weights.inputs < 32 && windows.across.dilation == 1 && !windows.down.is_pointwise();
+  return joins ? windows.across.size : 1;
 }
 
 Tensors Conv::plan(Planner& planner, const Tensors& inputs) const {
@@ -35,14 +42,17 @@ Estimate Conv::estimate(std::span<const Guess> inputs) const {
   const double strides = windows.down.stride * windows.across.stride;
   const Guess positions{inputs[0].count / (weights.inputs * weights.groups) / strides,
                         inputs[0].is_open};
-  // The runtime is as fast on images, but copies out every window of a sequence.
-  double runtime_rate = costs::product;
-  if (windows.axes == 1) runtime_rate = costs::runtime_product + (is_pointwise() ? 0 : 0.3);
-  double own_rate = costs::product;
+  const Index columns = weights.outputs / weights.groups;
+  double own_rate = costs::product * narrowness(weights.inputs * joined_taps(), columns);
+  // The runtime is as fast on images. For sequences and narrow groups it copies out every window.
+  double runtime_rate = own_rate;
+  if (windows.axes == 1 || (weights.groups > 1 && columns % floats_per_line != 0)) {
+    runtime_rate = costs::runtime_product + (is_pointwise() ? 0 : 0.2 + 4.0 / columns);
+  }
   constexpr double fewest_for_winograd = 128;
   if (is_depthwise()) {
-    own_rate = 3;
-    runtime_rate = windows.axes == 1 ? 12 : 3.5;
+    own_rate = 3.0 * round_up(weights.outputs, floats_per_line) / weights.outputs;
+    runtime_rate = windows.axes == 1 ? 12 : own_rate + 0.5;
   } else if (positions.is_open || positions.count >= fewest_for_winograd) {
     own_rate *= windows.axes == 1 ? sequence_winograd_share(weights, windows.down)
                                   : winograd_share(weights, windows);

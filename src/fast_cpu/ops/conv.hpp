@@ -20,6 +20,8 @@ class Conv final : public Weighted {
   bool is_depthwise() const {
     return weights.inputs == 1 && weights.groups == weights.outputs && !is_pointwise();
   }
+  /// With few channels, neighbouring taps are read as one run.
+  Index joined_taps() const;
   std::shared_ptr<const PackedWeights> packed_in(WeightStore& store) const override;
   Tensor convolve(Planner& planner, const Image& image) const;
 };

@@ -12,7 +12,13 @@ class ConvTranspose final : public Weighted {
       : Weighted(std::move(filters), 2 + windows.axes, 1), windows_(windows) {}
 
   Tensors plan(Planner& planner, const Tensors& inputs) const override {
-    const Image image(planner, inputs[0], windows_, weights.inputs * weights.groups);
+    const Index channels = weights.inputs * weights.groups;
+    if (has_cells() && windows_.axes == 1 && inputs[0].rank() == 3) {
+      const Image row(planner, with_axis_added(inputs[0], 2), {2, {}, windows_.down}, channels,
+                      false);
+      return {with_axis_removed(row.restore(convolve_cells(planner, layer(planner), row)), 2)};
+    }
+    const Image image(planner, inputs[0], windows_, channels);
     return {image.restore(
         (has_cells() ? convolve_cells : convolve_phases)(planner, layer(planner), image))};
   }
@@ -20,11 +26,15 @@ class ConvTranspose final : public Weighted {
   /// The runtime stores every input's products, and then adds them up where they overlap.
   Estimate estimate(std::span<const Guess> inputs) const override {
     const Guess positions{inputs[0].count / (weights.inputs * weights.groups), inputs[0].is_open};
-    const double narrowness = 1 + 8.0 * weights.groups / weights.outputs;
-    Estimate estimate = estimate_product(positions, costs::runtime_product * narrowness,
-                                         costs::product * narrowness);
-    estimate.runtime += 2 * estimate.result.count * windows_.taps() * costs::runtime_pass;
-    estimate.result.count *= windows_.down.stride * windows_.across.stride;
+    const Index columns = weights.outputs / weights.groups;
+    const Index strides = windows_.down.stride * windows_.across.stride;
+    double own_rate = narrowness(weights.inputs, columns * (has_cells() ? cell_strides()[1] : 1));
+    // Phases also look at the taps that they skip.
+    if (!has_cells()) own_rate *= 1 + 2.0 * strides / weights.inputs;
+    Estimate estimate =
+        estimate_product(positions, costs::runtime_product, costs::product * own_rate);
+    estimate.runtime += estimate.result.count * windows_.taps() * costs::runtime_pass;
+    estimate.result.count *= strides;
     estimate.wants_channels_last = true;
     return estimate;
   }
@@ -34,13 +44,20 @@ class ConvTranspose final : public Weighted {
     const auto is_whole = [](const Window& window) {
       return window.dilation == 1 && window.size % window.stride == 0;
     };
-    return windows_.axes == 2 && weights.groups == 1 && !windows_.down.is_pointwise() &&
-           is_whole(windows_.down) && is_whole(windows_.across);
+    // A sequence's cells are one long row, which neither streams nor is shared between threads.
+    const bool suits =
+        windows_.axes == 2 ? !windows_.down.is_pointwise() : weights.outputs < floats_per_line;
+    return suits && weights.groups == 1 && is_whole(windows_.down) && is_whole(windows_.across);
+  }
+
+  Dims cell_strides() const {
+    return windows_.axes == 1 ? Dims{1, windows_.down.stride}
+                              : Dims{windows_.down.stride, windows_.across.stride};
   }
 
   std::shared_ptr<const PackedWeights> packed_in(WeightStore& store) const override {
     if (!has_cells()) return store.pack_matrices(weights, windows_.taps());
-    return store.pack_cells(weights, {windows_.down.stride, windows_.across.stride});
+    return store.pack_cells(weights, cell_strides());
   }
 
   Windows windows_;

@@ -28,7 +28,8 @@ Tensors Linear::plan(Planner& planner, const Tensors& inputs) const {
 
 Estimate Linear::estimate(std::span<const Guess> inputs) const {
   return estimate_product({inputs[0].count / weights.inputs, inputs[0].is_open},
-                          costs::runtime_product, costs::product);
+                          costs::runtime_product,
+                          costs::product * narrowness(weights.inputs, weights.outputs));
 }
 
 Tensor multiply_matrices(Planner& planner, Tensor left, Tensor right) {

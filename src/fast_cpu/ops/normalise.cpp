@@ -102,7 +102,7 @@ Tensor Normalise::normalise(Planner& planner, const Tensor& x, std::span<const T
 }
 
 Estimate Normalise::estimate(std::span<const Guess> inputs) const {
-  return in_passes(inputs[0], 3, 2);
+  return in_passes(inputs[0], axes == Axes::from(2) ? 1.5 : 3, axes == Axes::from(2) ? 3 : 2);
 }
 
 Tensors BatchNorm::plan(Planner& planner, const Tensors& inputs) const {

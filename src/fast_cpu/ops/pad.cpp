@@ -1,5 +1,4 @@
 #include "fast_cpu/graph/importer.hpp"
-#include "fast_cpu/ops/rearrangement.hpp"
 #include "fast_cpu/steps/copy.hpp"
 
 namespace mortar::fast_cpu {
@@ -10,9 +9,9 @@ enum class Mode : std::uint8_t { constant, reflect, edge };
 
 /// Its inputs are the data, the pads, the axes and the value. Each margin is a view, of the value
 /// or of the data, which is joined to the data.
-class Pad final : public Rearrangement {
+class Pad final : public Operator {
  public:
-  explicit Pad(Mode mode) : Rearrangement(1), mode_(mode) {}
+  explicit Pad(Mode mode) : mode_(mode) {}
 
   Tensors plan(Planner& planner, const Tensors& inputs) const override {
     Tensor x = inputs[0];
@@ -30,6 +29,10 @@ class Pad final : public Rearrangement {
       x = pad_axis(planner, x, axes[at], pads[at], pads[axes.size() + at], value);
     }
     return {x};
+  }
+
+  Estimate estimate(std::span<const Guess> inputs) const override {
+    return in_passes(inputs[0], 0.7, 2);
   }
 
   Need needs(Index input) const override {

@@ -29,6 +29,11 @@ class Weighted : public Operator {
   virtual std::shared_ptr<const PackedWeights> packed_in(WeightStore& store) const = 0;
   Layer layer(const Planner& planner) const { return {planner.kernels(), weights, *packed_}; }
 
+  /// How much longer a product takes for the lanes that it leaves empty and for its short runs.
+  static double narrowness(Index run, Index columns) {
+    return (1 + 2.0 / run) * round_up(columns, floats_per_line / 2) / columns;
+  }
+
   /// For `positions` that each use all the weights. With few, both sides wait for memory.
   Estimate estimate_product(Guess positions, double runtime_rate, double own_rate) const {
     constexpr double least_open_positions = 64;

@@ -79,6 +79,7 @@ DirectConvolution::DirectConvolution(const Layer& layer, const Geometry& geometr
 }
 
 std::optional<Range> DirectConvolution::input_rows(Index input, Range wanted) const {
+  if (input == 0 && finder_.joins_down()) return std::nullopt;
   return input == 0 ? geometry_.down.rows_under(wanted) : wanted;
 }
 

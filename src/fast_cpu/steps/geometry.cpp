@@ -25,7 +25,8 @@ Sweep sweep(const Window& window, Index input, bool is_pool) {
 
 }  // namespace
 
-Image::Image(Planner& planner, const Tensor& input, const Windows& given, Index channels)
+Image::Image(Planner& planner, const Tensor& input, const Windows& given, Index channels,
+             bool may_turn)
     : windows(given), model_dims_(input.dims) {
   if (input.rank() != 2 + windows.axes) {
     throw ShapeError("expected " + std::to_string(2 + windows.axes) + " axes, got " +
@@ -41,7 +42,8 @@ Image::Image(Planner& planner, const Tensor& input, const Windows& given, Index 
   }
   // As one long row, it could neither stream nor be shared between threads.
   constexpr Index long_row = 256;
-  is_turned_ = input.dims[2] == 1 && input.dims[3] >= long_row && windows.down.is_pointwise();
+  is_turned_ =
+      may_turn && input.dims[2] == 1 && input.dims[3] >= long_row && windows.down.is_pointwise();
   if (is_turned_) std::swap(windows.down, windows.across);
   stored = planner.dense(transposed(input, is_turned_ ? Dims{0, 3, 2, 1} : Dims{0, 2, 3, 1}));
 }

@@ -40,7 +40,8 @@ struct Windows {
 class Image {
  public:
   /// Throws ShapeError if the input has another rank, or other `channels` unless that is `unknown`.
-  Image(Planner& planner, const Tensor& input, const Windows& given, Index channels = unknown);
+  Image(Planner& planner, const Tensor& input, const Windows& given, Index channels = unknown,
+        bool may_turn = true);
 
   /// A result that is stored in the same way, with the model's axes.
   Tensor restore(const Tensor& result) const;

@@ -32,7 +32,8 @@ class RunFinder {
       : geometry_(geometry),
         zeros_(packed.zeros.data()),
         joined_(packed.joins_taps ? geometry.across.size : 1),
-        run_(joined_ * geometry.channels) {
+        joins_down_(packed.joins_taps && geometry.across.size == 1),
+        run_((joins_down_ ? geometry.down.size : joined_) * geometry.channels) {
     const Sweep& across = geometry.across;
     for (Index tap = 0; tap < across.size; tap += joined_) {
       const Index start = across.source(0, tap);
@@ -42,19 +43,23 @@ class RunFinder {
     }
   }
 
-  Index taps() const { return geometry_.down.size * std::ssize(inside_); }
-  Index scratch() const { return table_floats() + (joined_ > 1 ? taps() * most_pixels * run_ : 0); }
+  /// A sequence's whole window is one run, so the input cannot be a ring.
+  bool joins_down() const { return joins_down_; }
+  Index taps() const { return joins_down_ ? 1 : geometry_.down.size * std::ssize(inside_); }
+  Index scratch() const {
+    return table_floats() + (joined_ > 1 || joins_down_ ? taps() * most_pixels * run_ : 0);
+  }
 
   /// `pixels` count on from the start of output row `row`.
   const float* const* find(const View& input, Index row, Range pixels, float* scratch) const {
     const Sweep& down = geometry_.down;
     const Index width = geometry_.across.output;
     auto* table = reinterpret_cast<const float**>(scratch);
+    float* patches = scratch + table_floats();
     if (geometry_.across.is_single()) {
-      find_in_sequences(input, {row + pixels.begin, row + pixels.end}, table);
+      find_in_sequences(input, {row + pixels.begin, row + pixels.end}, table, patches);
       return table;
     }
-    float* patches = scratch + table_floats();
     for (Index pixel = pixels.begin; pixel < pixels.end;) {
       const Index image = (row + pixel / width) / down.output;
       const Index y = (row + pixel / width) % down.output;
@@ -78,10 +83,17 @@ class RunFinder {
  private:
   Index table_floats() const { return taps() * most_pixels * floats_per_pointer; }
 
-  void find_in_sequences(const View& input, Range rows, const float** table) const {
+  void find_in_sequences(const View& input, Range rows, const float** table, float* patches) const {
     const Sweep& down = geometry_.down;
     for_each_member(rows, down.output, [&](Index member, Range positions) {
-      for (Index tap = 0; tap < down.size; ++tap) {
+      const float* sequence = input.row(member * down.input);
+      for (Index at = positions.begin; joins_down_ && at < positions.end; ++at) {
+        const Index start = down.source(at, 0);
+        const bool is_inside = start >= 0 && start + down.size <= down.input;
+        table[at - positions.begin] = is_inside ? sequence + start * geometry_.channels
+                                                : patched_run(sequence, down, at, patches);
+      }
+      for (Index tap = 0; !joins_down_ && tap < down.size; ++tap) {
         list_padded_rows(input, member * down.input, down.input, down.source(positions.begin, tap),
                          down.stride, positions.size(), zeros_, table + tap * rows.size());
       }
@@ -101,13 +113,15 @@ class RunFinder {
     for (Index x = end; x < xs.end; ++x) *entries++ = border_run(row, x, patches);
   }
 
-  /// A joined run is partly padding, and needs a copy.
   const float* border_run(const float* row, Index x, float*& patches) const {
-    if (joined_ == 1) return zeros_;
+    return joined_ == 1 ? zeros_ : patched_run(row, geometry_.across, x, patches);
+  }
+
+  /// A joined run that is partly padding needs a copy.
+  const float* patched_run(const float* row, const Sweep& sweep, Index x, float*& patches) const {
     const Index channels = geometry_.channels;
-    const Index start = geometry_.across.source(x, 0);
-    const Range present{std::max<Index>(start, 0),
-                        std::min(start + joined_, geometry_.across.input)};
+    const Index start = sweep.source(x, 0);
+    const Range present{std::max<Index>(start, 0), std::min(start + sweep.size, sweep.input)};
     if (present.empty()) return zeros_;
     float* patch = std::exchange(patches, patches + run_);
     std::fill_n(patch, run_, 0.0F);
@@ -119,6 +133,7 @@ class RunFinder {
   Geometry geometry_;
   const float* zeros_;
   Index joined_;
+  bool joins_down_;
   Index run_;
   std::vector<Range> inside_;  ///< for each run across, the outputs for which it has no padding
 };

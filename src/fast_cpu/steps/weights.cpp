@@ -104,8 +104,8 @@ std::shared_ptr<const PackedWeights> WeightStore::pack_depthwise(const Weights& 
 std::shared_ptr<const PackedWeights> WeightStore::pack_cells(const Weights& weights,
                                                              const Dims& strides) {
   return once(weights, Form::cells, strides, [&](const float* data) {
-    const Index height = weights.constant->dims[2];
-    const Index width = weights.constant->dims[3];
+    const Index height = weights.constant->dims.size() == 4 ? weights.constant->dims[2] : 1;
+    const Index width = weights.constant->dims.back();
     const Index taps_down = height / strides[0];
     const Index taps_across = width / strides[1];
     const Index depth = taps_down * taps_across * weights.inputs;
