@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import _options, _paths, _settings
+from . import _official_state, _options, _paths, _settings
 from ._errors import InvalidArgumentError, UnsupportedError
 from ._info import ValueInfo, ValueType
 from ._run import OfficialRunner, Stop
@@ -184,7 +184,7 @@ def set_default_logger_severity(level: int) -> None:
 
 
 def _copy_of(given: object) -> SessionOptions:
-    """The official package's options serve too, as far as it lets them be read."""
+    """The official package's options serve too, unless they hold what cannot be read."""
     if not hasattr(given, "graph_optimization_level"):
         kind = type(given).__name__
         raise TypeError(f"sess_options is a SessionOptions, got {kind}; did you mean providers=?")
@@ -192,6 +192,8 @@ def _copy_of(given: object) -> SessionOptions:
     for name in SessionOptions.__dataclass_fields__:
         value = getattr(given, name, getattr(options, name))
         setattr(options, name, value.copy() if isinstance(value, dict | list) else value)
+    if _official_state.is_official(given):
+        options._config = _official_state.read_config(given)
     options.execution_mode = ExecutionMode(int(options.execution_mode))
     options.graph_optimization_level = GraphOptimizationLevel(int(options.graph_optimization_level))
     return options

@@ -116,3 +116,42 @@ def test_rapidocr_reads_the_same_text(assets, receipt, source_dir, monkeypatch, 
     assert "fast-cpu" in ours.text_det.session.session.report.providers
     assert "Corner Bakery" in theirs(receipt).txts
     assert ours(receipt).txts == theirs(receipt).txts
+
+
+def test_the_official_options_configuration_is_honoured(tmp_path):
+    options = onnxruntime.SessionOptions()
+    options.optimized_model_filepath = str(tmp_path / "model.onnx")
+    options.logid = "a name too long to be kept inside its string"
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "w")
+    mortar.InferenceSession(CONVOLUTION, options)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["model.onnx", "w"]
+
+
+WEIGHT = onnxruntime.OrtValue.ortvalue_from_numpy(np.float32([7]))
+
+
+@pytest.mark.parametrize("count", [1, 9])
+@pytest.mark.parametrize(
+    ("what", "add"),
+    [
+        ("hold initializers", lambda options, name: options.add_initializer(name, WEIGHT)),
+        ("external", lambda options, name: options.add_external_initializers([name], [WEIGHT])),
+        (
+            "weight files",
+            lambda options, name: options.add_external_initializers_from_files_in_memory(
+                [name], [b"1234"], [4]
+            ),
+        ),
+        ("configuration", lambda options, name: options.add_session_config_entry(name, "1")),
+        ("free", lambda options, name: options.add_free_dimension_override_by_denotation(name, 1)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_official_options_that_cannot_be_read_are_refused(what, add, count):
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.disable_prepacking", "1")
+    for index in range(count):
+        add(options, f"w{index}")
+    with pytest.raises(mortar.UnsupportedError, match=what):
+        mortar.InferenceSession(DEFAULTED, options)
