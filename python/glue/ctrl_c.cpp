@@ -22,9 +22,14 @@ class Listener {
     std::thread([this] { listen(); }).detach();
   }
 
-  void notify() noexcept { sem_post(&signals_); }
+  void notify() noexcept {
+    ++unheard_;
+    sem_post(&signals_);
+  }
 
   std::stop_token token() {
+    // Or a signal that Python has already handled would stop the next run.
+    while (unheard_ > 0) std::this_thread::yield();
     if (source_.stop_requested()) {
       const std::lock_guard lock(mutex_);
       source_ = std::stop_source();
@@ -38,10 +43,12 @@ class Listener {
       if (sem_wait(&signals_) != 0) continue;
       const std::lock_guard lock(mutex_);
       source_.request_stop();
+      --unheard_;
     }
   }
 
   sem_t signals_{};
+  std::atomic<int> unheard_ = 0;
   std::mutex mutex_;
   std::stop_source source_;
 };

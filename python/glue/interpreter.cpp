@@ -119,22 +119,24 @@ void watch_interpreter(unsigned long main_thread) {
 
 unsigned fork_count() noexcept { return forks; }
 
-void unlocked(std::stop_token& stop, const std::function<void()>& work) {
-  const bool on_main_thread = PyThread_get_thread_ident() == main_thread_id;
+void unlocked(std::stop_token& stop, const std::function<void()>& work, OnCtrlC on_ctrl_c) {
+  const bool hears_ctrl_c =
+      PyThread_get_thread_ident() == main_thread_id && on_ctrl_c != OnCtrlC::finish;
   const std::stop_token callers = std::move(stop);
   while (true) {
     try {
-      std::stop_token ours = on_main_thread ? ctrl_c_token() : exiting->get_token();
+      std::stop_token ours = hears_ctrl_c ? ctrl_c_token() : exiting->get_token();
       const ReleasedLock released;
       if (callers.stop_possible()) return work_until_either(callers, ours, stop, work);
       stop = std::move(ours);
       return work();
     } catch (const Error& error) {
-      const bool by_ctrl_c = error.code() == ErrorCode::cancelled && on_main_thread &&
+      const bool by_ctrl_c = error.code() == ErrorCode::cancelled && hears_ctrl_c &&
                              stop.stop_requested() && !callers.stop_requested();
       if (!by_ctrl_c) throw;
+      if (PyErr_CheckSignals() != 0) throw PendingException();
+      if (on_ctrl_c != OnCtrlC::restart) throw;
     }
-    if (PyErr_CheckSignals() != 0) throw PendingException();
   }
 }
 

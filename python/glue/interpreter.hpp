@@ -28,9 +28,16 @@ MORTAR_API void watch_interpreter(unsigned long main_thread);
 /// Differs between a process and its forked child.
 MORTAR_API unsigned fork_count() noexcept;
 
+enum class OnCtrlC {
+  restart,  ///< The work stops. If the signal's handler raises nothing, it starts again.
+  stop,     ///< The work stops, and is never repeated.
+  finish,   ///< The handler runs once the work is done.
+};
+
 /// Does `work` with the lock released. `stop` is replaced by a token that also answers Ctrl-C and
-/// the interpreter's exit. If the handler of Ctrl-C raises nothing, the work starts again.
-MORTAR_API void unlocked(std::stop_token& stop, const std::function<void()>& work);
+/// the interpreter's exit.
+MORTAR_API void unlocked(std::stop_token& stop, const std::function<void()>& work,
+                         OnCtrlC on_ctrl_c = OnCtrlC::restart);
 
 template <class Work>
 auto unlocked_result(std::stop_token& stop, Work work) {

@@ -61,8 +61,16 @@ inline void run(const Session& session, const Feed& feed, RunOptions& options, O
   outputs = unlocked_result(options.stop, [&] { return session.run(feed.inputs(), options); });
 }
 
-inline Outputs run_bound(Binding& binding, RunOptions& options) {
-  return unlocked_result(options.stop, [&] { return binding.run(options); });
+/// A run that writes into the caller's tensors may be updating its own input, so it can neither be
+/// repeated nor be left half done for a handler of Ctrl-C that may raise nothing.
+inline Outputs run_bound(Binding& binding, RunOptions& options, bool writes_in_place,
+                         bool ctrl_c_raises) {
+  const OnCtrlC in_place = ctrl_c_raises ? OnCtrlC::stop : OnCtrlC::finish;
+  Outputs outputs;
+  unlocked(
+      options.stop, [&] { outputs = binding.run(options); },
+      writes_in_place ? in_place : OnCtrlC::restart);
+  return outputs;
 }
 
 inline AnyTensor upload(const Session& session, const AnyTensor& tensor, Device device) {

@@ -205,7 +205,7 @@ cdef extern from "session.hpp" namespace "mortar::python":
     unique_ptr[Session] open_file(string, SessionOptions&) except +raised
     unique_ptr[Session] open_bytes(object, SessionOptions&) except +raised
     void run(const Session&, const Feed&, RunOptions&, NamedValues&) except +raised
-    NamedValues run_bound(Binding&, RunOptions&) except +raised
+    NamedValues run_bound(Binding&, RunOptions&, bint, bint) except +raised
     AnyTensor upload(const Session&, const AnyTensor&, Device) except +raised
     AnyTensor download(const Session&, const AnyTensor&) except +raised
 

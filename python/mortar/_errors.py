@@ -73,4 +73,7 @@ def raise_error(code: str, message: bytes) -> NoReturn:
     """Called from C++."""
     error = _CLASS_OF_CODE.get(code, Error)(message.decode("utf-8", "backslashreplace"))
     error.code = code
-    raise error
+    try:
+        raise error
+    finally:
+        del error  # or it and its traceback would keep each other, and the caller's arrays, alive

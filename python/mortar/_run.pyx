@@ -11,12 +11,13 @@ from . cimport _cpp as cpp
 from ._settings cimport describe_metadata, describe_report, describe_values, fill_options, to_pairs
 from ._values cimport Tensor, feed_plain, from_value, to_array, to_value, wrap
 
+import _signal  # signal.getsignal() takes as long as a small run
 import contextlib
 import os
 import threading
 
 from . import _coerce, _devices, _paths
-from ._errors import Error, InvalidArgumentError, InvalidDataError
+from ._errors import Error, InvalidArgumentError, InvalidDataError, UnsupportedError
 
 
 @cython.final
@@ -259,17 +260,31 @@ cdef class Binding:
     cdef Model model
     # The core's own lock would be waited for with the interpreter's held.
     cdef object turn
+    cdef unsigned forks_seen
+    cdef set written_in_place
 
     def __cinit__(self, Model session not None):
         self.native.reset(new cpp.Binding(dereference(session.session())))
         self.model = session
         self.turn = threading.RLock()
+        self.forks_seen = cpp.fork_count()
+        self.written_in_place = set()
+
+    cdef object take_turn(self):
+        if self.forks_seen != cpp.fork_count():
+            if not self.turn.acquire(blocking=False):
+                raise UnsupportedError(
+                    "another thread was using this binding when the process forked; make a new one"
+                )
+            self.turn.release()
+            self.forks_seen = cpp.fork_count()
+        return self.turn
 
     def bind_input(self, name, value):
         """A host array may be copied to the device now, so bind it again after changing it."""
         cdef cpp.Value converted
         to_value(value, self.model.input_named.get(name), converted)
-        with self.turn:
+        with self.take_turn():
             self.native.get().bind_input(cpp.encode(name), converted)
 
     def bind_output(self, name, target="cpu"):
@@ -278,21 +293,26 @@ cdef class Binding:
             target = (<Tensor>target).array
         if not isinstance(target, (str, Tensor)):
             target = Tensor(_coerce.as_buffer(name, target))
-        with self.turn:
+        with self.take_turn():
             if isinstance(target, str):
                 self.native.get().bind_output(cpp.encode(name), self.model.find_device(target))
+                self.written_in_place.discard(name)
             else:
                 self.native.get().bind_output(cpp.encode(name), (<Tensor>target).native)
+                self.written_in_place.add(name)
 
     def clear(self):
         """Unbinds every input and output."""
-        with self.turn:
+        with self.take_turn():
             self.native.get().clear_inputs()
             self.native.get().clear_outputs()
+            self.written_in_place.clear()
 
     def run(self, *, timeout=None, Stop stop=None):
         """Returns the bound outputs, in the order that they were first bound."""
         cdef cpp.RunOptions options
         limit(options, timeout, stop)
-        with self.turn:
-            return to_dict(cpp.run_bound(dereference(self.native), options))
+        with self.take_turn():
+            in_place = len(self.written_in_place) > 0
+            raises = in_place and _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler
+            return to_dict(cpp.run_bound(dereference(self.native), options, in_place, raises))

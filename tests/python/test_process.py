@@ -1,6 +1,7 @@
 """Signals, forks, exits and leaks, each in an interpreter of its own."""
 
 import pytest
+from small_models import parse
 
 PRESS_CTRL_C = """
 import os, signal, threading, time
@@ -36,6 +37,62 @@ press_soon()
 print(session(500_000))
 """
     assert script(PRESS_CTRL_C + code).splitlines() == ["noted", "500000.0"]
+
+
+# Adds one to `state`, and then counts to `steps`, which it has to wait for.
+STEP = """g (float[1] state, int64 steps) => (float[1] next, float[1] total)
+    <float[1] one = {1}, bool yes = {1}> {
+  next = Add(state, one)
+  total = Loop(steps, yes, next) <body = b (int64 i, bool go, float[1] n) => (bool on, float[1] m) {
+    on = Identity(go)
+    m = Add(n, one)
+  }>
+}"""
+BIND_IN_PLACE = """
+binding, state = mortar.Binding(mortar.Session(sys.argv[1], threads=1)), np.zeros(1, np.float32)
+binding.bind_input("state", state)
+binding.bind_output("next", state)
+binding.bind_output("total")
+"""
+
+
+@pytest.fixture
+def step_model(tmp_path):
+    (tmp_path / "step.onnx").write_bytes(parse(STEP))
+    return tmp_path / "step.onnx"
+
+
+def test_a_signal_never_makes_a_binding_update_its_state_twice(script, step_model):
+    code = """
+binding.bind_input("steps", 2**60)
+interrupt(binding.run)
+signal.signal(signal.SIGINT, lambda *_: print("noted"))
+binding.bind_input("steps", 300_000)
+press_soon()
+print(binding.run()["total"], state)
+"""
+    lines = script(PRESS_CTRL_C + BIND_IN_PLACE + code, step_model).splitlines()
+    assert lines == ["stopped 3.0", "noted", "[300002.] [2.]"]
+
+
+def test_a_child_is_refused_a_binding_that_another_thread_was_running(script, step_model):
+    code = """
+import os, signal, threading, time, warnings
+warnings.simplefilter("ignore", DeprecationWarning)  # of forking with threads
+binding.bind_input("steps", 2**60)
+threading.Thread(target=binding.run, daemon=True).start()
+while state[0] == 0:
+    time.sleep(0.001)
+if os.fork() == 0:
+    signal.alarm(20)
+    try:
+        binding.clear()
+    except mortar.UnsupportedError as error:
+        print(error, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert "when the process forked" in script(BIND_IN_PLACE + code, step_model)
 
 
 @pytest.mark.parametrize(
