@@ -154,8 +154,8 @@ class MORTAR_API Graph {
                                std::string_view name = {});
 
   /// Copies in an existing model, with its metadata. `inputs` feeds its inputs by name; those left
-  /// out become inputs of this graph. External data is not copied: it stays where the model names
-  /// it.
+  /// out become inputs of this graph. External data stays where the model names it, unless that
+  /// name would stand for two files: then it is copied in when the graph is written.
   EmbeddedOutputs embed(const std::filesystem::path& model,
                         const std::map<std::string, GraphValue>& inputs = {});
   EmbeddedOutputs embed(std::span<const std::byte> model,

@@ -39,7 +39,7 @@ struct MORTAR_API Cuda {
   std::optional<ConvolutionSearch> convolution_search{};
   std::optional<std::size_t> memory_limit{};  ///< Of the arena, in bytes.
   void* stream = nullptr;                     ///< A cudaStream_t that outlives the session.
-  bool graphs = false;                        ///< Needs fixed shapes and a Binding.
+  bool graphs = false;                        ///< Needs fixed shapes.
   std::optional<bool> tf32{};
   std::optional<bool> prefer_nhwc{};
   KeyValues extra{};
@@ -121,7 +121,7 @@ struct MORTAR_API WebGpu {
   enum class Layout { nchw, nhwc };
 
   std::optional<Layout> layout{};
-  bool graphs = false;  ///< Needs fixed shapes and a Binding.
+  bool graphs = false;  ///< Needs fixed shapes.
   KeyValues extra{};
   operator Provider() const;
 };

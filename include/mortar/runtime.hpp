@@ -84,7 +84,7 @@ struct ProviderStatus {
   std::string name;
   bool supported = false;  ///< It exists for this operating system.
   bool in_build = false;   ///< The runtime or a plug-in has it.
-  bool registers = false;  ///< A session can be made with it.
+  bool registers = false;  ///< A session can be made and run with it.
   std::string reason;      ///< If not: why, and what to do.
 };
 
@@ -139,7 +139,7 @@ class MORTAR_API Runtime {
 
   /// ONNX Runtime's names of the providers compiled in. Being listed does not mean working.
   std::vector<std::string> built_in_providers() const;
-  /// Tries the provider on a one-node model.
+  /// Tries the provider by running a small convolution.
   ProviderStatus probe(const Provider& provider) const;
   /// Makes a plug-in library's providers available by name. A second call does nothing.
   void register_plugin(const std::filesystem::path& library) const;

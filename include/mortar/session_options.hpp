@@ -48,7 +48,7 @@ struct Tuning {
   std::optional<bool> eliminate_cast_chains{};
   std::optional<bool> inline_functions{};
   std::optional<bool> weights_outside_arena{};
-  /// Avoids overflow in 8-bit products on x64 processors without VNNI, at some cost in speed.
+  /// Avoids overflow in 8-bit products, at some cost in speed. Unset is on for x64 without VNNI.
   std::optional<bool> precise_quantized_matmul{};
   std::optional<int> dynamic_block_base{};
   std::vector<std::string> disabled_optimizers{};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <set>
@@ -53,6 +54,11 @@ struct EmbeddedModel {
   std::vector<Port> outputs;
   /// Inputs that were fed, and so lose any default.
   std::set<std::string> fed;
+  /// Where its external data is. Empty for a model that was given as bytes.
+  std::filesystem::path folder;
+  std::vector<std::string> external_files;
+  /// Those of `external_files` that its functions use.
+  std::set<std::string> files_of_functions;
 };
 
 struct GraphContents {
@@ -68,7 +74,7 @@ struct GraphContents {
   int embedded_ir_version = 0;
 };
 
-/// The whole ModelProto.
-std::string write_model(const GraphContents& graph);
+/// The whole ModelProto. `destination` is the file that it is for, if that is known.
+std::string write_model(const GraphContents& graph, const std::filesystem::path& destination = {});
 
 }  // namespace mortar::detail

@@ -1,7 +1,6 @@
 #include "graph/embed.hpp"
 
-#include "graph/encode.hpp"
-#include "model/wire.hpp"
+#include "graph/rewrite.hpp"
 #include "support/text.hpp"
 
 namespace mortar::detail {
@@ -10,12 +9,6 @@ namespace {
 using wire::bytes;
 using wire::Reader;
 using wire::view;
-
-Reader reader(std::string_view message) { return {message.data(), message.size()}; }
-
-std::string_view find_field(std::string_view message, std::uint32_t field) {
-  return wire::text_field(reader(message), field);
-}
 
 std::string_view tensor_name(std::string_view tensor) { return find_field(tensor, 8); }
 
@@ -33,24 +26,6 @@ void read_ports(ModelParts& parts) {
       default: graph.skip();
     }
   }
-}
-
-/// Copies a message, passing each string or nested message through `change(field, contents)`.
-template <class Change>
-std::string rewrite(std::string_view message, const Change& change) {
-  std::string result;
-  Writer writer(result);
-  Reader fields = reader(message);
-  for (const char* start = fields.data().data(); fields.next(); start = fields.data().data()) {
-    if (fields.wire_type() == protozero::pbf_wire_type::length_delimited) {
-      const std::uint32_t field = fields.tag();
-      add(writer, field, change(field, view(fields)));
-    } else {
-      fields.skip();
-      result.append(start, fields.data().data());
-    }
-  }
-  return result;
 }
 
 /// Its depth of recursion is bounded, since inspect_model has accepted the model.

@@ -7,6 +7,7 @@
 #include "graph/contents.hpp"
 #include "graph/embed.hpp"
 #include "graph/encode.hpp"
+#include "graph/weight_files.hpp"
 #include "model/mapped_file.hpp"
 #include "support/files.hpp"
 #include "support/names.hpp"
@@ -184,7 +185,10 @@ EmbeddedOutputs Graph::embed(const std::filesystem::path& model,
                              const std::map<std::string, GraphValue>& inputs) {
   const MappedFile file(model, "model");
   try {
-    return embed(std::as_bytes(std::span(file.bytes())), inputs);
+    EmbeddedOutputs outputs = embed(std::as_bytes(std::span(file.bytes())), inputs);
+    std::get<EmbeddedModel>(contents_->steps.back()).folder =
+        std::filesystem::absolute(model).parent_path();
+    return outputs;
   } catch (const Error& error) {
     fail(error.code(), "cannot embed ", model, ": ", error.what());
   }
@@ -205,7 +209,8 @@ EmbeddedOutputs Graph::embed(std::span<const std::byte> model,
   }
   adopt_versions(graph, info);
 
-  EmbeddedModel embedded{.graph = shared(std::string(parts.graph))};
+  EmbeddedModel embedded{.graph = shared(std::string(parts.graph)),
+                         .external_files = info.external_files};
   std::vector<std::string> input_names;
   for (Port& input : parts.inputs) {
     // Before IR version 4, every weight had to be listed as an input.
@@ -234,7 +239,10 @@ EmbeddedOutputs Graph::embed(std::span<const std::byte> model,
     outputs.values_.push_back(GraphValue(output.value));
     if (passed_through == embedded.inputs.end()) embedded.outputs.push_back(std::move(output));
   }
-  for (const std::string_view function : parts.functions) graph.functions.emplace(function);
+  for (const std::string_view function : parts.functions) {
+    graph.functions.emplace(function);
+    embedded.files_of_functions.merge(files_of_function(function));
+  }
   graph.options.metadata.custom.merge(parts.metadata);
   graph.steps.emplace_back(std::move(embedded));
   *contents_ = std::move(graph);
@@ -267,7 +275,7 @@ std::vector<std::byte> Graph::serialize() const {
 }
 
 void Graph::save(const std::filesystem::path& path) const {
-  write_file(path, {write_model(*contents_)});
+  write_file(path, {write_model(*contents_, path)});
 }
 
 }  // namespace mortar

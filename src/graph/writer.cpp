@@ -4,6 +4,7 @@
 #include "graph/contents.hpp"
 #include "graph/embed.hpp"
 #include "graph/encode.hpp"
+#include "graph/weight_files.hpp"
 #include "support/text.hpp"
 
 namespace mortar::detail {
@@ -33,10 +34,11 @@ void add_unless_empty(Writer& message, std::uint32_t field, std::string_view tex
 /// Names every value, checks that each is in scope where it is used, and writes the ModelProto.
 class GraphWriter {
  public:
-  explicit GraphWriter(const GraphContents& root) : root_(root) {
+  GraphWriter(const GraphContents& root, const std::filesystem::path& destination)
+      : root_(root), weight_files_(destination) {
     for (const auto& [name, value] : root.named) taken_.insert(name);
     for (const Port& output : root.outputs) taken_.insert(output.name);
-    note_node_names(root);
+    note_names(root);
   }
 
   std::string model() {
@@ -82,13 +84,16 @@ class GraphWriter {
 
   bool in_root() const { return scopes_.size() == 1; }
 
-  void note_node_names(const GraphContents& graph) {
+  void note_names(const GraphContents& graph) {
     for (const auto& step : graph.steps) {
       const auto* node = std::get_if<Node>(&step);
-      if (node == nullptr) continue;
+      if (node == nullptr) {
+        weight_files_.note(std::get<EmbeddedModel>(step));
+        continue;
+      }
       if (!node->name.empty()) given_node_names_.insert(node->name);
       for (const Attribute& attribute : node->attributes) {
-        for (const auto& subgraph : attribute.graphs_) note_node_names(*subgraph);
+        for (const auto& subgraph : attribute.graphs_) note_names(*subgraph);
       }
     }
   }
@@ -219,7 +224,8 @@ class GraphWriter {
       return known != names.end() ? known->second
                                   : names.emplace(name, unused_name(name)).first->second;
     };
-    return renamed_body(model, rename, concat("model_", models_++, '/'));
+    return weight_files_.with_clashing_weights(
+        model, renamed_body(model, rename, concat("model_", models_++, '/')));
   }
 
   void write_outputs(Writer& writer, const GraphContents& contents) {
@@ -240,6 +246,7 @@ class GraphWriter {
   }
 
   const GraphContents& root_;
+  WeightFiles weight_files_;
   std::vector<Scope> scopes_;
   std::unordered_set<std::string> taken_;
   std::unordered_set<std::string> given_node_names_;
@@ -252,6 +259,8 @@ class GraphWriter {
   std::size_t models_ = 0;
 };
 
-std::string write_model(const GraphContents& graph) { return GraphWriter(graph).model(); }
+std::string write_model(const GraphContents& graph, const std::filesystem::path& destination) {
+  return GraphWriter(graph, destination).model();
+}
 
 }  // namespace mortar::detail

@@ -7,6 +7,7 @@
 #include "hub/digest.hpp"
 #include "hub/file_lock.hpp"
 #include "support/files.hpp"
+#include "support/output_file.hpp"
 #include "support/text.hpp"
 
 namespace mortar::hub {
@@ -39,7 +40,7 @@ class Downloader {
     fs::create_directories(job_.destination.parent_path());
     receive_checked();
     fs::remove(validator_file_);
-    fs::rename(partial_, job_.destination);
+    move_into_place(partial_, job_.destination);
     report(fs::file_size(job_.destination), true);
   }
 

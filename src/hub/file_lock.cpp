@@ -11,9 +11,11 @@
 #endif
 
 #include <cerrno>
+#include <set>
 #include <system_error>
 #include <utility>
 
+#include "support/brief_lock.hpp"
 #include "support/text.hpp"
 
 namespace mortar::hub {
@@ -23,10 +25,40 @@ namespace {
   detail::fail(ErrorCode::io, "cannot lock ", path, ": ", std::generic_category().message(errno));
 }
 
+/// The file of each lock in the process. It is never destroyed, and a BriefLock guards the files
+/// with it.
+std::set<int*>* lock_files = nullptr;
+
+detail::BriefLock guard_lock_files() {
+  return detail::BriefLock(static_cast<const void*>(&lock_files));
+}
+
+#if !defined(_WIN32)
+/// A forked child would hold its parent's locks for as long as it lives, and wait for itself.
+void close_lock_files() {
+  if (lock_files == nullptr) return;
+  for (int* file : *lock_files) {
+    if (*file >= 0) close(std::exchange(*file, -1));
+  }
+  lock_files->clear();
+}
+
+[[maybe_unused]] const int watches_forks = pthread_atfork(nullptr, nullptr, close_lock_files);
+#endif
+
 }  // namespace
 
 FileLock::FileLock(std::filesystem::path path) : path_(std::move(path)) {
   std::filesystem::create_directories(path_.parent_path());
+  const auto guard = guard_lock_files();
+  if (lock_files == nullptr) lock_files = new std::set<int*>;
+  lock_files->insert(&file_);
+}
+
+FileLock::~FileLock() {
+  const auto guard = guard_lock_files();
+  release();
+  lock_files->erase(&file_);
 }
 
 void FileLock::release() noexcept {
@@ -42,6 +74,7 @@ bool FileLock::try_acquire() {
 }
 #else
 bool FileLock::try_acquire() {
+  const auto guard = guard_lock_files();
   release();
   file_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   // Another user's lock file in a shared cache can be locked without the right to write it.

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <exception>
 
+#include "support/brief_lock.hpp"
 #include "support/files.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
@@ -20,9 +21,15 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int max_redirects = 10;
 
+bool start_curl() {
+  static bool started = false;
+  const BriefLock lock(&started);
+  if (!started) started = curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
+  return started;
+}
+
 std::shared_ptr<void> open_connection_pool() {
-  static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
-  CURLM* pool = started == CURLE_OK ? curl_multi_init() : nullptr;
+  CURLM* pool = start_curl() ? curl_multi_init() : nullptr;
   if (pool == nullptr) fail(ErrorCode::network, "libcurl could not start");
   return {pool, curl_multi_cleanup};
 }

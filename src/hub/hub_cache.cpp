@@ -6,6 +6,7 @@
 #include "hub/digest.hpp"
 #include "hub/download.hpp"
 #include "support/files.hpp"
+#include "support/output_file.hpp"
 #include "support/text.hpp"
 
 namespace mortar::hub {
@@ -123,8 +124,9 @@ class Repository {
     fs::create_symlink(blob.lexically_relative(place.parent_path()), temporary, refused);
     // Windows allows symbolic links only in developer mode.
     if (refused) fs::create_hard_link(blob, temporary, refused);
-    if (refused) fs::copy_file(blob, temporary);
-    fs::rename(temporary, place);
+    if (!refused) return fs::rename(temporary, place);
+    fs::copy_file(blob, temporary);
+    move_into_place(temporary, place);
   }
 
   HttpClient& client_;

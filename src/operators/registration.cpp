@@ -1,7 +1,7 @@
 #include "operators/registration.hpp"
 
 #include <algorithm>
-#include <mutex>
+#include <atomic>
 
 #include "operators/kernel_node.hpp"
 #include "operators/shape_inference.hpp"
@@ -141,6 +141,30 @@ void OperatorRegistration::add_to(OrtSessionOptions* options) const {
   }
 }
 
+namespace {
+
+/// A library is never told when a session ends, so each runtime's registration stays for good. No
+/// lock is taken, which a forked child could find held; threads that race make one each.
+const OperatorRegistration& registration_of(const OperatorApi& api,
+                                            std::vector<Operator> (*list)()) {
+  struct Made {
+    const OrtApi* table;
+    std::vector<Operator> (*list)();
+    OperatorRegistration registration;
+    const Made* next;
+  };
+  static std::atomic<const Made*> newest = nullptr;
+  for (const Made* made = newest; made != nullptr; made = made->next) {
+    if (made->table == &api.table && made->list == list) return made->registration;
+  }
+  auto* added = new Made{&api.table, list, OperatorRegistration(api, list()), newest};
+  while (!newest.compare_exchange_weak(added->next, added)) {
+  }
+  return added->registration;
+}
+
+}  // namespace
+
 OrtStatus* register_library(OrtSessionOptions* options, const OrtApiBase* base,
                             std::vector<Operator> (*list)()) noexcept {
   const int version = std::clamp(api_offered_by(base->GetVersionString(), oldest_operator_api), 1,
@@ -151,14 +175,7 @@ OrtStatus* register_library(OrtSessionOptions* options, const OrtApiBase* base,
       fail(ErrorCode::unsupported, "this operator library needs ONNX Runtime 1.",
            oldest_operator_api, " or later, not ", base->GetVersionString());
     }
-    // A library is never told when a session ends, so each runtime's registration stays for good.
-    static std::mutex mutex;
-    static auto& made =
-        *new std::map<std::pair<const OrtApi*, std::uintptr_t>, OperatorRegistration>;
-    const std::lock_guard lock(mutex);
-    const std::pair key(&api.table, reinterpret_cast<std::uintptr_t>(list));
-    if (!made.contains(key)) made.try_emplace(key, api, list());
-    made.at(key).add_to(options);
+    registration_of(api, list).add_to(options);
     return nullptr;
   } catch (...) {
     return api.current_failure();

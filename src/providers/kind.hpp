@@ -70,6 +70,9 @@ inline bool is_cpu(std::string_view canonical) {
   return canonical == "cpu" || canonical == "fast-cpu";
 }
 
+/// For the runtime of a Python wheel: loads what it can of the libraries that pip put beside it.
+void preload_nvidia_wheels(const Environment& env, std::string_view provider);
+
 /// Finds and registers Mortar's own plug-in. Throws with the reason if it cannot be used.
 void load_fast_cpu(Environment& env);
 

@@ -18,6 +18,8 @@ const std::vector<ProviderKind>& all_kinds() {
       cann_kind(),     auto_kind()};
   return kinds;
 }
+// Made as the library loads: a child forked during a first use would wait for it for ever.
+[[maybe_unused]] const std::vector<ProviderKind>& kinds_at_start = all_kinds();
 
 std::string_view trimmed(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);

@@ -79,8 +79,11 @@ OrtStatus* append_by_name(const Environment& env, OrtSessionOptions* session, co
                                                        arrays.values.data(), arrays.size());
 }
 
-/// Registers the library that the provider comes in, if it comes in one.
+/// Loads the libraries that the provider needs, and the one that it comes in, if it comes in one.
 void load_library(Environment& env, const Provider& provider) {
+  if (provider.name == "cuda" || provider.name.starts_with("tensorrt")) {
+    preload_nvidia_wheels(env, provider.name);
+  }
   if (!provider.library.empty()) {
     const auto held = load_plugin(env, provider.library, find_kind(provider.name));
     if (std::ranges::none_of(held,

@@ -3,22 +3,20 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "runtime/fork_locks.hpp"
 #include "runtime/hooked_thread.hpp"
 #include "runtime/logging.hpp"
+#include "support/brief_lock.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace mortar::detail {
 namespace {
 
-struct Registry {
-  std::recursive_mutex mutex;  // a log handler may call back while a runtime starts
-  std::vector<Environment*> environments;
-};
-
-Registry& registry() {
-  static auto& instance = *new Registry;
-  return instance;
+/// Needs the StartUpLock.
+std::vector<Environment*>& environments() {
+  static auto& all = *new std::vector<Environment*>;
+  return all;
 }
 
 ThreadPoolOptions with_thread_count(ThreadPoolOptions pool) {
@@ -49,8 +47,8 @@ void disable_telemetry() {
 }
 
 Environment& Environment::open(const RuntimeIdentity& identity, const RuntimeOptions& options) {
-  const std::lock_guard lock(registry().mutex);
-  auto& all = registry().environments;
+  const StartUpLock lock;
+  auto& all = environments();
   const auto same_table = [&](const Environment* other) { return &other->api == identity.table; };
   const auto found = std::ranges::find_if(all, same_table);
   if (found == all.end()) return *all.emplace_back(new Environment(identity, options));
@@ -72,8 +70,8 @@ Environment& Environment::open(const RuntimeIdentity& identity, const RuntimeOpt
 }
 
 void Environment::set_log_level_of_all(LogLevel level) {
-  const std::lock_guard lock(registry().mutex);
-  for (const Environment* each : registry().environments) {
+  const StartUpLock lock;
+  for (const Environment* each : environments()) {
     each->succeeded(
         each->api.UpdateEnvWithCustomLogLevel(each->handle_, static_cast<OrtLoggingLevel>(level)));
   }
@@ -96,7 +94,7 @@ Environment::Environment(const RuntimeIdentity& runtime, const RuntimeOptions& o
   create_handle(options.on_thread_start);
   succeeded(telemetry_ ? api.EnableTelemetryEvents(handle_) : api.DisableTelemetryEvents(handle_));
   default_allocator_ = get<OrtAllocator*>(api.GetAllocatorWithDefaultOptions);
-  watch_exit_and_fork();
+  watch_exit();
 }
 
 void Environment::create_handle(std::function<void()> on_thread_start) {
@@ -174,12 +172,12 @@ KeyValues Environment::read_pairs(const OrtKeyValuePairs* pairs) const {
 }
 
 std::vector<Provider> Environment::default_providers() {
-  const std::lock_guard lock(defaults_mutex_);
+  const BriefLock lock(&default_providers_);
   return default_providers_;
 }
 
 void Environment::set_default_providers(std::vector<Provider> providers) {
-  const std::lock_guard lock(defaults_mutex_);
+  const BriefLock lock(&default_providers_);
   default_providers_ = std::move(providers);
 }
 

@@ -5,7 +5,6 @@
 #include <atomic>
 #include <filesystem>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -64,6 +63,8 @@ class Environment {
   const OrtApi& api;
   const RuntimeIdentity identity;
   PluginRegistry plugins{*this};
+  /// Whether CUDA's provider is known to find cuDNN.
+  std::atomic<bool> has_run_cudnn = false;
 
   OrtEnv* handle() const { return handle_; }
   OrtAllocator* default_allocator() const { return default_allocator_; }
@@ -128,7 +129,6 @@ class Environment {
   OrtEnv* handle_ = nullptr;
   OrtAllocator* default_allocator_ = nullptr;
 
-  std::mutex defaults_mutex_;
   std::vector<Provider> default_providers_;
 };
 

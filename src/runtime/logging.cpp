@@ -2,10 +2,10 @@
 
 #include <cstdio>
 #include <memory>
-#include <mutex>
 #include <optional>
 
 #include "runtime/environment.hpp"
+#include "support/brief_lock.hpp"
 #include "support/files.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
@@ -14,15 +14,16 @@ namespace mortar {
 namespace {
 
 struct Listener {
-  std::mutex mutex;
   std::shared_ptr<const LogHandler> handler;
   LogLevel minimum = LogLevel::warning;
 };
 
 // Never destroyed, since the runtime may log during exit.
-Listener& listener() {
-  static auto& instance = *new Listener;
-  return instance;
+Listener* listener = nullptr;
+
+Listener current_listener() {
+  const detail::BriefLock lock(static_cast<const void*>(&listener));
+  return listener != nullptr ? *listener : Listener();
 }
 
 std::optional<LogLevel> level_from_environment() {
@@ -58,26 +59,24 @@ std::string_view to_string(LogLevel level) noexcept {
 void set_log_handler(LogHandler handler, LogLevel minimum) {
   auto shared = handler ? std::make_shared<const LogHandler>(std::move(handler)) : nullptr;
   {
-    const std::lock_guard lock(listener().mutex);
-    listener().handler.swap(shared);
-    listener().minimum = minimum;
+    const detail::BriefLock lock(static_cast<const void*>(&listener));
+    if (listener == nullptr) listener = new Listener;
+    listener->handler.swap(shared);
+    listener->minimum = minimum;
   }
   detail::Environment::set_log_level_of_all(detail::active_log_level());
 }
 
 LogLevel detail::active_log_level() {
   if (const auto level = level_from_environment()) return *level;
-  const std::lock_guard lock(listener().mutex);
-  return listener().handler ? listener().minimum : LogLevel::fatal;
+  const Listener current = current_listener();
+  return current.handler ? current.minimum : LogLevel::fatal;
 }
 
 void detail::deliver(const LogMessage& message, const LogHandler* handler) noexcept {
   try {
     if (handler != nullptr && *handler) return (*handler)(message);
-    std::unique_lock lock(listener().mutex);
-    const auto shared = listener().handler;
-    lock.unlock();
-    if (shared) {
+    if (const auto shared = current_listener().handler) {
       (*shared)(message);
     } else if (level_from_environment()) {
       print(message);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/environment.hpp"
+#include "runtime/fork_locks.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "support/windows.hpp"
@@ -30,7 +31,7 @@ std::vector<std::string> PluginRegistry::add(const std::filesystem::path& librar
   env_.require(Feature::provider_devices);
   require_file(library, "provider plug-in");
   const std::filesystem::path path = std::filesystem::canonical(library);
-  const std::lock_guard lock(mutex_);
+  const StartUpLock lock;
   if (const auto known = providers_.find(path); known != providers_.end()) return known->second;
 
   const std::vector<const OrtEpDevice*> before = list_devices();
@@ -45,7 +46,7 @@ std::vector<std::string> PluginRegistry::add(const std::filesystem::path& librar
          env_.to_error(status, ErrorCode::provider_failed).what());
   }
   names_.insert(name);
-  watch_exit_and_fork();  // the plug-in has static objects too
+  watch_exit();  // the plug-in has static objects too
   std::vector<std::string>& providers = providers_[path];
   for (const OrtEpDevice* device : list_devices()) {
     const std::string provider = env_.api.EpDevice_EpName(device);
@@ -57,7 +58,7 @@ std::vector<std::string> PluginRegistry::add(const std::filesystem::path& librar
 }
 
 std::vector<const OrtEpDevice*> PluginRegistry::devices() {
-  const std::lock_guard lock(mutex_);
+  const StartUpLock lock;
   return list_devices();
 }
 

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <map>
-#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
@@ -28,7 +27,6 @@ class PluginRegistry {
   std::vector<const OrtEpDevice*> list_devices() const;
 
   const Environment& env_;
-  std::mutex mutex_;
   std::set<std::string> names_;
   std::map<std::filesystem::path, std::vector<std::string>> providers_;
 };

@@ -2,18 +2,11 @@
 
 #include <cstdlib>
 
-#if !defined(_WIN32)
-#include <pthread.h>
-#endif
-
 namespace mortar::detail {
 
-void watch_exit_and_fork() {
+void watch_exit() {
   std::atexit([] { exit_has_begun = true; });
   ++libraries_started;
-#if !defined(_WIN32)
-  [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { ++forks_seen; });
-#endif
 }
 
 }  // namespace mortar::detail

@@ -18,7 +18,7 @@ inline bool process_is_exiting() noexcept { return exit_has_begun.load(std::memo
 inline unsigned process_generation() noexcept { return forks_seen.load(std::memory_order_relaxed); }
 
 /// Call after a runtime has made its static objects: exit handlers run in reverse order.
-void watch_exit_and_fork();
+void watch_exit();
 
 /// One T for each process, never destroyed. A forked child gets a new one, since the parent's may
 /// be locked and has lost its threads.

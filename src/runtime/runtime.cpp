@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/environment.hpp"
+#include "runtime/fork_locks.hpp"
 #include "runtime/search.hpp"
 #include "support/text.hpp"
 
@@ -12,6 +13,7 @@ using detail::fail;
 namespace {
 
 Environment& start(const std::filesystem::path& path, const RuntimeOptions& options) {
+  const detail::StartUpLock lock;
   if (!options.telemetry) detail::disable_telemetry();
   return Environment::open(detail::find_runtime(path), options);
 }
@@ -46,7 +48,10 @@ Runtime Runtime::from_api(const OrtApi* api, int api_version, const std::string&
   return Runtime(Environment::open(identity, options));
 }
 
-std::vector<RuntimeCandidate> Runtime::search() { return detail::survey_runtimes(); }
+std::vector<RuntimeCandidate> Runtime::search() {
+  const detail::StartUpLock lock;
+  return detail::survey_runtimes();
+}
 
 const std::string& Runtime::name() const noexcept { return environment_->identity.name; }
 const std::string& Runtime::version() const noexcept { return environment_->identity.version; }

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include <mortar/graph.hpp>
-
-#include "session/open.hpp"
+#include "session/device_copy.hpp"
 #include "support/text.hpp"
 #include "value/native_memory.hpp"
 #include "value/native_value.hpp"
@@ -14,46 +12,9 @@ namespace mortar {
 using namespace detail;
 
 struct Allocator::State {
-  /// The runtime copies directly only from 1.23, and only for some providers. For the others, a
-  /// model that does nothing moves the data as it would any input and output.
-  void copy_through_model(ElementType type, const OrtValue* source, OrtValue* destination) {
-    const Environment& env = session->env;
-    const char* input = "from";
-    const char* output = "to";
-    std::shared_ptr<SessionState>& copier = copiers[type];
-    if (copier == nullptr) {
-      Graph graph;
-      graph.output(output,
-                   graph.node("Identity", {graph.input(input, ValueType{.element = type})}));
-      SessionOptions options{.runtime = session->runtime,
-                             .providers = session->options.providers,
-                             .threads = 1,
-                             .name = "copy"};
-      for (Provider& provider : options.providers) {
-        // A captured graph would replay the first copy's addresses.
-        for (const char* key : {"enable_cuda_graph", "trt_cuda_graph_enable", "enable_hip_graph",
-                                "enableGraphCapture"}) {
-          provider.options.erase(key);
-        }
-      }
-      const std::vector<std::byte> model = graph.serialize();
-      try {
-        copier = open_session({.bytes = model}, options);
-      } catch (const std::exception& error) {
-        fail(ErrorCode::provider_failed, "cannot copy ", type, " to or from ", device, ": ",
-             error.what());
-      }
-    }
-    env.check(
-        env.api.Run(copier->handle.get(), nullptr, &input, &source, 1, &output, 1, &destination),
-        ErrorCode::provider_failed);
-  }
-
   std::shared_ptr<SessionState> session;
   Device device;
   Owned<OrtAllocator> handle;
-  std::mutex copiers_mutex;
-  std::map<ElementType, std::shared_ptr<SessionState>> copiers;
 };
 
 Allocator Session::allocator(Device device) const {
@@ -106,24 +67,7 @@ void Allocator::copy(const TensorBase& source, const AnyMutableView& destination
     std::ranges::copy(source.bytes(), static_cast<std::byte*>(destination.raw_data()));
     return;
   }
-  SessionState& session = *state_->session;
-  session.require_same_process();
-  for (const Device end : {source.device(), destination.device()}) {
-    if (!end.host_accessible()) require_device(session, end);
-  }
-  if (source.size() == 0) return;
-
-  const Environment& env = session.env;
-  const Owned<OrtValue> owned_source = to_native(env, source);
-  const Owned<OrtValue> owned_destination = to_native(env, destination);
-  const OrtValue* from = owned_source.get();
-  OrtValue* to = owned_destination.get();
-  const auto turn = session.take_turn();
-  if (env.identity.api_version >= 23 &&
-      env.succeeded(env.api.CopyTensors(env.handle(), &from, &to, nullptr, 1)))
-    return;
-  const std::lock_guard lock(state_->copiers_mutex);
-  state_->copy_through_model(source.type(), from, to);
+  copy_on_device(*state_->session, source, destination);
 }
 
 std::map<std::string, std::int64_t> Allocator::statistics() const {

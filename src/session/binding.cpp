@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "session/call.hpp"
+#include "session/captured_graphs.hpp"
 #include "session/run_control.hpp"
 #include "session/signature_check.hpp"
+#include "support/brief_lock.hpp"
 #include "support/text.hpp"
 #include "value/native_memory.hpp"
 #include "value/native_value.hpp"
@@ -19,6 +21,26 @@ struct Binding::State {
     Value tensor;
     Device device;
   };
+
+  /// Throws in a forked child if another thread was using the binding, and so left it half changed.
+  std::unique_lock<std::mutex> lock() {
+    if (generation != process_generation()) [[unlikely]] {
+      if (session->accelerated) session->require_same_process();
+      if (!was_idle_at_fork()) {
+        fail(ErrorCode::unsupported, "another thread was using this binding of ", session->name,
+             " when the process forked; make a new one");
+      }
+    }
+    return std::unique_lock(mutex);
+  }
+
+  bool was_idle_at_fork() {
+    const BriefLock first_use(this);
+    if (generation != process_generation() && std::unique_lock(mutex, std::try_to_lock)) {
+      generation = process_generation();
+    }
+    return generation == process_generation();
+  }
 
   void remember(Output output) {
     const auto known = std::ranges::find(outputs, output.name, &Output::name);
@@ -36,15 +58,7 @@ struct Binding::State {
 
   Outputs take_outputs() const {
     const Environment& env = session->env;
-    OrtAllocator* allocator = env.default_allocator();
-    OrtValue** array = nullptr;
-    const auto count =
-        env.get<std::size_t>(env.api.GetBoundOutputValues, handle.get(), allocator, &array);
-    std::vector<Owned<OrtValue>> values;
-    for (OrtValue* value : std::span(array, count))
-      values.emplace_back(value, Releaser<OrtValue>{env.api.ReleaseValue});
-    allocator->Free(allocator, array);
-
+    std::vector<Owned<OrtValue>> values = bound_outputs(env, handle.get());
     std::vector<NamedValue> result;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       const Output& output = outputs[i];
@@ -52,15 +66,38 @@ struct Binding::State {
       if (const Value* input = inputs.find(output.name); input != nullptr && !value.has_value()) {
         value = *input;  // the runtime would hand back its wrapper, which owns nothing
       }
-      if (!value.has_value())
-        value = from_native(env, std::move(values[i]), session->output_owner());
+      if (!value.has_value()) {
+        value = from_native(env, std::move(values[i]), session->output_owner(), output.device);
+      }
       result.push_back({output.name, std::move(value)});
     }
     return result;
   }
 
+  Outputs run_captured(const RunOptions& options) const {
+    std::vector<CapturedGraphs::Input> given;
+    for (const auto& [name, value] : inputs) {
+      const ValueInfo& declared = input_at(*session, find_input(*session, name));
+      if (value.kind() != ValueKind::tensor || value.tensor().is<std::string>()) {
+        session->captured->refuse_kind(declared);
+      }
+      given.push_back({&declared, value.tensor()});
+    }
+    std::vector<CapturedGraphs::Output> wanted;
+    for (const auto& [name, tensor, device] : outputs) {
+      wanted.push_back({&session->outputs[find_output(*session, name)], {}, device});
+      if (tensor.has_value()) wanted.back().buffer = tensor.tensor();
+    }
+    Outputs results = session->captured->run(given, wanted, &options);
+    for (const Output& output : outputs) {
+      if (output.tensor.has_value()) results.set(output.name, output.tensor);
+    }
+    return results;
+  }
+
   std::shared_ptr<SessionState> session;
   std::mutex mutex;
+  std::atomic<unsigned> generation = process_generation();
   /// The runtime only borrows their memory.
   NamedValues inputs;
   std::vector<Output> outputs;
@@ -91,7 +128,7 @@ void Binding::bind_input(std::string_view name, const Value& value) {
     require_device(session, value.tensor().device());
   }
   const Owned<OrtValue> native = to_native_input(session, declared.type, value);
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   const auto turn = session.take_turn();  // binding may copy to the device
   session.env.check(
       session.env.api.BindInput(state_->handle.get(), declared.name.c_str(), native.get()));
@@ -111,7 +148,7 @@ void Binding::bind_output(std::string_view name, const AnyTensor& tensor) {
     fail(ErrorCode::invalid_argument, "output \"", name,
          "\" holds strings, so bind it to Device::cpu()");
   }
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   session.env.check(session.env.api.BindOutput(state_->handle.get(), declared.name.c_str(),
                                                to_native(session.env, tensor).get()));
   state_->remember({declared.name, tensor});
@@ -121,19 +158,19 @@ void Binding::bind_output(std::string_view name, Device device) {
   const SessionState& session = *state_->session;
   const ValueInfo& declared = session.outputs[find_output(session, name)];
   require_device(session, device);  // the runtime would bind it to the CPU without a word
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   state_->bind_to_device(declared.name, device);
   state_->remember({declared.name, {}, device});
 }
 
 void Binding::clear_inputs() {
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   state_->session->env.api.ClearBoundInputs(state_->handle.get());
   state_->inputs = {};
 }
 
 void Binding::clear_outputs() {
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   state_->session->env.api.ClearBoundOutputs(state_->handle.get());
   state_->outputs.clear();
 }
@@ -141,13 +178,15 @@ void Binding::clear_outputs() {
 Outputs Binding::run(const RunOptions& options) {
   SessionState& session = *state_->session;
   refuse_output_list(options, "a Binding");
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   for (const ValueInfo& input : session.inputs) {
     if (!input.type.optional && state_->inputs.find(input.name) == nullptr)
       fail_for_missing_input(session, input);
   }
   if (state_->outputs.empty())
     fail(ErrorCode::invalid_argument, "no output of ", session.name, " is bound");
+  if (session.captured && CapturedGraphs::applies_to(&options))
+    return state_->run_captured(options);
   // The last run's tensor would stay bound: overwritten, or refused at another shape.
   for (const State::Output& output : state_->outputs) {
     if (!output.tensor.has_value()) state_->bind_to_device(output.name, output.device);
@@ -160,13 +199,13 @@ Outputs Binding::run(const RunOptions& options) {
 
 void Binding::synchronize_inputs() {
   const Environment& env = state_->session->env;
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   env.check(env.api.SynchronizeBoundInputs(state_->handle.get()));
 }
 
 void Binding::synchronize_outputs() {
   const Environment& env = state_->session->env;
-  const std::lock_guard lock(state_->mutex);
+  const auto lock = state_->lock();
   env.check(env.api.SynchronizeBoundOutputs(state_->handle.get()));
 }
 

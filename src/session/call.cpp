@@ -4,6 +4,7 @@
 
 #include <mortar/graph.hpp>
 
+#include "session/captured_graphs.hpp"
 #include "session/run_control.hpp"
 #include "session/signature_check.hpp"
 #include "support/text.hpp"
@@ -174,6 +175,9 @@ void Call::run(const RunOptions* options) {
   if (required_given_ != required_inputs_ || output_names_.empty()) [[unlikely]] {
     fail_for_missing();
   }
+  if (session_.captured && CapturedGraphs::applies_to(options)) [[unlikely]] {
+    return run_captured(options);
+  }
   const auto start = [&](const OrtRunOptions* native) {
     return session_.env.api.Run(session_.handle.get(), native, input_names_.data(),
                                 input_values_.data(), input_values_.size(), output_names_.data(),
@@ -190,6 +194,23 @@ void Call::run(const RunOptions* options) {
   } else if (copies_into_buffers_) [[unlikely]] {
     fill_buffers_by_copying();
   }
+}
+
+void Call::run_captured(const RunOptions* options) {
+  std::vector<CapturedGraphs::Input> given;
+  for (const Slot& input : inputs_) {
+    if (input.given_in != run_number_) continue;
+    if (input.wrapper == nullptr) session_.captured->refuse_kind(*input.declared);
+    given.push_back({input.declared, input.wrapped});
+  }
+  std::vector<CapturedGraphs::Output> wanted;
+  for (const Slot* output : output_slots_) wanted.push_back({output->declared});
+  for (const Slot& output : outputs_) {
+    if (runtime_allocates_ || output.given_in != run_number_) continue;
+    wanted.push_back({output.declared, output.wrapped});
+  }
+  Outputs outputs = session_.captured->run(given, wanted, options);
+  if (runtime_allocates_) captured_outputs_ = std::move(outputs);
 }
 
 const Call::Slot* Call::input_passed_through_to(const Slot& output) const {
@@ -225,6 +246,9 @@ void Call::copy_into_buffer(const Slot& output, const TensorBase& result) const 
 }
 
 Outputs Call::take_outputs() {
+  if (!captured_outputs_.empty()) [[unlikely]] {
+    return std::exchange(captured_outputs_, {});
+  }
   const Environment& env = session_.env;
   const std::shared_ptr<const void> owner = session_.output_owner();
   std::vector<NamedValue> values;

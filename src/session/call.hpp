@@ -56,6 +56,7 @@ class Call {
   OrtValue* convert(const Slot& slot, const Input& argument);
   void refuse_overlap(const Slot& output, const TensorBase& buffer) const;
   const Slot* input_passed_through_to(const Slot& output) const;
+  void run_captured(const RunOptions* options);
   void fill_passed_through_buffers();
   void fill_buffers_by_copying();
   void copy_into_buffer(const Slot& output, const TensorBase& result) const;
@@ -81,6 +82,8 @@ class Call {
   std::vector<const char*> output_names_;
   std::vector<OrtValue*> output_values_;
   std::vector<Owned<OrtValue>> copies_;
+  /// Of a run as a captured graph, until they are taken.
+  Outputs captured_outputs_;
 };
 
 /// Resets a call when a run ends, however it ends.

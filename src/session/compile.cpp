@@ -4,10 +4,12 @@
 
 #include <mortar/model_info.hpp>
 
+#include "runtime/fork_locks.hpp"
 #include "session/external_data.hpp"
 #include "session/native_options.hpp"
 #include "session/open.hpp"
 #include "support/files.hpp"
+#include "support/output_file.hpp"
 #include "support/text.hpp"
 
 namespace mortar {
@@ -23,6 +25,9 @@ class Staging {
     std::error_code error;
     fs::create_directory(folder_, error);
     if (error) fail(ErrorCode::io, "cannot write ", output, ": ", error.message());
+    // The files that these replace may be private.
+    fs::permissions(folder_, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove,
+                    error);
   }
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
@@ -39,11 +44,7 @@ class Staging {
       if (entry.path() != model()) files.push_back(output_.parent_path() / entry.path().filename());
     }
     files.push_back(output_);
-    for (const fs::path& file : files) {
-      std::error_code error;
-      fs::rename(folder_ / file.filename(), file, error);
-      if (error) fail(ErrorCode::io, "cannot write ", file, ": ", error.message());
-    }
+    for (const fs::path& file : files) move_into_place(folder_ / file.filename(), file);
     return files;
   }
 
@@ -60,6 +61,7 @@ std::string run_compiler(SessionState& session, const ModelSource& model, const 
   if (compiler == nullptr)
     fail(ErrorCode::unsupported, env.identity.name, " cannot compile models");
   const OrtCompileApi& api = *compiler;
+  const DelayFork delay;
   const auto native = make_native_options(session, model);
   const std::stop_callback on_stop(session.options.stop, [&] {
     env.succeeded(env.api.SessionOptionsSetLoadCancellationFlag(native.get(), true));

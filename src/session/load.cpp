@@ -6,10 +6,12 @@
 
 #include "model/file_kind.hpp"
 #include "runtime/logging.hpp"
-#include "session/external_data.hpp"
+#include "session/adapted_model.hpp"
 #include "session/operators.hpp"
 #include "session/placement.hpp"
+#include "session/probe.hpp"
 #include "session/saved_model.hpp"
+#include "session/text_locale.hpp"
 #include "session/verify.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -57,18 +59,22 @@ std::string_view conflict_with_fast_cpu(const SessionOptions& options) {
   return {};
 }
 
+SessionOptions completed(SessionOptions options, const ModelSource& model) {
+  if (options.threads < 0 || options.branch_threads < 0) {
+    fail(ErrorCode::invalid_argument, "a thread count is negative; expected 0 or more");
+  }
+  if (!options.runtime) options.runtime = Runtime::load();
+  if (options.name.empty()) options.name = model.name();
+  return options;
+}
+
 class Loader {
  public:
   Loader(const ModelSource& model, const SessionOptions& options)
-      : model_(model), options_(options) {
-    if (options.threads < 0 || options.branch_threads < 0) {
-      fail(ErrorCode::invalid_argument, "a thread count is negative; expected 0 or more");
-    }
-    if (!options_.runtime) options_.runtime = Runtime::load();
-    if (options_.name.empty()) options_.name = model.name();
-    providers_ = providers_to_try(options_);
+      : options_(completed(options, model)),
+        providers_(providers_to_try(options_)),
+        adapted_(model, options_) {
     refuse_unverifiable_strictness();
-    mapped_ = map_external_files(model, options_);
   }
 
   State load() {
@@ -82,13 +88,19 @@ class Loader {
         session->report.fallbacks = fallbacks_;
         explain_fast_cpu(session->report);
         for (const Fallback& skipped : fallbacks_) warn(to_string(skipped));
+        if (adapted_.may_saturate()) {
+          warn(
+              "the runtime cannot make this model's weights unsigned, so its products of uint8 and "
+              "int8 may saturate");
+        }
         return session;
       } catch (const ProviderFailure& failure) {
         saved.fail_if_disk_is_full();
         skip(failure.details);
       } catch (const Error& error) {
-        if (error.code() == ErrorCode::invalid_model) saved.fail_if_disk_is_full();
-        throw;
+        if (error.code() != ErrorCode::invalid_model) throw;
+        saved.fail_if_disk_is_full();
+        if (!adapted_.try_another_way()) throw;
       }
     }
   }
@@ -163,7 +175,7 @@ class Loader {
       require_file(model_.path.parent_path() / from_utf8(file), "the model's external data");
     }
     fail(ErrorCode::invalid_model, options_.runtime->name(), " cannot load ", options_.name, ": ",
-         runtime_says, advise_on_operators(runtime_says, options_));
+         runtime_says, advise_on_operators(runtime_says, options_), advise_on_locale(runtime_says));
   }
 
   /// The first provider that fails on its own, or else the first.
@@ -172,7 +184,7 @@ class Loader {
     const bool several = providers_.size() > (has(providers_, "cpu") ? 2 : 1);
     for (const Provider& provider : providers_) {
       try {
-        if (several && !succeeds_alone(open_session(model_, trial_options({provider}))))
+        if (several && !succeeds_alone(open_session(model_, trial_options({provider})), provider))
           return provider.name;
       } catch (const LoadFailure&) {
         return provider.name;
@@ -206,8 +218,8 @@ class Loader {
         fail_for_model(same ? on_cpu.what()
                             : concat(failure.what(), "\n  On the CPU alone: ", on_cpu.what()));
       }
-      throw ProviderFailure(
-          {blame([](const State&) { return true; }), Stage::model_load, failure.what()});
+      throw ProviderFailure({blame([](const State&, const Provider&) { return true; }),
+                             Stage::model_load, failure.what()});
     }
   }
 
@@ -246,12 +258,17 @@ class Loader {
     }
     State session = open_on_providers();
     check_placement(*session);
+    require_late_libraries(session);
     if (options_.verify && !providers_.empty() && providers_.front().name != "cpu") {
       if (!reference_) reference_.emplace(open_on_stock_cpu(trial_options({})), *options_.verify);
-      const Verdict verdict = reference_->check(session);
+      const auto check = [&](const State& candidate, const std::vector<Provider>& providers) {
+        return reference_->check(candidate,
+                                 [&] { return open_session(model_, trial_options(providers)); });
+      };
+      const Verdict verdict = check(session, providers_);
       if (!verdict.problem.empty()) {
-        const auto passes = [&](const State& alone) {
-          return reference_->check(alone).problem.empty();
+        const auto passes = [&](const State& alone, const Provider& provider) {
+          return check(alone, {provider}).problem.empty();
         };
         throw ProviderFailure({blame(passes), Stage::verification, verdict.problem});
       }
@@ -278,10 +295,10 @@ class Loader {
     }
   }
 
-  const ModelSource& model_;
   SessionOptions options_;
-  std::vector<MappedFile> mapped_;
   std::vector<Provider> providers_;
+  AdaptedModel adapted_;
+  const ModelSource& model_ = adapted_.source();
   std::vector<Fallback> fallbacks_;
   bool fast_cpu_is_default_ = false;
   std::string why_not_fast_cpu_;

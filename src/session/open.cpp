@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "model/interface.hpp"
+#include "runtime/fork_locks.hpp"
 #include "session/backend_limits.hpp"
+#include "session/captured_graphs.hpp"
 #include "session/native_options.hpp"
 #include "session/placement.hpp"
 #include "session/shared_weights.hpp"
@@ -121,6 +123,7 @@ void find_devices(SessionState& session) {
 
 std::shared_ptr<SessionState> open_session(const ModelSource& model,
                                            const SessionOptions& options) {
+  const DelayFork delay;
   auto session = std::make_shared<SessionState>(*options.runtime);
   Environment& env = session->env;
   session->name = options.name;
@@ -142,6 +145,7 @@ std::shared_ptr<SessionState> open_session(const ModelSource& model,
   session->report.runtime = env.identity.name;
   report_providers(*session);
   find_devices(*session);
+  session->captured = CapturedGraphs::of(*session);
   OrtRunOptions* run_options = nullptr;
   env.succeeded(env.api.CreateRunOptions(&run_options));
   session->default_run_options = {run_options, {env.api.ReleaseRunOptions}};

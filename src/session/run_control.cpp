@@ -3,6 +3,7 @@
 #include "fast_cpu/run_keys.hpp"
 #include "session/alarm.hpp"
 #include "session/backend_limits.hpp"
+#include "session/text_locale.hpp"
 #include "support/text.hpp"
 
 #if defined(__GLIBC__)
@@ -96,7 +97,8 @@ void detail::fail_run(const SessionState& session, OrtStatus* status) {
     fail(lacking ? ErrorCode::unsupported : cause.code(), env.identity.name, " cannot run ",
          session.name, ": ", cause.what());
   }
-  fail(cause.code(), "the run of ", session.name, " failed: ", cause.what());
+  fail(cause.code(), "the run of ", session.name, " failed: ", cause.what(),
+       advise_on_locale(cause.what()));
 }
 
 void detail::run_with_options(SessionState& session, const RunOptions& options,

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <cerrno>
 #include <filesystem>
-#include <fstream>
 
 #include "support/files.hpp"
-#include "support/text.hpp"
+#include "support/output_file.hpp"
 
 namespace mortar::detail {
 
@@ -14,11 +12,8 @@ class SavedModel {
  public:
   /// With an empty path it does nothing.
   explicit SavedModel(std::filesystem::path path) : path_(std::move(path)) {
-    if (path_.empty()) return;
-    temporary_ = temporary_beside(path_);
-    if (!std::ofstream(temporary_)) {  // the runtime would report this as a fault of the model
-      fail(ErrorCode::io, "cannot write ", path_, ": ", std::generic_category().message(errno));
-    }
+    // The runtime would report a file that it cannot make as a fault of the model.
+    if (!path_.empty()) temporary_ = create_temporary_for(path_);
   }
   SavedModel(const SavedModel&) = delete;
   SavedModel& operator=(const SavedModel&) = delete;
@@ -35,9 +30,7 @@ class SavedModel {
 
   void keep() const {
     fail_if_disk_is_full();
-    std::error_code error;
-    if (!path_.empty()) std::filesystem::rename(temporary_, path_, error);
-    if (error) fail(ErrorCode::io, "cannot write ", path_, ": ", error.message());
+    if (!path_.empty()) move_into_place(temporary_, path_);
   }
 
  private:

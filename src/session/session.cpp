@@ -4,6 +4,7 @@
 
 #include <mortar/native.hpp>
 
+#include "runtime/fork_locks.hpp"
 #include "session/call.hpp"
 #include "session/load.hpp"
 #include "support/files.hpp"
@@ -20,7 +21,11 @@ SessionState::~SessionState() {
   if (generation != process_generation() && (has_threads || accelerated)) {
     // Releasing it would join threads that only the parent process has.
     [[maybe_unused]] const OrtSession* leaked = handle.release();
+    if (captured) new (std::nothrow) std::shared_ptr(captured);  // its memory is the parent's
   }
+  const DelayFork delay;
+  captured.reset();
+  handle.reset();
 }
 
 void SessionState::fail_if_threads_were_lost() const {

@@ -1,13 +1,13 @@
 #include "session/shared_weights.hpp"
 
 #include <map>
-#include <mutex>
+
+#include "support/brief_lock.hpp"
 
 namespace mortar {
 using namespace detail;
 
 struct SharedWeights::State {
-  std::mutex mutex;
   std::map<const Environment*, Owned<OrtPrepackedWeightsContainer>> containers;
 };
 
@@ -17,13 +17,10 @@ OrtPrepackedWeightsContainer* detail::shared_weights_of(const SessionState& sess
   if (!session.options.shared_weights) return nullptr;
   const Environment& env = session.env;
   auto& shared = *Access::state(*session.options.shared_weights);
-  const std::lock_guard lock(shared.mutex);
-  auto& container = shared.containers[&env];
-  if (container == nullptr) {
-    container =
-        env.make(env.api.ReleasePrepackedWeightsContainer, env.api.CreatePrepackedWeightsContainer);
-  }
-  return container.get();
+  auto unless_known =
+      env.make(env.api.ReleasePrepackedWeightsContainer, env.api.CreatePrepackedWeightsContainer);
+  const BriefLock lock(&shared);
+  return shared.containers.try_emplace(&env, std::move(unless_known)).first->second.get();
 }
 
 }  // namespace mortar

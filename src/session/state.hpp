@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -15,6 +16,7 @@
 namespace mortar::detail {
 
 class Call;
+class CapturedGraphs;
 
 /// What the copies of a Session share.
 struct SessionState : std::enable_shared_from_this<SessionState> {
@@ -56,6 +58,10 @@ struct SessionState : std::enable_shared_from_this<SessionState> {
   Owned<OrtSession> handle;
   /// Spares the runtime making its own for each run. Null if it has none.
   Owned<OrtRunOptions> default_run_options;
+  /// Null unless a provider captures graphs.
+  std::shared_ptr<CapturedGraphs> captured;
+  /// The sessions that move its tensors, guarded by `turn`.
+  std::map<ElementType, std::shared_ptr<SessionState>> copiers;
 
   std::vector<ValueInfo> inputs;
   std::vector<ValueInfo> outputs;

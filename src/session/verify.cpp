@@ -18,13 +18,15 @@ Reference::Reference(const std::shared_ptr<SessionState>& stock, const Verificat
   }
 }
 
-Verdict Reference::check(const std::shared_ptr<SessionState>& candidate) const {
-  const auto session = Access::wrap<Session>(candidate);
+Verdict Reference::check(const std::shared_ptr<SessionState>& candidate,
+                         const std::function<std::shared_ptr<SessionState>()>& open_another) const {
+  auto session = Access::wrap<Session>(candidate);
   Verdict verdict;
   try {
     // Twice, because some faults show only once a provider reuses its buffers or a captured graph.
     for (std::size_t turn = 0; turn < 2 * samples_.size(); ++turn) {
       const std::size_t sample = turn / 2;
+      if (candidate->captured && turn % 2 == 0) session = Access::wrap<Session>(open_another());
       const Outputs actual = session.run(samples_[sample]);
       for (const OutputDifference& output :
            compare_outputs(expected_[sample], actual, tolerance_)) {
@@ -33,7 +35,7 @@ Verdict Reference::check(const std::shared_ptr<SessionState>& candidate) const {
         verdict.largest_error = std::max(verdict.largest_error, output.relative_error);
       }
     }
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     verdict.problem = error.what();
   }
   return verdict;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -19,7 +20,10 @@ class Reference {
  public:
   Reference(const std::shared_ptr<SessionState>& stock, const Verification& verification);
 
-  Verdict check(const std::shared_ptr<SessionState>& candidate) const;
+  /// A captured graph is tied to the shapes and memory of its first run. So for a candidate that
+  /// captures one, each sample goes to a session of its own, from `open_another`.
+  Verdict check(const std::shared_ptr<SessionState>& candidate,
+                const std::function<std::shared_ptr<SessionState>()>& open_another) const;
 
  private:
   std::vector<NamedValues> samples_;

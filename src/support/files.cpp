@@ -67,23 +67,6 @@ fs::path temporary_beside(const fs::path& path) {
   return path.parent_path() / name;
 }
 
-void write_file(const fs::path& path, std::initializer_list<std::string_view> parts) {
-  const fs::path temporary = temporary_beside(path);
-  std::ofstream file(temporary, std::ios::binary);
-  for (const std::string_view part : parts) {
-    file.write(part.data(), static_cast<std::streamsize>(part.size()));
-  }
-  file.close();
-  std::error_code error;
-  if (file) {
-    fs::rename(temporary, path, error);
-    if (!error) return;
-  }
-  const std::string reason = error ? error.message() : last_system_error();
-  fs::remove(temporary, error);
-  fail(ErrorCode::io, "cannot write ", path, ": ", reason);
-}
-
 void require_free_space(const fs::path& path) {
   std::error_code unknown;
   const fs::space_info space = fs::space(fs::absolute(path, unknown).parent_path(), unknown);

@@ -19,7 +19,7 @@ std::string read_file(const std::filesystem::path& path, std::string_view role,
 /// An unused name in the folder of `path`, with the same extension, to write to before renaming.
 std::filesystem::path temporary_beside(const std::filesystem::path& path);
 
-/// Writes the parts under a temporary name, then renames, so `path` is never left half written.
+/// Writes the parts under a temporary name, and then does as `move_into_place` in output_file.hpp.
 void write_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);
 
 /// Throws `io` if the disk that `path` is to be written to has no room left. For files that a

@@ -1,8 +1,7 @@
 #include <mortar/device.hpp>
 
-#include <algorithm>
-#include <forward_list>
-#include <mutex>
+#include <atomic>
+#include <memory>
 
 #include "support/text.hpp"
 
@@ -32,12 +31,24 @@ std::string_view to_string(Hardware hardware) noexcept {
 Device::Device(std::string_view name, int id, Hardware hardware, bool host_accessible,
                std::uint32_t vendor_id) {
   if (name == "Cpu") return;
-  static std::mutex mutex;
-  static auto& records = *new std::forward_list<Record>;
-  const Record wanted{std::string(name), id, hardware, host_accessible, vendor_id};
-  const std::lock_guard lock(mutex);
-  const auto known = std::ranges::find(records, wanted);
-  record_ = known != records.end() ? &*known : &records.emplace_front(wanted);
+  struct Entry {
+    Record record;
+    const Entry* next = nullptr;
+  };
+  // It only grows at its head, so it needs no lock that a forked child could find held.
+  static std::atomic<const Entry*> newest = nullptr;
+  Entry wanted{{std::string(name), id, hardware, host_accessible, vendor_id}, newest};
+  while (true) {
+    for (const Entry* known = wanted.next; known != nullptr; known = known->next) {
+      record_ = &known->record;
+      if (*record_ == wanted.record) return;
+    }
+    auto added = std::make_unique<Entry>(wanted);
+    if (newest.compare_exchange_strong(wanted.next, added.get())) {
+      record_ = &added.release()->record;
+      return;
+    }
+  }
 }
 
 namespace {

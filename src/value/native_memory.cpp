@@ -33,16 +33,17 @@ const OrtMemoryInfo* create_memory_info(const Environment& env, Device device) {
   // Older runtimes keep the name's address, and a Device's name never moves.
   const char* name = device.name().data();
   const OrtMemType use = device.host_accessible() ? OrtMemTypeCPUOutput : OrtMemTypeDefault;
+  // DirectML numbers its memory 0 on every adapter.
+  const int id = device.name() == Device::directml().name() ? 0 : device.id();
   OrtMemoryInfo* info = nullptr;
-  OrtStatus* status = api.CreateMemoryInfo(name, OrtDeviceAllocator, device.id(), use, &info);
+  OrtStatus* status = api.CreateMemoryInfo(name, OrtDeviceAllocator, id, use, &info);
   if (status == nullptr || env.identity.api_version < api_with_open_devices) {
     env.check(status);
     return info;
   }
   api.ReleaseStatus(status);
   return env.get<OrtMemoryInfo*>(
-      api.CreateMemoryInfo_V2, name, native_type(device.hardware()), device.vendor_id(),
-      device.id(),
+      api.CreateMemoryInfo_V2, name, native_type(device.hardware()), device.vendor_id(), id,
       device.host_accessible() ? OrtDeviceMemoryType_HOST_ACCESSIBLE : OrtDeviceMemoryType_DEFAULT,
       std::size_t{0}, OrtDeviceAllocator);
 }

@@ -117,7 +117,7 @@ AnyTensor adopt_tensor(const Environment& env, Owned<OrtValue> value, Device dev
 }
 
 Value from_native(const Environment& env, Owned<OrtValue> value,
-                  const std::shared_ptr<const void>& keep_alive) {
+                  const std::shared_ptr<const void>& keep_alive, Device expected) {
   const OrtApi& api = env.api;
   if (value == nullptr || env.get<int>(api.HasValue, value.get()) == 0) return {};
   const auto part = [&](std::size_t index) {
@@ -130,7 +130,8 @@ Value from_native(const Environment& env, Owned<OrtValue> value,
     case ONNX_TYPE_TENSOR: {
       const Device device =
           device_of(env, env.get<const OrtMemoryInfo*>(api.GetTensorMemoryInfo, value.get()));
-      return adopt_tensor(env, std::move(value), device, keep_alive);
+      return adopt_tensor(env, std::move(value),
+                          device.name() == expected.name() ? expected : device, keep_alive);
     }
     case ONNX_TYPE_MAP: return Value::map(part(0).tensor(), part(1).tensor());
     case ONNX_TYPE_SEQUENCE: {
@@ -140,6 +141,17 @@ Value from_native(const Environment& env, Owned<OrtValue> value,
     }
     default: fail(ErrorCode::unsupported, "sparse and opaque values are not supported");
   }
+}
+
+std::vector<Owned<OrtValue>> bound_outputs(const Environment& env, const OrtIoBinding* binding) {
+  OrtAllocator* allocator = env.default_allocator();
+  OrtValue** array = nullptr;
+  const auto count = env.get<std::size_t>(env.api.GetBoundOutputValues, binding, allocator, &array);
+  std::vector<Owned<OrtValue>> values;
+  for (OrtValue* value : std::span(array, count))
+    values.emplace_back(value, Releaser<OrtValue>{env.api.ReleaseValue});
+  allocator->Free(allocator, array);
+  return values;
 }
 
 ValueType read_type(const Environment& env, const OrtTypeInfo* info) {

@@ -21,9 +21,12 @@ Owned<OrtValue> to_native(const Environment& env, const Value& value);
 AnyTensor adopt_tensor(const Environment& env, Owned<OrtValue> value, Device device,
                        const std::shared_ptr<const void>& keep_alive);
 
-/// Any value, wherever it is.
+/// Any value, wherever it is. A tensor in memory of the same name as `expected` is on that device.
 Value from_native(const Environment& env, Owned<OrtValue> value,
-                  const std::shared_ptr<const void>& keep_alive);
+                  const std::shared_ptr<const void>& keep_alive, Device expected = {});
+
+/// The outputs of a binding, in the order that they were first bound.
+std::vector<Owned<OrtValue>> bound_outputs(const Environment& env, const OrtIoBinding* binding);
 
 ValueType read_type(const Environment& env, const OrtTypeInfo* info);
 

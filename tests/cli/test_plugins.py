@@ -1,6 +1,8 @@
 """Libraries named on the command line: a provider that is wrong on purpose, and operators."""
 
 import json
+import re
+import shutil
 
 import pytest
 from onnx import TensorProto, helper
@@ -44,3 +46,44 @@ def test_custom_operators_by_a_bare_file_name(as_json, make_model, build_dir, tm
     flags = [model, "--ops", "libmortar_example_ops.so", "-i", tmp_path / "x.json"]
     assert as_json("run", *flags, cwd=build_dir / "lib")["outputs"][0]["value"] == [[3, 6, 9, 12]]
     assert as_json("compare", *flags, cwd=build_dir / "lib")["passed"]
+
+
+def test_cuda_without_cudnn_fails_at_load_if_the_model_needs_it(
+    as_json, mortar, make_model, build_dir, classifier
+):
+    cuda = ["--plugin", build_dir / "tests/libfaulty_cuda.so", "--provider", "cuda:fault=cudnn"]
+    [status] = as_json("doctor", *cuda, code=1)["providers"]
+    assert status["in_build"] and not status["registers"]
+    assert "cuDNN is not available" in status["reason"]
+
+    assert "cuda (registration)" in mortar("run", classifier, "--random", *cuda, code=1).stderr
+    report = as_json("run", classifier, "--random", *cuda, "--fallback")["report"]
+    assert [skipped["provider"] for skipped in report["fallbacks"]] == ["cuda"]
+
+    relu = make_model([helper.make_node("Relu", ["x"], ["y"])], {"x": ROWS}, {"y": ROWS})
+    report = as_json("run", relu, "--random", *cuda)["report"]
+    assert report["providers"][0] == {"name": "cuda", "nodes": 1}
+
+
+@pytest.mark.parametrize("on_the_path", [False, True])
+def test_cuda_libraries_are_found_beside_the_runtimes_wheel(
+    mortar, build_dir, assets, tmp_path, on_the_path
+):
+    capi = tmp_path / "onnxruntime/capi"
+    capi.mkdir(parents=True)
+    shutil.copy(next((assets / "ort-node").glob("libonnxruntime.so*")), capi)
+    shutil.copytree(build_dir / "tests/fake-cuda", tmp_path / "nvidia")
+    own = build_dir / "tests/fake-cuda/cudart/lib"
+    env = {"ORT_DYLIB_PATH": capi, "LD_DEBUG": "libs"}
+    env |= {"LD_LIBRARY_PATH": own} if on_the_path else {}
+
+    def loaded(provider, code):
+        log = mortar("doctor", "--provider", provider, env=env, code=code).stderr
+        return re.findall(r"calling init: (.*/libcu(?:dart|blas)\.so\.99)", log)
+
+    cudart = own if on_the_path else tmp_path / "nvidia/cudart/lib"
+    assert loaded("cuda", 1) == [
+        f"{cudart}/libcudart.so.99",
+        f"{tmp_path}/nvidia/cublas/lib/libcublas.so.99",
+    ]
+    assert loaded("cpu", 0) == []

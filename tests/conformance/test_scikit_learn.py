@@ -2,9 +2,12 @@ import json
 
 import pytest
 from skl2onnx import to_onnx
+from skl2onnx.common.data_types import StringTensorType
 from sklearn.datasets import load_iris
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 
 @pytest.mark.parametrize("named_classes", [False, True])
@@ -31,3 +34,14 @@ def test_a_classifier_gives_a_sequence_of_maps(mortar, tmp_path, classifier, nam
     assert json.loads((tmp_path / "output_1.json").read_text()) == probabilities["value"]
     key = "string" if named_classes else "int64"
     assert f"sequence<map<{key},float32>>" in mortar("inspect", model).stdout
+
+
+def test_a_text_pipeline_needs_no_locale(mortar, tmp_path):
+    pipeline = make_pipeline(TfidfVectorizer(stop_words=["the"]), LogisticRegression())
+    pipeline.fit(["the red fox", "a blue whale", "red hen", "the blue shark"], [0, 1, 0, 1])
+    model = to_onnx(pipeline, initial_types=[("x", StringTensorType([None]))], target_opset=17)
+    (tmp_path / "text.onnx").write_bytes(model.SerializeToString())
+    (tmp_path / "x.json").write_text(json.dumps(["The BLUE Whale", "RED Fox"]))
+    arguments = ["run", tmp_path / "text.onnx", "-i", tmp_path / "x.json", "--json"]
+    result = mortar(*arguments, env={"LOCPATH": tmp_path})  # which hides the archive of locales
+    assert json.loads(result.stdout)["outputs"][0]["value"] == [1, 0]

@@ -1,1 +1,2 @@
-mortar_add_test(graph SOURCES compile_test.cpp graph_test.cpp LIBRARIES mortar)
+mortar_add_test(graph SOURCES compile_test.cpp graph_test.cpp weight_files_test.cpp
+  LIBRARIES mortar)

@@ -4,6 +4,7 @@ import hashlib
 import signal
 import ssl
 import subprocess
+import sys
 
 import pytest
 from model_hub import ModelHub
@@ -163,3 +164,20 @@ def test_a_redirect_loop_ends(hub, mortar):
 def test_an_error_keeps_a_signed_query_secret(hub, mortar):
     error = mortar("fetch", f"{hub.url}/absent.onnx?signature=made-up", code=1).stderr
     assert "absent.onnx" in error and "does not exist" in error and "made-up" not in error
+
+
+def test_a_child_forked_during_a_download_does_not_keep_its_lock(hub):
+    hub.faults = ["stall"]
+    code = f"""if True:
+        import os, signal, sys, threading, mortar
+        threading.Thread(target=mortar.fetch, args=["{SOURCE}"], daemon=True).start()
+        sys.stdin.readline()
+        if os.fork() == 0:
+            signal.alarm(30)
+            print(mortar.fetch("{SOURCE}").stat().st_size, flush=True)
+        os._exit(0)
+    """
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as parent:
+        assert hub.stalled.wait(60)
+        assert parent.communicate("\n")[0].strip() == str(len(hub.files["weights.bin"]))

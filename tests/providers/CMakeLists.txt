@@ -14,7 +14,15 @@ add_dependencies(providers_test faulty_provider)
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()
-target_sources(providers_test PRIVATE openvino_test.cpp webgpu_test.cpp)
+target_sources(providers_test PRIVATE captured_graphs_test.cpp openvino_test.cpp webgpu_test.cpp)
+
+# The faulty provider under CUDA's name, for a machine that has CUDA but not cuDNN.
+add_library(faulty_cuda MODULE EXCLUDE_FROM_ALL faulty_provider.cpp)
+target_link_libraries(faulty_cuda PRIVATE Ort::headers)
+target_compile_definitions(faulty_cuda PRIVATE PROVIDER_NAME="cuda")
+target_compile_options(faulty_cuda PRIVATE -O0)
+set_target_properties(faulty_cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+add_dependencies(providers_test faulty_cuda)
 
 # Stand-ins for two CUDA libraries, one of which needs the other and has no path to it.
 foreach(name cudart cublas)

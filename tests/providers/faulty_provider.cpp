@@ -1,6 +1,7 @@
 // A plug-in provider, "Faulty", that takes float Relu nodes and gets them wrong in the way that
 // its option `fault` says: zeros (the default), nan, later (right only the first time), load
 // (refuses to compile) or none. With any of them, overlapping runs are an error.
+// With cudnn it is right, but also takes Conv nodes, and fails when it runs one.
 
 #include <onnxruntime_c_api.h>
 
@@ -13,6 +14,10 @@
 #include <string>
 #include <thread>
 #include <vector>
+
+#ifndef PROVIDER_NAME
+#define PROVIDER_NAME "Faulty"
+#endif
 
 #define RETURN_ON_ERROR(call) \
   if (OrtStatus* failure = (call)) return failure
@@ -37,6 +42,9 @@ struct Kernel : OrtNodeComputeInfo {
   }
 
   OrtStatus* compute(OrtKernelContext* context) {
+    std::size_t inputs = 0;
+    RETURN_ON_ERROR(api.KernelContext_GetInputCount(context, &inputs));
+    if (inputs > 1) return api.CreateStatus(ORT_NOT_IMPLEMENTED, "cuDNN is not available");
     const OrtValue* input = nullptr;
     RETURN_ON_ERROR(api.KernelContext_GetInput(context, 0, &input));
     ONNXTensorElementDataType type{};
@@ -52,7 +60,7 @@ struct Kernel : OrtNodeComputeInfo {
     RETURN_ON_ERROR(api.GetTensorMutableData(output, &to));
     RETURN_ON_ERROR(api.GetTensorSizeInBytes(input, &bytes));
 
-    const bool right = fault == "none" || (fault == "later" && runs++ == 0);
+    const bool right = fault == "none" || fault == "cudnn" || (fault == "later" && runs++ == 0);
     std::ranges::transform(std::span(static_cast<const float*>(from), bytes / sizeof(float)),
                            static_cast<float*>(to), [&](float x) {
                              return right ? std::max(x, 0.0F) : fault == "nan" ? NAN : 0;
@@ -69,7 +77,7 @@ struct Kernel : OrtNodeComputeInfo {
 struct Provider : OrtEp {
   Provider(const OrtApi& table, std::string chosen)
       : OrtEp{23}, api(table), fault(std::move(chosen)) {
-    GetName = [](const OrtEp*) noexcept { return "Faulty"; };
+    GetName = [](const OrtEp*) noexcept { return PROVIDER_NAME; };
     GetCapability = [](OrtEp* self, const OrtGraph* graph, OrtEpGraphSupportInfo* claims) noexcept {
       return static_cast<Provider*>(self)->claim(graph, claims);
     };
@@ -95,7 +103,8 @@ struct Provider : OrtEp {
     for (const OrtNode* node : nodes) {
       const char* type = nullptr;
       RETURN_ON_ERROR(api.Node_GetOperatorType(node, &type));
-      if (std::string_view(type) != "Relu") continue;
+      const std::string_view name = type;
+      if (name != "Relu" && (name != "Conv" || fault != "cudnn")) continue;
       RETURN_ON_ERROR(api.GetEpApi()->EpGraphSupportInfo_AddNodesToFuse(claims, &node, 1, nullptr));
     }
     return nullptr;
@@ -107,7 +116,7 @@ struct Provider : OrtEp {
 
 struct Factory : OrtEpFactory {
   explicit Factory(const OrtApi& table) : OrtEpFactory{23}, api(table) {
-    GetName = [](const OrtEpFactory*) noexcept { return "Faulty"; };
+    GetName = [](const OrtEpFactory*) noexcept { return PROVIDER_NAME; };
     GetVendor = [](const OrtEpFactory*) noexcept { return "Mortar's tests"; };
     GetVendorId = [](const OrtEpFactory*) noexcept { return 0U; };
     GetVersion = [](const OrtEpFactory*) noexcept { return "1.0.0"; };
@@ -129,7 +138,9 @@ struct Factory : OrtEpFactory {
       const OrtApi& ort = static_cast<Factory*>(self)->api;
       std::array<char, 32> fault{};
       std::size_t size = fault.size();
-      ort.ReleaseStatus(ort.GetSessionConfigEntry(options, "ep.faulty.fault", fault.data(), &size));
+      for (const char* key : {"ep.faulty.fault", "ep.cuda.fault"}) {
+        ort.ReleaseStatus(ort.GetSessionConfigEntry(options, key, fault.data(), &size));
+      }
       *provider = new (std::nothrow) Provider(ort, fault.data());
       return nullptr;
     };

@@ -2,9 +2,14 @@
 
 #include <gmock/gmock.h>
 
+#include <mortar/providers.hpp>
+
 #include "providers/kind.hpp"
+#include "runtime/access.hpp"
 #include "runtime/cores.hpp"
+#include "session/device_copy.hpp"
 #include "support/files.hpp"
+#include "value/native_memory.hpp"
 
 namespace mortar::test {
 namespace {
@@ -63,6 +68,23 @@ TEST(DirectMl, GetsTheSettingsThatItRequires) {
   const SessionOptions careful = adjusted(DirectMl{.static_shape_workaround = true});
   EXPECT_EQ(careful.optimization, Optimization::basic);
   EXPECT_EQ(careful.config, (KeyValues{{"ep.dml.disable_graph_fusion", "1"}}));
+}
+
+TEST(DirectMl, HasMemoryNumberZeroOnEveryAdapter) {
+  const detail::Environment& env = detail::Access::environment(Runtime::load());
+  const auto native_id = [&](Device device) {
+    return env.get<int>(env.api.MemoryInfoGetId, detail::memory_info_of(env, device));
+  };
+  EXPECT_EQ(native_id(Device::directml(1)), 0);
+  EXPECT_EQ(native_id(Device::cuda(1)), 1);
+}
+
+TEST(TensorRt, LeavesCopiesToCuda) {
+  const std::vector<Provider> copying = detail::providers_for_copying(
+      {TensorRt{.device_id = 1, .fp16 = true, .graphs = true}, Cuda{.device_id = 1}});
+  ASSERT_EQ(copying.size(), 1);
+  EXPECT_EQ(copying[0].name, "cuda");
+  EXPECT_EQ(copying[0].options, (KeyValues{{"device_id", "1"}}));
 }
 
 }  // namespace

@@ -1,0 +1,68 @@
+#include "session/quantized.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <mortar/element_type.hpp>
+
+#include "graph/rewrite.hpp"
+#include "support/byte_products.hpp"
+
+namespace mortar::detail {
+namespace {
+
+bool holds_int8(std::string_view tensor) {
+  wire::Reader fields = reader(tensor);
+  return fields.next(2, protozero::pbf_wire_type::varint) &&
+         fields.get_enum() == static_cast<int>(ElementType::int8);
+}
+
+std::string with_unshared_initializers(std::string_view graph) {
+  std::map<std::string_view, std::string_view> weights;
+  for (wire::Reader fields = reader(graph);
+       fields.next(5, protozero::pbf_wire_type::length_delimited);) {
+    const std::string_view tensor = wire::view(fields);
+    if (holds_int8(tensor)) weights[find_field(tensor, 8)] = tensor;
+  }
+
+  std::string copies;
+  Writer writer(copies);
+  std::set<std::string_view> used;
+  const auto own_copy = [&](std::uint32_t field, std::string_view input) {
+    const auto weight = weights.find(input);
+    if (field != 1 || weight == weights.end() || used.insert(input).second) {
+      return std::string(input);
+    }
+    std::string name = concat(input, "/mortar_copy_", copies.size());
+    add(writer, 5, rewrite(weight->second, [&](std::uint32_t part, std::string_view contents) {
+          return part == 8 ? name : std::string(contents);
+        }));
+    return name;
+  };
+  const std::string changed = rewrite(graph, [&](std::uint32_t field, std::string_view node) {
+    const bool multiplies = field == 1 && multiplies_bytes(find_field(node, 4));
+    return multiplies ? rewrite(node, own_copy) : std::string(node);
+  });
+  return changed + copies;
+}
+
+}  // namespace
+
+bool is_quantized(const ModelSource& model) try {
+  return std::ranges::any_of(model.inspect().operators, [](const auto& count) {
+    return multiplies_bytes(count.first) || count.first.ends_with("DequantizeLinear");
+  });
+} catch (const Error&) {
+  return false;
+}
+
+std::optional<std::string> with_unshared_weights(const ModelSource& model) {
+  return model.read([](std::string_view original) {
+    std::string changed =
+        rewrite_each(Message::graph, Message::model, original, with_unshared_initializers);
+    return changed != original ? std::optional(std::move(changed)) : std::nullopt;
+  });
+}
+
+}  // namespace mortar::detail
