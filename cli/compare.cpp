@@ -1,10 +1,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <set>
+
+#include <mortar/model_info.hpp>
 
 #include "inputs.hpp"
 #include "model_command.hpp"
+#include "support/byte_products.hpp"
 #include "support/text.hpp"
 #include "terminal.hpp"
 
@@ -24,6 +28,9 @@ struct Case {
   NamedValues inputs;
   std::vector<OutputDifference> outputs;
   std::string failure;  ///< Why the provider did not run.
+  /// How the stock provider differs from its own unoptimised run, which is then the reference.
+  std::string optimiser_problem;
+  std::string why_no_unoptimised_run;
   double cpu_seconds = 0;
   double provider_seconds = 0;
 };
@@ -38,8 +45,12 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : text; }
+
 Json case_json(const Case& result) {
   Json json = Json::object({{"inputs", describe_json(result.inputs)}, {"passed", result.passed()}});
+  json.add("optimiser_problem", text_or_null(result.optimiser_problem));
+  json.add("why_no_unoptimised_run", text_or_null(result.why_no_unoptimised_run));
   if (!result.failure.empty()) {
     json.add("error", result.failure);
     return json;
@@ -49,7 +60,7 @@ Json case_json(const Case& result) {
     outputs.add(Json::object({{"name", output.name},
                               {"max_error", output.max_error},
                               {"relative_error", output.relative_error},
-                              {"problem", output.problem.empty() ? Json() : output.problem}}));
+                              {"problem", text_or_null(output.problem)}}));
   }
   json.add("outputs", outputs);
   json.add("cpu_seconds", result.cpu_seconds);
@@ -59,7 +70,14 @@ Json case_json(const Case& result) {
 }
 
 std::string case_text(const Case& result) {
-  const std::string title = concat('\n', printable(describe_inputs(result.inputs)), '\n');
+  std::string title = concat('\n', printable(describe_inputs(result.inputs)), '\n');
+  if (!result.optimiser_problem.empty()) {
+    title += format_table({{"The runtime's optimiser changes the result, so the errors below are "
+                            "against an unoptimised run."},
+                           {"Optimised, " + result.optimiser_problem}});
+  } else if (!result.why_no_unoptimised_run.empty()) {
+    title += format_table({{"There is no unoptimised run: " + result.why_no_unoptimised_run}});
+  }
   if (!result.failure.empty()) return title + format_table({{"FAILED: " + result.failure}});
   Table rows{{"output", "max error", "relative", "result"}};
   for (const OutputDifference& output : result.outputs) {
@@ -73,6 +91,48 @@ std::string case_text(const Case& result) {
                    format_seconds(result.provider_seconds), format_seconds(result.cpu_seconds))});
   return title + format_table(rows);
 }
+
+/// The stock provider without the runtime's optimiser, which both other sides go through.
+class Unoptimised {
+ public:
+  Unoptimised(const std::filesystem::path& model, SessionOptions options) {
+    options.optimization = Optimization::none;
+    try {
+      session_.emplace(model, options);
+      if (detail::byte_products_can_saturate() && has_byte_products(inspect_model(model))) {
+        why_not_ = "on this processor, only the optimiser keeps 8-bit products from overflowing";
+      }
+    } catch (const Error& error) {
+      why_not_ = error.what();
+    }
+  }
+
+  /// Replaces `expected` if the optimiser got it wrong.
+  void check(Outputs& expected, Case& result, double tolerance) const {
+    result.why_no_unoptimised_run = why_not_;
+    if (!session_ || !why_not_.empty()) return;
+    try {
+      Outputs plain = session_->run(result.inputs);
+      for (const OutputDifference& output : compare_outputs(plain, expected, tolerance)) {
+        if (output.problem.empty()) continue;
+        result.optimiser_problem = concat("output \"", output.name, "\" ", output.problem);
+        expected = std::move(plain);
+        return;
+      }
+    } catch (const Error& error) {
+      result.why_no_unoptimised_run = error.what();
+    }
+  }
+
+ private:
+  static bool has_byte_products(const ModelInfo& model) {
+    return std::ranges::any_of(
+        model.operators, [](const auto& count) { return detail::multiplies_bytes(count.first); });
+  }
+
+  std::optional<Session> session_;
+  std::string why_not_;
+};
 
 class Compare final : public ModelCommand {
  public:
@@ -95,10 +155,12 @@ class Compare final : public ModelCommand {
       detail::fail(ErrorCode::provider_failed, candidate.report().fallbacks.front().provider,
                    " was skipped, so it cannot be compared");
     }
-    const Session reference(path, {.runtime = options.runtime,
-                                   .providers = {Cpu()},
-                                   .threads = options.threads,
-                                   .operator_libraries = options.operator_libraries});
+    const SessionOptions stock{.runtime = options.runtime,
+                               .providers = {Cpu()},
+                               .threads = options.threads,
+                               .operator_libraries = options.operator_libraries};
+    const Session reference(path, stock);
+    const Unoptimised unoptimised(path, stock);
     if (!json_) {
       print(concat(describe_providers(candidate.report()), " against the stock CPU provider\n"));
     }
@@ -107,7 +169,7 @@ class Compare final : public ModelCommand {
     std::size_t failed = 0;
     const std::vector<NamedValues> sets = make_inputs(reference);
     for (const NamedValues& inputs : sets) {
-      const Case result = compare(reference, candidate, inputs);
+      const Case result = compare(reference, unoptimised, candidate, inputs);
       failed += result.passed() ? 0 : 1;
       cases.add(case_json(result));
       if (!json_) print(case_text(result));
@@ -139,7 +201,7 @@ class Compare final : public ModelCommand {
     return sets;
   }
 
-  Case compare(const Session& reference, const Session& candidate,
+  Case compare(const Session& reference, const Unoptimised& unoptimised, const Session& candidate,
                const NamedValues& inputs) const {
     Outputs expected;
     try {
@@ -149,6 +211,7 @@ class Compare final : public ModelCommand {
            "; give inputs that suit the model with --shape or -i\n", error.what());
     }
     Case result{.inputs = inputs};
+    unoptimised.check(expected, result, tolerance_);
     try {
       result.outputs = compare_outputs(expected, candidate.run(inputs), tolerance_);
       // Some faults show only from a shape's second run on, so every run is checked.

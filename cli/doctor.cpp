@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "session_flags.hpp"
+#include "support/locale.hpp"
 #include "support/text.hpp"
 #include "terminal.hpp"
 
@@ -54,6 +55,7 @@ class Doctor final : public Command {
       describe_runtime(runtime);
       const std::vector<std::string> unusable = probe(runtime, providers);
       list_devices(runtime);
+      check_locale();
       if (!providers_.empty() && !unusable.empty()) failure = "cannot use " + join(unusable, ", ");
     } catch (const Error& error) {
       failure = error.what();
@@ -138,6 +140,27 @@ class Doctor final : public Command {
     }
     json_.add("devices", list);
     text_ += "\nDevices\n" + format_table(rows);
+  }
+
+  void check_locale() {
+#if defined(__linux__)
+    const bool installed = has_locale(default_text_locale);
+    const bool replaced = !installed && has_locale(neutral_text_locale);
+    const std::string fix = installed ? "" : how_to_install_locale(default_text_locale);
+    json_.add("text_locale", Json::object({{"name", default_text_locale},
+                                           {"installed", installed},
+                                           {"replacement", replaced ? neutral_text_locale : Json()},
+                                           {"fix", text_or_null(fix)}}));
+    text_ += concat("\nLocale, for models that change the case of text\n  ", default_text_locale);
+    if (installed) {
+      text_ += " is installed.\n";
+    } else if (replaced) {
+      text_ += concat(" is missing, so .onnx models use ", neutral_text_locale,
+                      ", with the same results.\n  For .ort models, ", fix, '\n');
+    } else {
+      text_ += concat(" is missing, so they fail. To mend that, ", fix, '\n');
+    }
+#endif
   }
 
   RuntimeFlags runtime_flags_;

@@ -2,6 +2,8 @@
 
 import json
 
+import numpy as np
+import onnx
 import pytest
 from onnx import TensorProto, helper
 
@@ -63,6 +65,42 @@ def test_compare_fails_on_a_fault_that_starts_with_the_second_run(mortar, make_m
     result = mortar("compare", model, "--provider", "cpu", code=1)
     assert "FAILED" in result.stdout and "1 of 1 cases failed" in result.stderr
     mortar("compare", model, "--provider", "cpu", "--tolerance", 2)
+
+
+def test_compare_notices_what_the_runtimes_optimiser_gets_wrong(as_json, mortar, tmp_path):
+    def normalisation(keep):
+        # Without keepdims the means are subtracted from the columns, but it is fused all the same.
+        text = f"""<ir_version: 9, opset_import: ["": 17]>
+            g (float[4,4] x) => (float[4,4] y)
+            <float two = {{2}}, float small = {{1e-5}},
+             float[4] gain = {{1,2,3,4}}, float[4] bias = {{0,1,0,1}}> {{
+              mean = ReduceMean<axes = [-1], keepdims = {keep}>(x)
+              centred = Sub(x, mean)
+              squares = Pow(centred, two)
+              variance = ReduceMean<axes = [-1], keepdims = {keep}>(squares)
+              padded = Add(variance, small)
+              deviation = Sqrt(padded)
+              scaled = Div(centred, deviation)
+              gained = Mul(scaled, gain)
+              y = Add(gained, bias)
+            }}"""
+        onnx.save(onnx.parser.parse_model(text), tmp_path / "model.onnx")
+        return [tmp_path / "model.onnx", "--provider", "cpu", "-i", tmp_path / "x.npy"]
+
+    np.save(tmp_path / "x.npy", np.arange(16, dtype=np.float32).reshape(4, 4) ** 2)
+    [case] = as_json("compare", *normalisation(keep=1))["cases"]
+    assert case["optimiser_problem"] is None and case["why_no_unoptimised_run"] is None
+    [case] = as_json("compare", *normalisation(keep=0), code=1)["cases"]
+    assert 'output "y" differs' in case["optimiser_problem"] and not case["passed"]
+    assert "optimiser changes the result" in mortar("compare", *normalisation(0), code=1).stdout
+
+
+def test_doctor_names_a_missing_locale_and_its_remedy(as_json, tmp_path):
+    # With a search path of its own, the C library does not look in its archive.
+    found = as_json("doctor", "--provider", "cpu", env={"LOCPATH": tmp_path})["text_locale"]
+    if found["installed"]:
+        pytest.skip("en_US.UTF-8 is a folder here, which cannot be hidden")
+    assert found["replacement"] == "C.UTF-8" and "locales-all" in found["fix"]
 
 
 def test_doctor_gives_a_reason_for_each_provider_that_fails(as_json, mortar):
