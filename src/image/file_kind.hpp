@@ -16,7 +16,11 @@ inline bool starts_as_pnm(std::string_view bytes) {
   const std::size_t next = bytes.find_first_not_of(" \t\r\n", 2);
   if (next == 2 || next == bytes.npos) return false;
   if (bytes[1] == '7') return bytes.find("ENDHDR") != bytes.npos;
-  return bytes[next] == '#' || (bytes[next] >= '0' && bytes[next] <= '9');
+  // Either a comment, or the width and then a comment or the height.
+  const std::size_t after_width =
+      bytes.find_first_not_of(" \t\r\n", bytes.find_first_not_of("0123456789", next));
+  return after_width != bytes.npos &&
+         std::string_view("#0123456789").find(bytes[after_width]) != bytes.npos;
 }
 
 /// The format that a file's first bytes announce.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdio>
 #include <memory>
 
@@ -112,7 +113,7 @@ int level_at(const opj_image_comp_t& channel, std::uint32_t x, std::uint32_t y) 
 std::array<int, 4> ycc_to_rgb(const std::array<int, 4>& levels) {
   const auto [luma, blue, red, alpha] = levels;
   const auto shifted = [&, base = luma](float by) {
-    return std::clamp(static_cast<int>(base + by + 0.5F), 0, 255);
+    return std::clamp(base + static_cast<int>(std::lrint(by)), 0, 255);
   };
   return {shifted(1.402F * (red - 128)), shifted(-0.344F * (blue - 128) - 0.714F * (red - 128)),
           shifted(1.772F * (blue - 128)), alpha};

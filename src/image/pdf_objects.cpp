@@ -44,7 +44,8 @@ std::vector<PdfPage> list_sound_pages(const Pdf& pdf) try {
   std::vector<PdfPage> pages;
   for (PdfObject& page : pages_under(root)) {
     if (page.isNull()) return {};
-    pages.push_back({static_cast<int>(pages.size()) + 1, page.getObjectID(), page.getGeneration()});
+    pages.push_back(describe_page(page, pdf.bytes));
+    pages.back().number = static_cast<int>(pages.size());
   }
   // Repair cannot decrypt, and poppler may yet find its way.
   if (objects->isEncrypted()) return pages;
@@ -124,6 +125,18 @@ std::vector<PdfObject> pages_under(const PdfObject& root) {
     check_page_count(std::ssize(pages));
   }
   return pages;
+}
+
+PdfPage describe_page(PdfObject page, std::string_view bytes) {
+  PdfPage described{.object = page.getObjectID(), .generation = page.getGeneration()};
+  // Zeros count as spaces, so a run of them can take whole entries away without an error.
+  std::string_view text =
+      bytes.substr(std::min<std::size_t>(page.getParsedOffset(), bytes.size()), 4096);
+  text = text.substr(0, text.find("endobj"));
+  if (text.starts_with("<<") && text.find(std::string(8, '\0')) != text.npos) {
+    described.damage = "the page's description has a gap";
+  }
+  return described;
 }
 
 Pdf open_pdf(const std::filesystem::path& path, std::string bytes) {

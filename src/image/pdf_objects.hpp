@@ -31,4 +31,7 @@ std::optional<std::string> unpack(PdfObject stream, std::size_t limit);
 /// The pages under a node of the page tree, with null for each that is lost.
 std::vector<PdfObject> pages_under(const PdfObject& root);
 
+/// All but its number. `bytes` are the file's.
+PdfPage describe_page(PdfObject page, std::string_view bytes);
+
 }  // namespace mortar::detail

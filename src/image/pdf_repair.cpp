@@ -27,7 +27,7 @@ std::vector<PdfObject> objects_left(QPDF& objects, const PdfIndex& index) {
 }
 
 /// Gives each object that is packed in a stream a place of its own, unless it has a newer one.
-void spread_out(PdfObject stream, std::string_view content, PdfIndex& index) {
+void spread_out(const PdfObject& stream, std::string_view content, PdfIndex& index) {
   const std::size_t age = index.offset_of(stream.getObjectID());
   const double first = std::clamp<double>(number_or(entry(stream, "/First"), 0), 0, content.size());
   std::istringstream list{std::string(content.substr(0, static_cast<std::size_t>(first)))};
@@ -116,7 +116,7 @@ std::string node_above(PdfObject page) {
 }
 
 /// The pages in order: each a page, a scan whose page is lost, or null if nothing is left of it.
-std::vector<PdfObject> gather_pages(std::vector<PdfObject>& left, PdfObject root) {
+std::vector<PdfObject> gather_pages(std::vector<PdfObject>& left, const PdfObject& root) {
   std::vector<PdfObject> pages = pages_under(root);
   const auto is_lost = [](PdfObject& page) { return page.isNull(); };
   if (std::ranges::none_of(pages, is_lost)) return pages;
@@ -137,6 +137,16 @@ std::vector<PdfObject> gather_pages(std::vector<PdfObject>& left, PdfObject root
   return pages;
 }
 
+/// A page that has lost its content gives way to its picture, if it has exactly one.
+PdfObject page_or_its_scan(const PdfObject& page) {
+  PdfObject contents = entry(page, "/Contents");
+  PdfObject pictures = entry(inherited_entry(page, "/Resources"), "/XObject");
+  if (!contents.isNull() || !contents.isIndirect() || !pictures.isDictionary()) return page;
+  std::map<std::string, PdfObject> named = pictures.getDictAsMap();
+  std::erase_if(named, [](auto& item) { return !PdfObject(item.second).isImage(false); });
+  return named.size() == 1 ? named.begin()->second : page;
+}
+
 /// Returns a node for each page that is not lost.
 std::vector<int> list_pages(Pdf& pdf, PdfIndex& index) {
   const std::unique_ptr<QPDF> objects = read_objects(pdf);
@@ -151,13 +161,14 @@ std::vector<int> list_pages(Pdf& pdf, PdfIndex& index) {
   }
   std::vector<int> nodes;
   for (PdfObject& found : gather_pages(left, root)) {
+    found = page_or_its_scan(found);
     PdfPage page;
     if (found.isStream()) {
       page = {.object = index.add(page_showing(found, index)),
               .damage = "only a picture is left of the page"};
       nodes.push_back(page.object);
     } else if (!found.isNull()) {
-      page = {.object = found.getObjectID(), .generation = found.getGeneration()};
+      page = describe_page(found, pdf.bytes);
       nodes.push_back(index.add(node_above(found)));
     }
     if (page.object != 0) page.number = static_cast<int>(nodes.size());

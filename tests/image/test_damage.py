@@ -83,6 +83,15 @@ def test_a_cut_file_gives_what_came_before_the_cut(salvage, convert, tmp_path, n
     assert convert(tmp_path / "file") == [f"invalid_data: {result}"]
 
 
+@pytest.mark.parametrize("optimize", [False, True])
+def test_blank_parts_of_a_jpeg_are_no_gap(salvage, optimize):
+    sheet = Image.new("L", (900, 900), 255)
+    sheet.paste(PAGE.crop((0, 0, 100, 50)), (400, 400))
+    content = encode(sheet, "JPEG", optimize=optimize)
+    assert (bytes(100) in content) == optimize
+    assert salvage(content)[0][0] == "ok"
+
+
 def test_a_progressive_jpeg_cut_around_the_start_of_a_scan(salvage):
     content = FILES["JPEG, progressive"]()
     last_tables = content.rindex(b"\xff\xc4")
@@ -105,6 +114,7 @@ def test_a_jpeg_that_has_lost_no_pixel_is_whole(salvage, name):
         (FAX, "TIFF", {"compression": "group3"}),
         (PAGE, "TIFF", {"compression": "tiff_adobe_deflate"}),
         (PAGE, "PNG", {}),
+        (PAGE, "JPEG", {}),
         (FAX, "PDF", {"resolution": 200}),
     ],
 )

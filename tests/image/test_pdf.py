@@ -116,6 +116,21 @@ def test_a_cut_file_gives_the_pages_before_the_cut(salvage, options):
     assert "damaged PDF" in result and (levels[:200] == whole[2][1][:200]).all()
 
 
+def test_a_page_that_has_lost_an_entry_does_not_pass_for_a_blank_one(salvage):
+    content = saved(document(TEXT))
+    ((result, _),) = salvage(
+        with_hole(content, content.index(b"/Contents"), len("/Contents 4 0 R"))
+    )
+    assert "has a gap" in result
+
+
+def test_a_scan_is_read_without_the_content_that_placed_it(salvage):
+    content = saved(document(placed(200)), compress_streams=False)
+    cut = content.replace(b"\n4 0 obj", b"\n8 0 obj")[: content.index(b"xref")]
+    ((result, levels),) = salvage(cut)
+    assert "damaged PDF" in result and levels.mean() == pytest.approx(np.mean(SCAN), abs=3)
+
+
 def test_pages_are_found_without_their_tree(salvage):
     content = saved(document(TEXT, TEXT))
     first, last = salvage(with_hole(content, content.index(b"2 0 obj"), 50))

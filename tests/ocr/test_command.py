@@ -58,7 +58,7 @@ def test_a_folder_gives_every_image_once_and_names_what_it_passes_over(read, tmp
     links = {"alias": "real", "linked": elsewhere, "linked2": elsewhere, "up": ".."}
     for name, target in {**links, "../elsewhere/back": scans, "dangling": "nowhere"}.items():
         (scans / name).symlink_to(target)
-    (scans / "notes.txt").write_text("P1 is the first page")
+    (scans / "notes.txt").write_text("P1 12 things to do")
     (scans / ".hidden.png").touch()
     os.mkfifo(scans / "pipe")
 
