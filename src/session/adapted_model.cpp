@@ -44,6 +44,11 @@ void AdaptedModel::replace_with(std::optional<std::string> bytes) {
   if (!bytes) return;
   if (!source_.path.empty() && options_.external_data_folder.empty() &&
       options_.external_initializers.empty()) {
+    // The model as it is may still load, where its bytes could not.
+    if (!options_.runtime->supports(Feature::external_files_in_memory) &&
+        !source_.inspect().external_files.empty()) {
+      return;
+    }
     options_.external_data_folder = std::filesystem::absolute(source_.path).parent_path();
     std::ranges::move(map_external_files(source_, options_), std::back_inserter(mapped_));
   }

@@ -4,7 +4,7 @@ set_target_properties(faulty_provider PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
 mortar_add_test(providers SOURCES fallback_test.cpp options_test.cpp verification_test.cpp
-  LIBRARIES mortar)
+  LIBRARIES mortar Ort::headers)
 target_compile_definitions(providers_test PRIVATE
   "MORTAR_TEST_BUILT=\"${PROJECT_BINARY_DIR}/tests\""
   "MORTAR_FAULTY_PROVIDER=\"$<TARGET_FILE:faulty_provider>\"")

@@ -1,8 +1,10 @@
 // Real device memory, on Chromium's software Vulkan driver.
 
 #include <gmock/gmock.h>
+#include <onnxruntime_c_api.h>
 
 #include <mortar/binding.hpp>
+#include <mortar/native.hpp>
 
 #include "providers/fixtures.hpp"
 #include "support/errors.hpp"
@@ -64,6 +66,25 @@ TEST_F(WebGpuSession, WritesIntoADeviceTensor) {
   AnyTensor product = memory.allocate(ElementType::float32, {2});
   session.run_into({input, input}, {{"product", product}});
   EXPECT_THAT(values_of<float>(memory.download(product)), ElementsAre(9, 16));
+}
+
+TEST(WebGpuCopies, GoThroughAModelAtAnyRankIfTheRuntimeCannotMakeThem) {
+  static OrtApi table = native::api(gpu_runtime());
+  table.CopyTensors = [](auto...) noexcept { return table.CreateStatus(ORT_NOT_IMPLEMENTED, ""); };
+  const Session session =
+      load(sum_and_product_model(), {.runtime = Runtime::from_api(&table, 24, "no copies"),
+                                     .providers = {WebGpu{.graphs = true}}});
+  const Allocator memory = session.allocator(Device::webgpu());
+  for (const Tensor<float>& tensor :
+       {Tensor<float>::scalar(7), Tensor<float>({2, 1, 2}, {1, 2, 3, 4})}) {
+    const AnyTensor back = memory.download(memory.upload(tensor));
+    EXPECT_EQ(back.shape(), tensor.shape());
+    EXPECT_EQ(values_of<float>(back), values_of<float>(tensor));
+  }
+  for (const float value : {2.0F, 3.0F}) {
+    const Tensor<float> input({1}, {value});
+    EXPECT_THAT(values_of<float>(session.run({input, input})["sum"]), ElementsAre(2 * value));
+  }
 }
 
 TEST(WebGpuOptions, ReachTheProvider) {
