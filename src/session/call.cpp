@@ -204,6 +204,7 @@ void Call::run_captured(const RunOptions* options) {
     given.push_back({input.declared, input.wrapped});
   }
   std::vector<CapturedGraphs::Output> wanted;
+  wanted.reserve(output_names_.size());
   for (const Slot* output : output_slots_) wanted.push_back({output->declared});
   for (const Slot& output : outputs_) {
     if (runtime_allocates_ || output.given_in != run_number_) continue;

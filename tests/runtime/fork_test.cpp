@@ -39,7 +39,7 @@ TEST(Fork, LeavesNoLockOfMortarsHeld) {
   const auto take_each_lock = [&] {
     runtime.set_default_providers({});
     return Runtime::load().api_version() > 0 && !runtime.devices().empty() &&
-           Device::cuda(7) == Device::cuda(7) && !provider_names().empty();
+           Device::cuda(7).id() == 7 && !provider_names().empty();
   };
   const std::jthread busy([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) take_each_lock();
