@@ -89,7 +89,8 @@ ProgramResult draw(const Pdf& pdf, int number, std::int64_t resolution,
                                    concat(number),
                                    pdf.path.empty() ? "-" : pdf.path.string()};
   try {
-    return run_program(std::move(command), pdf.bytes, time_limit, limit);
+    return run_program(std::move(command), pdf.path.empty() ? pdf.bytes : std::string_view(),
+                       time_limit, limit);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::not_found) throw;
     fail(ErrorCode::unsupported, error.what(), "; install poppler-utils to read PDF files");

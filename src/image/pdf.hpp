@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -20,11 +21,14 @@ struct PdfPage {
   std::string damage{};
 };
 
-/// On disk, or in memory if `path` is empty.
+struct SpareObjects;
+
 struct Pdf {
+  /// A file with these bytes, if there is one. poppler reads only what a page needs from that.
   std::filesystem::path path;
   std::string bytes;
   std::vector<PdfPage> pages;
+  std::shared_ptr<SpareObjects> spare;
 };
 
 /// Lists the pages. `path` is where the bytes came from, or empty.

@@ -63,11 +63,7 @@ std::vector<PdfPage> list_sound_pages(const Pdf& pdf) try {
 std::unique_ptr<QPDF> read_objects(const Pdf& pdf) {
   auto objects = std::make_unique<QPDF>();
   objects->setSuppressWarnings(true);
-  if (pdf.path.empty()) {
-    objects->processMemoryFile("PDF", pdf.bytes.data(), pdf.bytes.size());
-  } else {
-    objects->processFile(to_utf8(pdf.path).c_str());
-  }
+  objects->processMemoryFile("PDF", pdf.bytes.data(), pdf.bytes.size());
   return objects;
 }
 
@@ -102,6 +98,10 @@ std::optional<std::string> unpack(PdfObject stream, std::size_t limit) {
   BoundedText sink(limit);
   stream.pipeStreamData(&sink, nullptr, 0, qpdf_dl_specialized, true);
   return std::move(sink.text);
+}
+
+void empty_out(PdfObject stream) {
+  stream.replaceStreamData("", PdfObject::newNull(), PdfObject::newNull());
 }
 
 std::vector<PdfObject> pages_under(const PdfObject& root) {
@@ -142,14 +142,13 @@ PdfPage describe_page(PdfObject page, std::string_view bytes) {
 Pdf open_pdf(const std::filesystem::path& path, std::string bytes) {
   Pdf pdf{.bytes = std::move(bytes)};
   pdf.pages = with_qpdf_errors([&] { return list_sound_pages(pdf); });
-  if (pdf.pages.empty()) return with_qpdf_errors([&] { return repair_pdf(std::move(pdf.bytes)); });
-
-  // poppler reads only what a page needs from a file, but all of a pipe.
   std::error_code error;
-  if (std::filesystem::is_regular_file(path, error)) {
+  if (pdf.pages.empty()) {
+    pdf = with_qpdf_errors([&] { return repair_pdf(std::move(pdf.bytes)); });
+  } else if (std::filesystem::is_regular_file(path, error)) {
     pdf.path = std::filesystem::canonical(path, error);
   }
-  if (!pdf.path.empty()) std::string().swap(pdf.bytes);
+  pdf.spare = std::make_shared<SpareObjects>();
   return pdf;
 }
 

@@ -3,6 +3,7 @@
 #include <qpdf/QPDF.hh>
 #include <qpdf/QPDFObjectHandle.hh>
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,8 +15,20 @@ namespace mortar::detail {
 
 using PdfObject = QPDFObjectHandle;
 
-/// A QPDF serves one thread, so each page gets its own, and no lock is needed. It borrows `pdf`.
+/// It borrows the file's bytes, and serves one thread at a time.
 std::unique_ptr<QPDF> read_objects(const Pdf& pdf);
+
+/// Passes the objects from one page to the next, since reading them takes longer the more pages
+/// there are. A thread that finds none reads its own, so no thread or forked child ever waits.
+struct SpareObjects {
+  ~SpareObjects() { take(); }
+
+  std::unique_ptr<QPDF> take() { return std::unique_ptr<QPDF>(objects_.exchange(nullptr)); }
+  void leave(std::unique_ptr<QPDF> objects) { objects.reset(objects_.exchange(objects.release())); }
+
+ private:
+  std::atomic<QPDF*> objects_ = nullptr;
+};
 
 /// An entry of a dictionary or a stream. Null if there is none, or if `object` is something else.
 PdfObject entry(PdfObject object, const std::string& key);
@@ -27,6 +40,9 @@ double number_or(PdfObject object, double absent);
 
 /// As much of a stream as can be unpacked, or nothing if that is more than `limit` bytes.
 std::optional<std::string> unpack(PdfObject stream, std::size_t limit);
+
+/// Frees the data of a stream that was made for a moment's use. qpdf keeps every object.
+void empty_out(PdfObject stream);
 
 /// The pages under a node of the page tree, with null for each that is lost.
 std::vector<PdfObject> pages_under(const PdfObject& root);

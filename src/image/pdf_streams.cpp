@@ -30,7 +30,7 @@ std::string stream_damage(PdfObject stream, const ImageOptions& options, std::si
   wrapped.replaceStreamData(stream.getRawStreamData(), PdfObject::newArray(filters),
                             PdfObject::newNull());
   const std::optional<std::string> data = unpack(wrapped, allowance);
-  wrapped.replaceStreamData("", PdfObject::newNull(), PdfObject::newNull());
+  empty_out(wrapped);
   allowance -= data ? data->size() : allowance;
   if (!data) return "";
   if (!is_flate) return jpeg_damage(*data, options);
