@@ -44,7 +44,8 @@ std::vector<PdfPage> list_sound_pages(const Pdf& pdf) try {
   std::vector<PdfPage> pages;
   for (PdfObject& page : pages_under(root)) {
     if (page.isNull()) return {};
-    pages.push_back({static_cast<int>(pages.size()) + 1, page.getObjectID(), page.getGeneration()});
+    pages.push_back(describe_page(page, pdf.bytes));
+    pages.back().number = static_cast<int>(pages.size());
   }
   // Repair cannot decrypt, and poppler may yet find its way.
   if (objects->isEncrypted()) return pages;
@@ -62,11 +63,7 @@ std::vector<PdfPage> list_sound_pages(const Pdf& pdf) try {
 std::unique_ptr<QPDF> read_objects(const Pdf& pdf) {
   auto objects = std::make_unique<QPDF>();
   objects->setSuppressWarnings(true);
-  if (pdf.path.empty()) {
-    objects->processMemoryFile("PDF", pdf.bytes.data(), pdf.bytes.size());
-  } else {
-    objects->processFile(to_utf8(pdf.path).c_str());
-  }
+  objects->processMemoryFile("PDF", pdf.bytes.data(), pdf.bytes.size());
   return objects;
 }
 
@@ -103,6 +100,10 @@ std::optional<std::string> unpack(PdfObject stream, std::size_t limit) {
   return std::move(sink.text);
 }
 
+void empty_out(PdfObject stream) {
+  stream.replaceStreamData("", PdfObject::newNull(), PdfObject::newNull());
+}
+
 std::vector<PdfObject> pages_under(const PdfObject& root) {
   std::vector<PdfObject> pages;
   std::vector<PdfObject> waiting{root};
@@ -126,17 +127,28 @@ std::vector<PdfObject> pages_under(const PdfObject& root) {
   return pages;
 }
 
+PdfPage describe_page(PdfObject page, std::string_view bytes) {
+  PdfPage described{.object = page.getObjectID(), .generation = page.getGeneration()};
+  // Zeros count as spaces, so a run of them can take whole entries away without an error.
+  std::string_view text =
+      bytes.substr(std::min<std::size_t>(page.getParsedOffset(), bytes.size()), 4096);
+  text = text.substr(0, text.find("endobj"));
+  if (text.starts_with("<<") && text.find(std::string(8, '\0')) != text.npos) {
+    described.damage = "the page's description has a gap";
+  }
+  return described;
+}
+
 Pdf open_pdf(const std::filesystem::path& path, std::string bytes) {
   Pdf pdf{.bytes = std::move(bytes)};
   pdf.pages = with_qpdf_errors([&] { return list_sound_pages(pdf); });
-  if (pdf.pages.empty()) return with_qpdf_errors([&] { return repair_pdf(std::move(pdf.bytes)); });
-
-  // poppler reads only what a page needs from a file, but all of a pipe.
   std::error_code error;
-  if (std::filesystem::is_regular_file(path, error)) {
+  if (pdf.pages.empty()) {
+    pdf = with_qpdf_errors([&] { return repair_pdf(std::move(pdf.bytes)); });
+  } else if (std::filesystem::is_regular_file(path, error)) {
     pdf.path = std::filesystem::canonical(path, error);
   }
-  if (!pdf.path.empty()) std::string().swap(pdf.bytes);
+  pdf.spare = std::make_shared<SpareObjects>();
   return pdf;
 }
 

@@ -4,7 +4,7 @@ set_target_properties(faulty_provider PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 
 mortar_add_test(providers SOURCES fallback_test.cpp options_test.cpp verification_test.cpp
-  LIBRARIES mortar)
+  LIBRARIES mortar Ort::headers)
 target_compile_definitions(providers_test PRIVATE
   "MORTAR_TEST_BUILT=\"${PROJECT_BINARY_DIR}/tests\""
   "MORTAR_FAULTY_PROVIDER=\"$<TARGET_FILE:faulty_provider>\"")
@@ -16,7 +16,15 @@ target_sources(providers_test PRIVATE why_not_fast_cpu_test.cpp)
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()
-target_sources(providers_test PRIVATE openvino_test.cpp webgpu_test.cpp)
+target_sources(providers_test PRIVATE captured_graphs_test.cpp openvino_test.cpp webgpu_test.cpp)
+
+# The faulty provider under CUDA's name, for a machine that has CUDA but not cuDNN.
+add_library(faulty_cuda MODULE EXCLUDE_FROM_ALL faulty_provider.cpp)
+target_link_libraries(faulty_cuda PRIVATE Ort::headers)
+target_compile_definitions(faulty_cuda PRIVATE PROVIDER_NAME="cuda")
+target_compile_options(faulty_cuda PRIVATE -O0)
+set_target_properties(faulty_cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+add_dependencies(providers_test faulty_cuda)
 
 # Stand-ins for two CUDA libraries, one of which needs the other and has no path to it.
 foreach(name cudart cublas)
