@@ -28,6 +28,7 @@ def check_syntax(source_dir, runtime_headers):
     command.append("-Werror=missing-field-initializers")  # which a user's -Wextra turns on
     folders = [*source_dir.glob("*/include"), source_dir / "include", Path(__file__).parent]
     command += [f"-I{folder}" for folder in [*folders, runtime_headers]]
+    command.append(f"-iquote{source_dir / 'src'}")  # for the page on extending fast-cpu
 
     def check(source):
         result = subprocess.run(command, input=source, capture_output=True, text=True)

@@ -7,6 +7,8 @@ namespace mortar::fast_cpu {
 
 namespace {
 
+const std::string final_copies = "change of layout";
+
 /// Takes a program's nodes through their operators, in order.
 class Walk {
  public:
@@ -36,8 +38,7 @@ class Walk {
         throw ShapeError(node.name + ": " + error.what());
       }
     }
-    static const std::string name = "change of layout";
-    planner_.begin(name);
+    planner_.begin(final_copies);
     Tensors results;
     for (const ValueId id : graph_.outputs) results.push_back(planner_.dense(tensor_for(id)));
     return results;
