@@ -107,7 +107,9 @@ std::vector<LeftGroup> group_by_reason(const std::vector<LeftNodes>& left) {
     group->nodes += count;
     group->operators[op] += count;
   }
-  std::ranges::stable_sort(groups, std::greater(), &LeftGroup::nodes);
+  std::ranges::sort(groups, [](const LeftGroup& a, const LeftGroup& b) {
+    return a.nodes != b.nodes ? a.nodes > b.nodes : a.reason < b.reason;
+  });
   return groups;
 }
 
