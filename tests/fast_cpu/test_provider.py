@@ -50,10 +50,30 @@ def test_names_the_node_that_an_input_does_not_fit_and_carries_on():
     assert session.run(None, IMAGE)[0].shape == (1, 5, 9, 9)
 
 
-def test_reads_weights_from_an_external_file(tmp_path):
-    path = tmp_path / "model.onnx"
-    onnx.save(small_network(), path, save_as_external_data=True, size_threshold=0)
-    check(path, IMAGE)
+def save_with_external_weights(folder, seed):
+    net = Builder(seed)
+    model = net.model(ANY_IMAGE, [net.conv(net.conv("x", 4, 64, 3), 64, 64, 3)])
+    folder.mkdir()
+    options = {"save_as_external_data": True, "location": "weights", "size_threshold": 0}
+    onnx.save(model, folder / "model.onnx", **options)
+    return folder / "model.onnx"
+
+
+@pytest.mark.parametrize("place", ["beside", "folder", "memory"])
+def test_reads_the_external_weights_that_the_runtime_would(tmp_path, monkeypatch, place):
+    path = save_with_external_weights(tmp_path / "real", seed=1)
+    monkeypatch.chdir(save_with_external_weights(tmp_path / "other", seed=2).parent)
+    options, weights = checks.fast_options(), path.with_name("weights").read_bytes()
+    if place == "folder":
+        key = "session.model_external_initializers_file_folder_path"
+        options.add_session_config_entry(key, str(path.parent))
+    if place == "memory":
+        options.add_external_initializers_from_files_in_memory(
+            ["weights"], [weights], [len(weights)]
+        )
+    session = sessions.load(path if place == "beside" else path.read_bytes(), options)
+    assert checks.operators(session, taken=False) == []
+    checks.assert_close(session.run(None, IMAGE), checks.stock_session(path).run(None, IMAGE))
 
 
 def test_sees_an_initializer_that_a_run_overrides():
@@ -150,9 +170,9 @@ checks.assert_close(actual, sessions.load(model, options).run(None, feeds))
 """)
 
 
-def test_exports_two_functions_and_needs_only_the_system_libraries():
+def test_exports_three_functions_and_needs_only_the_system_libraries():
     symbols = subprocess.check_output(["nm", "-Dj", "--defined-only", sessions.LIBRARY], text=True)
-    assert symbols.split() == ["CreateEpFactories", "ReleaseEpFactory"]
+    assert symbols.split() == ["CreateEpFactories", "MortarFastCpuListen", "ReleaseEpFactory"]
     headers = subprocess.check_output(["objdump", "-p", sessions.LIBRARY], text=True)
     needed = [line.split()[1] for line in headers.splitlines() if "NEEDED" in line]
     assert all(name.startswith(("libstdc++", "libm.", "libgcc", "libc.", "ld-")) for name in needed)

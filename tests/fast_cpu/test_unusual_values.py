@@ -54,6 +54,27 @@ def test_an_unusual_input_spoils_no_output_that_does_not_read_it(
         assert (np.abs(got - wanted) <= 1e-4 * np.maximum(size_of_pixel, 0.1)).all(), value
 
 
+@each_instruction_set
+@pytest.mark.parametrize(
+    ("inputs", "outputs", "shape"),
+    [(216, 216, (2, 7, 9)), (333, 136, (1, 30, 31)), (64, 721, (3, 14, 5))],
+)
+def test_filters_too_wide_for_the_cache_keep_a_no_data_value_in_its_place(
+    isa, inputs, outputs, shape
+):
+    net = Builder()
+    y = net.op("Tanh", net.op("Add", net.conv("x", inputs, outputs, 3), "residual"))
+    feeds = {
+        "x": noise(shape[0], inputs, *shape[1:]),
+        "residual": noise(shape[0], outputs, *shape[1:]),
+    }
+    feeds["x"][-1, 5, 3, 2] = -3e30
+    model = net.model(feeds, [y])
+    alone = check(model, feeds, isa=isa).run(None, feeds)
+    shared = checks.fast_session(model, isa, threads=3).run(None, feeds)
+    np.testing.assert_array_equal(alone, shared)
+
+
 FUNCTIONS = (
     "Abs Ceil Clip Cos Erf Exp Floor Gelu HardSigmoid HardSwish LeakyRelu Log Neg Reciprocal"
 )

@@ -109,6 +109,15 @@ TEST(Threads, AndStreamingChangeNoBit) {
   EXPECT_GT(streamed_plans, 45);
 }
 
+TEST(Threads, ShareTheChannelsOfAWideConvolution) {
+  GraphWriter net;
+  const Program program = compile(net.finish({net.conv(net.input(), 216, 216, 3)}));
+  const Dims shape{2, 216, 14, 15};
+  const Plan plan = make_plan(program, {{shape}});
+  const auto input = noise(element_count(shape));
+  EXPECT_TRUE(run(plan, input, thread_count) == run(plan, input));
+}
+
 TEST(Threads, ShareOneProgramAndItsPlans) {
   const RandomChain chain(2);
   const Program program = chain.program(*supported_kernels().front());
