@@ -4,52 +4,17 @@ Each FOLDER holds images, and beside each its true text as NAME.txt.
 """
 
 import argparse
-import json
 import os
-import re
 import statistics
-import subprocess
 import sys
-import tempfile
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 
-from bench.common import MORTAR, ROOT, asset, print_heading, print_row
+from bench.common import ROOT, asset, print_heading, print_row
+from bench.ocr.runs import Run, measure, mortar_command, rapid_command, seconds_after
 from bench.ocr.scores import score
 
 PEERS = {"tuned": "RapidOCR, tuned", "default": "RapidOCR, defaults"}
-
-
-@dataclass
-class Run:
-    texts: dict[str, str]
-    seconds: float
-    peak_megabytes: float
-    notes: str
-
-
-def seconds_after(label: str, notes: str) -> float:
-    found = re.search(rf"^{label}: ([\d.]+) s", notes, re.MULTILINE)
-    if found is None:
-        sys.exit(notes)
-    return float(found[1])
-
-
-def measure(command: list[str]) -> Run:
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        process = subprocess.Popen(command, stdout=output, stderr=errors, cwd=ROOT)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        texts: dict[str, str] = defaultdict(str)
-        for record in map(json.loads, output):
-            texts[record["source"]] += "".join(
-                f"{line['text']}\n" for line in record.get("lines", [])
-            )
-        notes = errors.read().decode(errors="replace")
-    return Run(texts, seconds_after("reading", notes), usage.ru_maxrss * 1024 / 1e6, notes)
 
 
 def labelled_images(folder: Path) -> dict[str, str]:
@@ -63,29 +28,10 @@ def labelled_images(folder: Path) -> dict[str, str]:
     return images
 
 
-def mortar_command(provider: str, threads: int) -> list[str]:
-    return [
-        str(MORTAR),
-        "ocr",
-        "--json",
-        "--timing",
-        f"--provider={provider}",
-        f"--threads={threads}",
-    ]
-
-
 def compare(folder: Path, models: Path, args: argparse.Namespace) -> None:
     truths = dict(list(labelled_images(folder).items())[:: args.every])
     inputs = ["--models", str(models.resolve()), *truths]
-    commands: dict[str, list[str]] = {}
-    for peer in args.peers:
-        commands[PEERS[peer]] = [
-            sys.executable,
-            "-m",
-            "bench.ocr.rapid",
-            f"--threads={args.threads}",
-        ]
-        commands[PEERS[peer]] += ["--tuned"] if peer == "tuned" else []
+    commands = {PEERS[peer]: rapid_command(args.threads, peer == "tuned") for peer in args.peers}
     for provider in args.providers:
         commands[f"Mortar, {provider}"] = mortar_command(provider, args.threads)
 
