@@ -17,13 +17,17 @@ add_library(mortar_ocr_pipeline OBJECT
   geometry.cpp
   ink.cpp
   job.cpp
+  large_print.cpp
   layout.cpp
   network.cpp
   orientation.cpp
   reader.cpp
   reading_order.cpp
   recogniser.cpp
+  row_ink.cpp
   scale.cpp
+  spaces.cpp
+  strays.cpp
   text_map.cpp
   tsv.cpp
   unicode.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "ocr/large_print.hpp"
 #include "ocr/scale.hpp"
 #include "support/text.hpp"
 
@@ -82,6 +83,8 @@ std::vector<Line> Detector::detect(Job& job, const Box& frame) const {
   Pass pass =
       look(job, frame, std::min(automatic ? first_scale(width, height) : options_.scale, limit));
   if (automatic) {
+    if (const float scale = scale_for_large_print(pass.lines, pass.seams, pass.scale); scale > 0)
+      keep_large_print(look(job, frame, scale).lines, pass.scale, pass.lines);
     const float affordable = std::clamp(std::sqrt(16e6F / (width * height)), 1.0F, 3.0F);
     pass = look_closer(job, frame, std::move(pass), std::min(affordable, limit));
   }
@@ -120,7 +123,7 @@ Detector::Pass Detector::look_closer(Job& job, const Box& frame, Pass pass, floa
   if (!is_too_small(height, pass.scale)) height = probe_for_small_print(job, frame, pass);
   if (!is_too_small(height, pass.scale)) return pass;
   Pass closer = look(job, frame, std::min(scale_for(height), max_scale));
-  keep_large_lines(pass.lines, closer.scale, closer.lines);
+  keep_large_print(std::move(pass.lines), closer.scale, closer.lines);
   return closer;
 }
 
@@ -187,6 +190,17 @@ Detector::Pass Detector::look(Job& job, const Box& frame, float scale) const {
   });
 
   Pass pass{scale, find_lines(map, rules_)};
+  const auto seam_of = [&](const Span& span, float offset) {
+    return std::pair((span.begin - offset) / scale, (span.begin + 2 * context - offset) / scale);
+  };
+  for (const Span& across : std::span(columns).subspan(1)) {
+    const auto [left, right] = seam_of(across, origin.x);
+    pass.seams.push_back({left, 0, right, height_of(frame)});
+  }
+  for (const Span& down : std::span(rows).subspan(1)) {
+    const auto [top, bottom] = seam_of(down, origin.y);
+    pass.seams.push_back({0, top, width_of(frame), bottom});
+  }
   for (const auto& points : detail)
     pass.detail.insert(pass.detail.end(), points.begin(), points.end());
   for (Line& line : pass.lines) {

@@ -21,6 +21,7 @@ class Detector {
     float scale = 1;
     std::vector<Line> lines;    ///< In the frame's pixels.
     std::vector<Point> detail;  ///< Where the frame is not plain.
+    std::vector<Bounds> seams;  ///< Where tiles overlap.
   };
 
   Pass look(Job& job, const Box& frame, float scale) const;

@@ -65,6 +65,13 @@ Box turned(const Box& box, int quarters) {
   return result;
 }
 
+std::vector<Box> boxes_of(const std::vector<Line>& lines) {
+  std::vector<Box> boxes;
+  boxes.reserve(lines.size());
+  for (const Line& line : lines) boxes.push_back(line.box);
+  return boxes;
+}
+
 void Bounds::add(Point point, Point direction) {
   const float along = dot(point, direction);
   const float down = dot(point, down_from(direction));
@@ -85,6 +92,15 @@ Box box_of(const Bounds& bounds, Point direction) {
 float row_overlap(const Bounds& a, const Bounds& b) {
   const float shared = std::min(a.bottom, b.bottom) - std::max(a.top, b.top);
   return shared / std::max(std::min(a.height(), b.height()), 1e-3F);
+}
+
+float share_within(const Box& box, const Box& other) {
+  const Point direction = direction_of(other);
+  const Bounds a = bounds_of(box, direction);
+  const Bounds b = bounds_of(other, direction);
+  const float width = std::max(std::min(a.right, b.right) - std::max(a.left, b.left), 0.0F);
+  const float height = std::max(std::min(a.bottom, b.bottom) - std::max(a.top, b.top), 0.0F);
+  return width * height / std::max(a.width() * a.height(), 1e-3F);
 }
 
 Point tightest_direction(std::vector<Point> points) {

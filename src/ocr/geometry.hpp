@@ -36,6 +36,8 @@ Box slice(const Box& box, float from, float to);
 /// The same area, for text that is turned clockwise by this many right angles.
 Box turned(const Box& box, int quarters);
 
+std::vector<Box> boxes_of(const std::vector<Line>& lines);
+
 /// An extent along a direction, and down from it.
 struct Bounds {
   float left = INFINITY;
@@ -61,6 +63,9 @@ Box box_of(const Bounds& bounds, Point direction = {1, 0});
 
 /// How much of the lower of the two lies beside the other: 1 for all, negative for none.
 float row_overlap(const Bounds& a, const Bounds& b);
+
+/// Roughly, the share of a box's area that lies within the rectangle `other`.
+float share_within(const Box& box, const Box& other);
 
 /// The direction, within 45 degrees of the x axis, of the smallest rectangle around the points.
 Point tightest_direction(std::vector<Point> points);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "ocr/unicode.hpp"
+#include "ocr/words.hpp"
 
 namespace mortar::ocr {
 namespace {
@@ -13,6 +14,8 @@ namespace {
 constexpr float sure_score = 0.95F;
 /// Lines that score worse than this are tried upside down, whatever the classifier says.
 constexpr float poor_score = 0.75F;
+/// Enough to tell text from what is none.
+constexpr auto unpadded = Recogniser::Padding::never;
 
 /// Grows with the number of characters and with their certainty.
 float evidence(const Line& line) {
@@ -25,26 +28,34 @@ float evidence(const Line& line) {
 /// Digits and many letters read nearly as well upside down, so a narrow win is not enough.
 bool is_clearly_better(float challenger, float holder) { return challenger > 1.2F * holder + 0.5F; }
 
-/// The longest lines that run along the page, or across it if most of the text does.
-std::pair<std::vector<Box>, int> sample_lines(const std::vector<Line>& lines) {
+struct Samples {
+  /// The longest lines that run along the page, and the longest that run across it.
   std::array<std::vector<Box>, 2> boxes;
+  /// Which of the two most of the text does.
+  int quarters = 0;
+};
+
+Samples sample_lines(const std::vector<Line>& lines) {
+  Samples samples;
   std::array<float, 2> lengths{};
   for (const Line& line : lines) {
     const int quarters = aspect_of(line.box) < 0.5F ? 1 : 0;
-    boxes[quarters].push_back(turned(line.box, quarters));
-    lengths[quarters] += aspect_of(boxes[quarters].back());
+    lengths[quarters] +=
+        aspect_of(samples.boxes[quarters].emplace_back(turned(line.box, quarters)));
   }
-  const int quarters = lengths[1] > lengths[0] ? 1 : 0;
-  std::vector<Box>& sample = boxes[quarters];
-  std::ranges::sort(sample, std::greater(), aspect_of);
-  sample.resize(std::min<std::size_t>(sample.size(), 5));
-  return {std::move(sample), quarters};
+  samples.quarters = lengths[1] > lengths[0] ? 1 : 0;
+  for (std::vector<Box>& sample : samples.boxes) {
+    std::ranges::sort(sample, std::greater(), aspect_of);
+    sample.resize(std::min<std::size_t>(sample.size(), 5));
+  }
+  return samples;
 }
 
 }  // namespace
 
 int Orientation::page_quarters(Job& job, const std::vector<Line>& lines) const {
-  const auto [sample, quarters] = sample_lines(lines);
+  const auto [samples, quarters] = sample_lines(lines);
+  const std::vector<Box>& sample = samples[quarters];
   if (sample.empty()) return 0;
   if (classifier != nullptr) {
     const std::vector<float> votes = classifier->classify(job, sample);
@@ -54,19 +65,21 @@ int Orientation::page_quarters(Job& job, const std::vector<Line>& lines) const {
   }
   if (recogniser == nullptr) return 0;
 
-  const auto evidence_for = [&, &sample = sample](int turn) {
+  const auto evidence_for = [&](const std::vector<Box>& upright, int turn) {
     std::vector<Box> boxes;
-    boxes.reserve(sample.size());
-    for (const Box& box : sample) boxes.push_back(turned(middle_of(box, 8), turn));
+    boxes.reserve(upright.size());
+    for (const Box& box : upright) boxes.push_back(turned(middle_of(box, 8), turn));
     float sum = 0;
-    for (const Line& line : recogniser->recognise(job, boxes)) sum += evidence(line);
+    for (const Line& line : recogniser->recognise(job, boxes, {}, unpadded)) sum += evidence(line);
     return sum;
   };
-  const float forward = evidence_for(0);
-  const float backward = evidence_for(2);
+  const float forward = evidence_for(sample, 0);
+  const float backward = evidence_for(sample, 2);
   if (quarters == 0) return is_clearly_better(backward, forward) ? 2 : 0;
   // Tall boxes may also be lone upright characters.
-  if (!is_clearly_better(std::max(forward, backward), evidence_for(3))) return 0;
+  if (!is_clearly_better(std::max(forward, backward), evidence_for(sample, 3))) return 0;
+  // Or columns of digits, beside labels that read better.
+  if (is_clearly_better(evidence_for(samples[0], 0), std::max(forward, backward))) return 0;
   return backward > forward ? 3 : 1;
 }
 
@@ -91,6 +104,8 @@ void Orientation::reread_turned(Job& job, std::vector<Line>& lines, bool may_be_
   for (std::size_t index = 0; index < lines.size(); ++index) {
     const Line& line = lines[index];
     if (aspect_of(line.box) < 0.75F) {
+      // On its side, 3 reads well as CC, and 8 as 00.
+      if (is_lone(line) && line.score > poor_score && aspect_of(line.box) > 0.45F) continue;
       attempt(index, 1);
       attempt(index, 3);
     } else if (may_be_inverted && aspect_of(line.box) > 1.5F && line.score < sure_score) {
@@ -109,7 +124,7 @@ void Orientation::reread_turned(Job& job, std::vector<Line>& lines, bool may_be_
     }
   }
 
-  std::vector<Line> readings = recogniser->recognise(job, attempts);
+  std::vector<Line> readings = recogniser->recognise(job, attempts, {}, unpadded);
   std::vector<bool> replaced(lines.size());
   for (std::size_t index = 0; index < readings.size(); ++index) {
     Line& line = lines[owners[index]];
@@ -118,18 +133,11 @@ void Orientation::reread_turned(Job& job, std::vector<Line>& lines, bool may_be_
                           ? evidence(reading) > evidence(line)
                           : is_clearly_better(evidence(reading), evidence(line));
     // Any stroke is some character when it lies on its side.
-    if (wins && decode_utf8(reading.text).size() > 1 && reading.score > poor_score) {
+    if (wins && !is_lone(reading) && reading.score > poor_score) {
       line = std::move(reading);
       replaced[owners[index]] = true;
     }
   }
-}
-
-std::vector<Box> boxes_of(const std::vector<Line>& lines) {
-  std::vector<Box> boxes;
-  boxes.reserve(lines.size());
-  for (const Line& line : lines) boxes.push_back(line.box);
-  return boxes;
 }
 
 int prevailing_quarters(const std::vector<Line>& lines, int otherwise) {

@@ -21,8 +21,6 @@ struct Orientation {
   void reread_turned(Job& job, std::vector<Line>& lines, bool may_be_inverted) const;
 };
 
-std::vector<Box> boxes_of(const std::vector<Line>& lines);
-
 /// The right angles by which most of the text is turned. `otherwise` wins unless it is outweighed.
 int prevailing_quarters(const std::vector<Line>& lines, int otherwise);
 

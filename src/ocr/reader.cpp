@@ -5,6 +5,7 @@
 #include "ocr/detector.hpp"
 #include "ocr/orientation.hpp"
 #include "ocr/reading_order.hpp"
+#include "ocr/strays.hpp"
 #include "support/text.hpp"
 
 namespace mortar::ocr {
@@ -64,6 +65,7 @@ struct Reader::State {
   explicit State(const ReaderOptions& options)
       : stages(options.stages),
         columns(options.columns),
+        finds_strays(stages.detect && options.detector.max_boxes == 0),
         min_score(options.recogniser.min_score),
         workers(options.threads) {
     if (stages.detect) detector.emplace(options);
@@ -103,11 +105,16 @@ struct Reader::State {
     // Directions are judged on the unrestricted text, which is all that tells them apart.
     if (!allowed.empty()) lines = recogniser->recognise(job, boxes_of(lines), allowed);
     drop_below(min_score);
+    if (!finds_strays) return lines;
+    const Point direction = row_direction(lines, prevailing_quarters(lines, 0));
+    add_strays(job, *recogniser, allowed, direction, lines);
+    drop_below(min_score);
     return lines;
   }
 
   Stages stages;
   bool columns;
+  bool finds_strays;
   float min_score;
   std::optional<Detector> detector;
   std::optional<Classifier> classifier;

@@ -11,30 +11,6 @@ namespace {
 
 constexpr float right_angle = std::numbers::pi_v<float> / 2;
 
-/// The direction of the rows: the median over the long lines, weighted by their lengths.
-Point row_direction(const std::vector<Line>& lines, int quarters) {
-  std::vector<std::pair<float, float>> skews;
-  float total = 0;
-  for (const Line& line : lines) {
-    if (aspect_of(line.box) < 2.5F) continue;
-    const Point direction = direction_of(line.box);
-    const float skew = std::remainder(std::atan2(direction.y, direction.x), right_angle);
-    const float weight = std::pow(std::min(aspect_of(line.box), 20.0F), 2.0F);
-    skews.emplace_back(skew, weight);
-    total += weight;
-  }
-  std::ranges::sort(skews);
-  float angle = quarters * right_angle;
-  float passed = 0;
-  for (const auto& [skew, weight] : skews) {
-    passed += weight;
-    if (passed < total / 2) continue;
-    angle += skew;
-    break;
-  }
-  return {std::cos(angle), std::sin(angle)};
-}
-
 bool is_prose(const Line& line) {
   if (line.text.empty()) return aspect_of(line.box) >= 8;
   const std::u32string text = decode_utf8(line.text);
@@ -73,6 +49,29 @@ Item item_of(const Line& line, std::size_t index, Point direction, bool mirrored
 }
 
 }  // namespace
+
+Point row_direction(const std::vector<Line>& lines, int quarters) {
+  std::vector<std::pair<float, float>> skews;
+  float total = 0;
+  for (const Line& line : lines) {
+    if (aspect_of(line.box) < 2.5F) continue;
+    const Point direction = direction_of(line.box);
+    const float skew = std::remainder(std::atan2(direction.y, direction.x), right_angle);
+    const float weight = std::pow(std::min(aspect_of(line.box), 20.0F), 2.0F);
+    skews.emplace_back(skew, weight);
+    total += weight;
+  }
+  std::ranges::sort(skews);
+  float angle = quarters * right_angle;
+  float passed = 0;
+  for (const auto& [skew, weight] : skews) {
+    passed += weight;
+    if (passed < total / 2) continue;
+    angle += skew;
+    break;
+  }
+  return {std::cos(angle), std::sin(angle)};
+}
 
 void sort_for_reading(std::vector<Line>& lines, int quarters, bool columns) {
   const Point direction = row_direction(lines, quarters);

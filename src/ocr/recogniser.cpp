@@ -16,6 +16,14 @@ constexpr int max_piece_width = 1280;
 constexpr float max_line_width = 100'000;
 /// A tight box read a little narrower is as accurate as at its true width, and faster.
 constexpr float squeeze = 0.9F;
+/// The models learnt short texts padded to this width. Without the padding they are several times
+/// faster, but unsure of a character or two, and then take 0 for o and 7 for 1.
+constexpr int trained_width = 320;
+constexpr int short_width = 64;
+
+float lowest_score(const std::vector<Glyph>& glyphs) {
+  return glyphs.empty() ? 0 : std::ranges::min_element(glyphs, {}, &Glyph::score)->score;
+}
 
 Dictionary load_dictionary(const Network& network, const std::string& text) {
   std::vector<std::string> entries =
@@ -61,28 +69,19 @@ Recogniser::Recogniser(const ReaderOptions& options)
 }
 
 std::vector<Line> Recogniser::recognise(Job& job, std::span<const Box> boxes,
-                                        std::span<const int> allowed) const {
+                                        std::span<const int> allowed, Padding padding) const {
   std::vector<Ink> inks(boxes.size());
   job.for_each(boxes.size(), [&](std::size_t line) { inks[line] = measure_ink(job, boxes[line]); });
   std::vector<Piece> pieces;
   for (std::size_t line = 0; line < boxes.size(); ++line)
     cut(line, boxes[line], inks[line], pieces);
 
-  // Widest first, so that the threads finish together. Only equal widths share a batch, since
-  // padding changes what the model reads.
-  std::vector<Piece*> queue;
-  queue.reserve(pieces.size());
-  for (Piece& piece : pieces) queue.push_back(&piece);
-  std::ranges::sort(queue, std::greater(), &Piece::padded_width);
-  std::vector<std::vector<Piece*>> batches;
-  for (Piece* piece : queue) {
-    if (batches.empty() || batches.back().size() == batch_size_ ||
-        batches.back()[0]->padded_width != piece->padded_width) {
-      batches.emplace_back();
-    }
-    batches.back().push_back(piece);
+  if (fixed_width_ > 0) padding = Padding::never;
+  if (padding == Padding::always) {
+    for (Piece& piece : pieces) piece.padded_width = std::max(piece.padded_width, trained_width);
   }
-  job.for_each(batches.size(), [&](std::size_t index) { read(job, batches[index], allowed); });
+  read_all(job, pieces, allowed);
+  if (padding == Padding::if_doubtful) read_short_again(job, pieces, allowed);
 
   std::vector<std::vector<Glyph>> glyphs(boxes.size());
   for (Piece& piece : pieces)
@@ -93,6 +92,41 @@ std::vector<Line> Recogniser::recognise(Job& job, std::span<const Box> boxes,
     lines.push_back(make_line(std::move(glyphs[line]), inks[line], boxes[line], space_threshold_));
   }
   return lines;
+}
+
+void Recogniser::read_short_again(Job& job, std::span<Piece> pieces,
+                                  std::span<const int> allowed) const {
+  std::vector<Piece*> doubtful;
+  std::vector<Piece> padded;
+  for (Piece& piece : pieces) {
+    if (piece.width > short_width || lowest_score(piece.glyphs) >= 0.95F) continue;
+    doubtful.push_back(&piece);
+    padded.emplace_back(piece).padded_width = trained_width;
+  }
+  read_all(job, padded, allowed);
+  for (std::size_t index = 0; index < padded.size(); ++index) {
+    // With the padding, a speck too is some character, but not surely so.
+    const float to_beat = std::max(lowest_score(doubtful[index]->glyphs), 0.75F);
+    if (lowest_score(padded[index].glyphs) > to_beat) *doubtful[index] = std::move(padded[index]);
+  }
+}
+
+void Recogniser::read_all(Job& job, std::span<Piece> pieces, std::span<const int> allowed) const {
+  std::vector<Piece*> queue;
+  queue.reserve(pieces.size());
+  for (Piece& piece : pieces) queue.push_back(&piece);
+  // Widest first, so that the threads finish together. Only equal widths share a batch, since
+  // padding changes what the model reads.
+  std::ranges::sort(queue, std::greater(), &Piece::padded_width);
+  std::vector<std::vector<Piece*>> batches;
+  for (Piece* piece : queue) {
+    if (batches.empty() || batches.back().size() == batch_size_ ||
+        batches.back()[0]->padded_width != piece->padded_width) {
+      batches.emplace_back();
+    }
+    batches.back().push_back(piece);
+  }
+  job.for_each(batches.size(), [&](std::size_t index) { read(job, batches[index], allowed); });
 }
 
 Ink Recogniser::measure_ink(Job& job, const Box& box) const {

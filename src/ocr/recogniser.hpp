@@ -11,9 +11,13 @@ class Recogniser {
  public:
   explicit Recogniser(const ReaderOptions& options);
 
+  /// When a short line is padded to the width that the models were trained on, which is slower.
+  enum class Padding { never, if_doubtful, always };
+
   /// One line for each box. `allowed` comes from `Dictionary::classes_of`, or is empty.
   std::vector<Line> recognise(Job& job, std::span<const Box> boxes,
-                              std::span<const int> allowed = {}) const;
+                              std::span<const int> allowed = {},
+                              Padding padding = Padding::if_doubtful) const;
 
   const Network network;
   const Dictionary dictionary;
@@ -31,6 +35,8 @@ class Recogniser {
 
   Ink measure_ink(Job& job, const Box& box) const;
   void cut(std::size_t line, const Box& box, const Ink& ink, std::vector<Piece>& pieces) const;
+  void read_short_again(Job& job, std::span<Piece> pieces, std::span<const int> allowed) const;
+  void read_all(Job& job, std::span<Piece> pieces, std::span<const int> allowed) const;
   void read(Job& job, std::span<Piece* const> batch, std::span<const int> allowed) const;
 
   int height_;

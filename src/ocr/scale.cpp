@@ -11,12 +11,9 @@ namespace {
 // Line heights in the detector's pixels.
 constexpr float small_height = 15;
 constexpr float good_height = 22;
-constexpr float large_height = 96;
 
 /// The side of the squares in which contrast is measured.
 constexpr int cell = 16;
-
-float thickness(const Line& line) { return std::min(width_of(line.box), height_of(line.box)); }
 
 bool contains(const Bounds& bounds, Point point) {
   return point.x > bounds.left && point.x < bounds.right && point.y > bounds.top &&
@@ -59,6 +56,8 @@ bool is_too_small(float height, float scale) { return height > 0 && height * sca
 
 float scale_for(float height) { return good_height / height; }
 
+float thickness(const Line& line) { return std::min(width_of(line.box), height_of(line.box)); }
+
 float elongation(const Line& line) {
   return std::max(aspect_of(line.box), 1 / aspect_of(line.box));
 }
@@ -66,21 +65,6 @@ float elongation(const Line& line) {
 bool is_on_a_line(Point point, const std::vector<Line>& lines) {
   return std::ranges::any_of(
       lines, [&](const Line& line) { return contains(bounds_of(line.box), point); });
-}
-
-void keep_large_lines(const std::vector<Line>& earlier, float scale, std::vector<Line>& lines) {
-  for (const Line& large : earlier) {
-    if (thickness(large) * scale < large_height || aspect_of(large.box) < 1) continue;
-    const auto is_part = [&](const Line& line) {
-      return contains(bounds_of(large.box), point_in(line.box, 0.5F, 0.5F));
-    };
-    const bool was_small_print = std::ranges::any_of(lines, [&](const Line& line) {
-      return is_part(line) && thickness(line) < thickness(large) / 2 && elongation(line) > 4;
-    });
-    if (was_small_print) continue;
-    std::erase_if(lines, is_part);
-    lines.push_back(large);
-  }
 }
 
 Contrast measure_contrast(const detail::Planes& tile, const detail::Normalisation& normalisation) {

@@ -20,12 +20,11 @@ float small_print_height(const std::vector<Line>& lines);
 bool is_too_small(float height, float scale);
 float scale_for(float height);
 
+/// The short side of a line's box.
+float thickness(const Line& line);
 /// The long side of a line's box over its short side.
 float elongation(const Line& line);
 bool is_on_a_line(Point point, const std::vector<Line>& lines);
-
-/// Text that is large in a closer look falls apart there, so the earlier boxes are kept for it.
-void keep_large_lines(const std::vector<Line>& earlier, float scale, std::vector<Line>& lines);
 
 struct Contrast {
   bool is_blank = true;

@@ -4,8 +4,6 @@
 #include <numeric>
 #include <optional>
 
-#include "ocr/geometry.hpp"
-
 namespace mortar::ocr {
 namespace {
 
@@ -122,7 +120,10 @@ bool try_to_join(Line& line, const Line& other) {
   if (gap > 0) return false;
   for (const Point corner : other.box) bounds.add(corner, direction);
   const bool upright = aspect_of(line.box) > 0.5F && aspect_of(other.box) > 0.5F;
-  if (!upright || bounds.height() > 1.4F * lower) return false;
+  // A lone character is sometimes found twice, in one box within another.
+  const bool nested =
+      std::max(share_within(line.box, other.box), share_within(other.box, line.box)) > 0.95F;
+  if (!upright || bounds.height() > (nested ? 2 : 1.4F) * lower) return false;
   line = {.score = is_wider ? line.score : other.score, .box = box_of(bounds, direction)};
   return true;
 }
@@ -135,6 +136,22 @@ std::vector<Line> find_lines(const TextMap& map, const BoxRules& rules) {
     if (std::optional<Line> line = line_of(region, map, rules)) lines.push_back(std::move(*line));
   }
   return lines;
+}
+
+std::vector<Blob> find_blobs(const TextMap& map, float threshold) {
+  std::vector<Blob> blobs;
+  for (const auto& region : find_regions(map, {.pixel_threshold = threshold, .dilate = false})) {
+    Blob& blob = blobs.emplace_back();
+    for (const Run& run : region) {
+      blob.add({1.0F * run.begin, 1.0F * run.y}, {1, 0});
+      blob.add({1.0F * run.end, run.y + 1.0F}, {1, 0});
+      blob.fill += run.end - run.begin;
+      const std::uint8_t* row = row_of(map, run.y);
+      blob.peak = std::max(blob.peak, *std::max_element(row + run.begin, row + run.end));
+    }
+    blob.fill /= blob.width() * blob.height();
+  }
+  return blobs;
 }
 
 void join_touching(std::vector<Line>& lines) {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <mortar/ocr/page.hpp>
+#include "ocr/geometry.hpp"
 
 namespace mortar::ocr {
 
@@ -24,6 +24,15 @@ struct BoxRules {
 
 /// A line for each connected region, with its box in the map's pixels and its score.
 std::vector<Line> find_lines(const TextMap& map, const BoxRules& rules);
+
+/// Pixels that touch.
+struct Blob : Bounds {
+  float fill = 0;         ///< The share of the bounds that they cover.
+  std::uint8_t peak = 0;  ///< Their highest level.
+};
+
+/// The connected regions of the levels above `threshold`, which is 0 to 1.
+std::vector<Blob> find_blobs(const TextMap& map, float threshold);
 
 /// Joins the boxes that touch within a row. Read apart, each would hold a piece of the other.
 void join_touching(std::vector<Line>& lines);

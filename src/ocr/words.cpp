@@ -1,8 +1,10 @@
 #include "ocr/words.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "ocr/geometry.hpp"
+#include "ocr/spaces.hpp"
 #include "ocr/unicode.hpp"
 
 namespace mortar::ocr {
@@ -19,13 +21,6 @@ struct Cell {
   bool is_space() const { return text == U" "; }
 };
 
-float lower_median(std::vector<float> values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
-
 /// Recognisers trained on Chinese give full-width punctuation in any text.
 void narrow_punctuation(std::vector<Glyph>& glyphs) {
   const auto is_wide = [](const Glyph& glyph) { return is_ideographic(glyph.text[0]); };
@@ -33,39 +28,6 @@ void narrow_punctuation(std::vector<Glyph>& glyphs) {
   for (Glyph& glyph : glyphs) {
     for (char32_t& code : glyph.text) code = narrowed(code);
   }
-}
-
-/// In fixed-width type these leave a gap beside them that is no space.
-int narrowness(const Glyph& glyph) {
-  return std::u32string_view(U".,:;'!|1ilI()").find(glyph.text[0]) != std::u32string_view::npos;
-}
-
-/// Whether a space follows each glyph but the last. `height` is the line's, in columns.
-std::vector<bool> find_spaces(const std::vector<Glyph>& glyphs, const std::vector<Gap>& gaps,
-                              float height, float threshold) {
-  std::vector<float> widths;
-  std::vector<float> advances;
-  for (std::size_t index = 0; index < gaps.size(); ++index) {
-    widths.push_back(gaps[index].width() / height);
-    advances.push_back(glyphs[index + 1].x - glyphs[index].x);
-  }
-  const float usual_width = lower_median(widths);
-  const float usual_advance = std::max(lower_median(advances), 1.0F);
-
-  std::vector<bool> spaces;
-  for (std::size_t index = 0; index < gaps.size(); ++index) {
-    const Glyph& glyph = glyphs[index];
-    const Glyph& next = glyphs[index + 1];
-    // A logistic regression, fitted to receipts, scans and rendered text read by v4 and v6.
-    const float odds = 0.8F * std::log(std::max(next.space_before, 1e-5F)) +
-                       11.5F * (widths[index] - usual_width) +
-                       2.0F * std::min(advances[index] / usual_advance, 3.0F) -
-                       0.8F * (narrowness(glyph) + narrowness(next)) - 0.8F;
-    const bool unspaced = is_unspaced(glyph.text.back()) || is_unspaced(next.text[0]);
-    spaces.push_back(next.space_before == 1 ||
-                     (!unspaced && 1 / (1 + std::exp(-odds)) > threshold));
-  }
-  return spaces;
 }
 
 std::vector<Cell> make_cells(const std::vector<Glyph>& glyphs, const Ink& ink, float height,
@@ -94,25 +56,66 @@ std::vector<Cell> make_cells(const std::vector<Glyph>& glyphs, const Ink& ink, f
   return cells;
 }
 
-/// Where the model wavers between a letter and a digit, the neighbours decide: LOT, but 2015.
-void settle_twins(std::vector<Cell>& cells) {
-  const auto kind_at = [&](std::size_t index) {
-    const char32_t code = index < cells.size() ? cells[index].text[0] : U' ';
-    if (is_digit(code)) return 1;
-    return is_letter(code) && !is_ideographic(code) ? -1 : 0;
+/// A long run of hexadecimal digits, if O and l are taken for 0 and 1.
+bool is_hash(std::span<const Cell> word) {
+  const auto count = [&](std::u32string_view codes) {
+    return std::ranges::count_if(
+        word, [&](const Cell& cell) { return codes.find(cell.text[0]) != codes.npos; });
   };
-  for (std::size_t index = 0; index < cells.size(); ++index) {
-    Cell& cell = cells[index];
+  const auto digits = count(U"0123456789");
+  const auto letters = std::max(count(U"abcdef"), count(U"ABCDEF"));
+  const auto strangers = count(U"OoIl");
+  return digits >= 6 && letters >= 4 && strangers <= 2 &&
+         digits + letters + strangers + count(U"-") == std::ssize(word);
+}
+
+/// Where the model wavers between a letter and a digit, the neighbours decide: LOT, but 2015.
+void settle_twins_in(std::span<Cell> word) {
+  if (is_hash(word)) {
+    for (Cell& cell : word) {
+      if (is_digit(cell.twin) && cell.text != U"B") cell.text = {cell.twin};
+    }
+    return;
+  }
+  const auto code_at = [&](std::size_t index) {
+    return index < word.size() ? word[index].text[0] : U' ';
+  };
+  const auto kind_at = [&](std::size_t index) {
+    if (is_digit(code_at(index))) return 1;
+    return is_letter(code_at(index)) && !is_ideographic(code_at(index)) ? -1 : 0;
+  };
+  const auto is_separator = [&](std::size_t index) {
+    return std::u32string_view(U"/._-").find(code_at(index)) != std::u32string_view::npos;
+  };
+  const auto starts_name = [&](std::size_t index) {
+    std::size_t end = index + 1;
+    while (kind_at(end) == -1) ++end;
+    const bool is_in_path = code_at(index - 1) == '/' || code_at(index - 1) == '.';
+    return is_in_path && kind_at(index - 2) == -1 && end > index + 2 && kind_at(end) == 0;
+  };
+  for (std::size_t index = 0; index < word.size(); ++index) {
+    Cell& cell = word[index];
     if (cell.twin == 0) continue;
     const int before = kind_at(index - 1);
-    // A number often starts a word (1st, 5kg) and a letter often starts a code (S2041).
-    if (before == 0) continue;
     const int after = kind_at(index + 1);
-    const bool is_outvoted = before == -kind_at(index) && after != kind_at(index);
-    // At the end of a word there is one witness only, and codes end in digits too (A1, B5).
     const bool is_round =
         cell.twin == 'O' || cell.twin == 'o' || cell.twin == '0' || cell.twin == 'l';
-    if (is_outvoted && (after != 0 || is_round)) cell.text = {cell.twin};
+    // A number often starts a word (1st, 5kg) and a letter a code (S2041), but in /var/log and
+    // example.org a name goes on.
+    if (before == 0 && is_round && kind_at(index) == 1 && starts_name(index))
+      cell.text = {cell.twin};
+    if (before == 0 || before == kind_at(index) || after == kind_at(index)) continue;
+    // At the end of a word there is one witness only, and codes end in digits too (B5, pkg_v0).
+    if (after != 0 || (is_round && (before == 1 || !is_separator(index - 2))))
+      cell.text = {cell.twin};
+  }
+}
+
+void settle_twins(std::vector<Cell>& cells) {
+  for (auto first = cells.begin(); first != cells.end();) {
+    const auto last = std::find_if(first, cells.end(), std::mem_fn(&Cell::is_space));
+    settle_twins_in({first, last});
+    first = last == cells.end() ? last : last + 1;
   }
 }
 
@@ -185,5 +188,7 @@ Line make_line(std::vector<Glyph> glyphs, const Ink& ink, const Box& box, float 
   }
   return line;
 }
+
+bool is_lone(const Line& line) { return decode_utf8(line.text).size() == 1; }
 
 }  // namespace mortar::ocr

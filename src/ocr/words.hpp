@@ -11,4 +11,7 @@ namespace mortar::ocr {
 /// gives each word its box, and brings right-to-left scripts into the order of reading.
 Line make_line(std::vector<Glyph> glyphs, const Ink& ink, const Box& box, float space_threshold);
 
+/// Whether the line is a single character.
+bool is_lone(const Line& line);
+
 }  // namespace mortar::ocr

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "ocr/geometry.hpp"
+#include "ocr/large_print.hpp"
 #include "ocr/reading_order.hpp"
 #include "ocr/text_map.hpp"
 
@@ -108,6 +109,36 @@ TEST(TextMap, ASlantedRegionGetsASlantedBoxThatGrows) {
   EXPECT_NEAR(direction.y / direction.x, 0.2, 0.01);
   EXPECT_NEAR(height_of(lines[0].box), 22, 1);
   EXPECT_FLOAT_EQ(lines[0].score, 1);
+}
+
+std::vector<Line> lines_at(const std::vector<Bounds>& places, const char* text) {
+  std::vector<Line> lines;
+  lines.reserve(places.size());
+  for (const Bounds& place : places) lines.push_back({text, 1, box_of(place)});
+  return lines;
+}
+
+TEST(LargePrint, ReplacesItsSlicesButNotTheSmallPrintInItsMargin) {
+  std::vector<Line> lines = lines_at(
+      {{20, 100, 840, 350}, {710, 95, 1100, 350}, {-80, 210, 920, 640}, {50, 330, 620, 400}},
+      "slice");
+  lines.push_back({"small", 1, box_of({80, 405, 400, 425})});
+  keep_large_print(lines_at({{20, 90, 1110, 430}}, "whole"), 1, lines);
+  ASSERT_EQ(lines.size(), 2);
+  EXPECT_EQ(lines[0].text + ' ' + lines[1].text, "small whole");
+}
+
+TEST(LargePrint, IsNotAParagraphSeenFromAfar) {
+  std::vector<Line> lines = lines_at({{0, 0, 600, 45}, {0, 40, 600, 85}}, "row");
+  keep_large_print(lines_at({{0, 0, 600, 85}}, "blur"), 1, lines);
+  ASSERT_EQ(lines.size(), 2);
+  EXPECT_EQ(lines[0].text + ' ' + lines[1].text, "row row");
+}
+
+TEST(TextMap, ABoxWithinAnotherIsJoinedToIt) {
+  std::vector<Line> lines = lines_at({{603, 34, 625, 61}, {608, 40, 621, 57}}, "");
+  join_touching(lines);
+  EXPECT_EQ(lines.size(), 1);
 }
 
 }  // namespace

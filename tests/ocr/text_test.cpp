@@ -1,6 +1,7 @@
 #include <hwy/targets.h>
 
 #include <algorithm>
+#include <map>
 #include <random>
 #include <sstream>
 #include <utility>
@@ -9,6 +10,7 @@
 
 #include "ocr/argmax.hpp"
 #include "ocr/geometry.hpp"
+#include "ocr/spaces.hpp"
 #include "ocr/words.hpp"
 #include "support/errors.hpp"
 
@@ -87,19 +89,67 @@ TEST(Words, AGapInTheInkIsASpaceExceptInChinese) {
   EXPECT_EQ(line_of(U"今天_天气").text, "今天天气");
 }
 
+/// The model wavers between the character at `index` and its `twin`.
+std::string settled(std::u32string_view text, std::size_t index, char32_t twin) {
+  std::vector<Glyph> glyphs;
+  for (const char32_t code : text) glyphs.push_back({{code}, 4.0F * glyphs.size(), 1});
+  glyphs[index].twin = twin;
+  std::vector<float> pixels(3 * 24 * 64);
+  const Ink ink({pixels.data(), 64, 24, 64, pixels.size() / 3});
+  return make_line(glyphs, ink, box_of({0, 0, 64, 48}), 1).text;
+}
+
 TEST(Words, NeighboursSettleOnlyWhatTheModelDoubts) {
-  const auto settled = [](std::u32string_view text, char32_t twin) {
-    std::vector<Glyph> glyphs;
-    for (const char32_t code : text) glyphs.push_back({{code}, 16.0F * glyphs.size(), 1});
-    glyphs[1].twin = twin;
-    std::vector<float> pixels(3 * 24 * 64);
-    const Ink ink({pixels.data(), 64, 24, 64, pixels.size() / 3});
-    return make_line(glyphs, ink, box_of({0, 0, 64, 48}), 1).text;
-  };
-  EXPECT_EQ(settled(U"L0T", 'O'), "LOT");
-  EXPECT_EQ(settled(U"2O15", '0'), "2015");
-  EXPECT_EQ(settled(U"L0T", 0), "L0T");
-  EXPECT_EQ(settled(U"A012", 'O'), "A012");
+  EXPECT_EQ(settled(U"L0T", 1, 'O'), "LOT");
+  EXPECT_EQ(settled(U"2O15", 1, '0'), "2015");
+  EXPECT_EQ(settled(U"L0T", 1, 0), "L0T");
+  EXPECT_EQ(settled(U"A012", 1, 'O'), "A012");
+}
+
+TEST(Words, ACodeSettlesItsOwnTwins) {
+  EXPECT_EQ(settled(U"/var/1og/app", 5, 'l'), "/var/log/app");
+  EXPECT_EQ(settled(U"on/1st2", 3, 'l'), "on/1st2");
+  EXPECT_EQ(settled(U"pkg_v0.zip", 5, 'o'), "pkg_v0.zip");
+  EXPECT_EQ(settled(U"55a7f1ed2d9c", 5, 'l'), "55a7f1ed2d9c");
+  EXPECT_EQ(settled(U"55a7fOed2d94", 5, '0'), "55a7f0ed2d94");
+}
+
+/// The text's spaces are those that the model read. Elsewhere it gives one this `probability`.
+std::string spaced(std::string_view text, float probability, int usual_gap,
+                   std::map<std::size_t, int> other_gaps = {}) {
+  std::vector<Glyph> glyphs;
+  std::vector<Gap> gaps;
+  float x = 0;
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    if (text[index] == ' ') continue;
+    const int gap = other_gaps.try_emplace(glyphs.size(), usual_gap).first->second;
+    if (index > 0) gaps.push_back({0, gap});
+    x += 20 + gap;
+    const float space = index > 0 && text[index - 1] == ' ' ? 1 : probability;
+    glyphs.push_back({{static_cast<char32_t>(text[index])}, x, 1, space});
+  }
+  const std::vector<bool> spaces = find_spaces(glyphs, gaps, 48, 0.5F);
+  std::string result;
+  for (std::size_t index = 0; index < glyphs.size(); ++index) {
+    if (index > 0 && spaces[index - 1]) result += ' ';
+    result += static_cast<char>(glyphs[index].text[0]);
+  }
+  return result;
+}
+
+TEST(Spaces, EvenGapsAreAllSpacesOrNone) {
+  EXPECT_EQ(spaced("M EMOR ANDUM", 0.4F, 20), "MEMORANDUM");
+  EXPECT_EQ(spaced("BI GDAY", 0.3F, 20, {{3, 48}}), "BIG DAY");
+  EXPECT_EQ(spaced("S M T W T F S", 0.4F, 20), "S M T W T F S");
+  EXPECT_EQ(spaced("A BCD E", 0.01F, 20), "A B C D E");
+  EXPECT_EQ(spaced("3 084", 0.01F, 20), "3 0 8 4");
+  EXPECT_EQ(spaced("I am a", 0.01F, 20, {{2, 3}}), "I am a");
+}
+
+TEST(Spaces, ACodeNeedsMoreEvidence) {
+  EXPECT_EQ(spaced("room12", 0.05F, 3, {{4, 13}}), "room 12");
+  EXPECT_EQ(spaced("/var/room12", 0.05F, 3, {{9, 13}}), "/var/room12");
+  EXPECT_EQ(spaced("pkg_v5", 0.05F, 3, {{4, 28}}), "pkg_v5");
 }
 
 TEST(Words, WidePunctuationIsKeptOnlyInChinese) {
