@@ -28,8 +28,9 @@ struct Case {
   NamedValues inputs;
   std::vector<OutputDifference> outputs;
   std::string failure;  ///< Why the provider did not run.
-  /// How the stock provider differs from its own unoptimised run, which is then the reference.
+  /// How the stock provider differs from its own unoptimised run.
   std::string optimiser_problem;
+  bool against_unoptimised = false;
   std::string why_no_unoptimised_run;
   double cpu_seconds = 0;
   double provider_seconds = 0;
@@ -50,6 +51,7 @@ Json text_or_null(const std::string& text) { return text.empty() ? Json() : text
 Json case_json(const Case& result) {
   Json json = Json::object({{"inputs", describe_json(result.inputs)}, {"passed", result.passed()}});
   json.add("optimiser_problem", text_or_null(result.optimiser_problem));
+  json.add("against_unoptimised", result.against_unoptimised);
   json.add("why_no_unoptimised_run", text_or_null(result.why_no_unoptimised_run));
   if (!result.failure.empty()) {
     json.add("error", result.failure);
@@ -72,8 +74,10 @@ Json case_json(const Case& result) {
 std::string case_text(const Case& result) {
   std::string title = concat('\n', printable(describe_inputs(result.inputs)), '\n');
   if (!result.optimiser_problem.empty()) {
-    title += format_table({{"The runtime's optimiser changes the result, so the errors below are "
-                            "against an unoptimised run."},
+    const char* verdict = result.against_unoptimised
+                              ? "so the errors below are against an unoptimised run."
+                              : "by no more than rounding can in a quantized model.";
+    title += format_table({{concat("The runtime's optimiser changes the result, ", verdict)},
                            {"Optimised, " + result.optimiser_problem}});
   } else if (!result.why_no_unoptimised_run.empty()) {
     title += format_table({{"There is no unoptimised run: " + result.why_no_unoptimised_run}});
@@ -99,9 +103,10 @@ class Unoptimised {
     options.optimization = Optimization::none;
     try {
       session_.emplace(model, options);
-      if (detail::byte_products_can_saturate() && has_byte_products(inspect_model(model))) {
+      if (detail::byte_products_can_saturate() && has_operator(model, detail::multiplies_bytes)) {
         why_not_ = "on this processor, only the optimiser keeps 8-bit products from overflowing";
       }
+      is_quantized_ = has_operator(model, quantizes);
     } catch (const Error& error) {
       why_not_ = error.what();
     }
@@ -116,6 +121,8 @@ class Unoptimised {
       for (const OutputDifference& output : compare_outputs(plain, expected, tolerance)) {
         if (output.problem.empty()) continue;
         result.optimiser_problem = concat("output \"", output.name, "\" ", output.problem);
+        if (is_quantized_ && output.relative_error <= quantized_rounding) continue;
+        result.against_unoptimised = true;
         expected = std::move(plain);
         return;
       }
@@ -125,12 +132,23 @@ class Unoptimised {
   }
 
  private:
-  static bool has_byte_products(const ModelInfo& model) {
-    return std::ranges::any_of(
-        model.operators, [](const auto& count) { return detail::multiplies_bytes(count.first); });
+  /// Fused and separate nodes round to different steps, and each later layer spreads that.
+  static constexpr double quantized_rounding = 0.25;
+
+  static bool quantizes(std::string_view type) {
+    return type.ends_with("QuantizeLinear") || type.ends_with("DequantizeLinear");
+  }
+
+  static bool has_operator(const std::filesystem::path& model,
+                           bool (*is_one)(std::string_view)) try {
+    return std::ranges::any_of(inspect_model(model).operators,
+                               [&](const auto& count) { return is_one(count.first); });
+  } catch (const Error&) {  // an .ort file
+    return false;
   }
 
   std::optional<Session> session_;
+  bool is_quantized_ = false;
   std::string why_not_;
 };
 

@@ -95,6 +95,27 @@ def test_compare_notices_what_the_runtimes_optimiser_gets_wrong(as_json, mortar,
     assert "optimiser changes the result" in mortar("compare", *normalisation(0), code=1).stdout
 
 
+def test_compare_does_not_blame_the_optimiser_for_quantized_rounding(as_json, tmp_path):
+    generator, layers, weights = np.random.default_rng(0), "", []
+    for n in range(12):
+        values = generator.normal(0, 30, (64, 64)).clip(-127, 127).astype(np.int8)
+        weights.append(onnx.numpy_helper.from_array(values, f"w{n}"))
+        layers += f"""q{n} = QuantizeLinear(x{n}, step, middle)
+            a{n} = DequantizeLinear(q{n}, step, middle)
+            b{n} = DequantizeLinear(w{n}, fine, zero)
+            x{n + 1} = MatMul(a{n}, b{n})
+            """
+    model = onnx.parser.parse_model(f"""<ir_version: 9, opset_import: ["": 17]>
+        g (float[1024,64] x0) => (float[1024,64] x12)
+        <float step = {{0.04}}, uint8 middle = {{128}}, float fine = {{0.004}}, int8 zero = {{0}}>
+        {{ {layers} }}""")
+    model.graph.initializer.extend(weights)
+    onnx.save(model, tmp_path / "model.onnx")
+    flags = ["--provider", "cpu", "--tolerance", 0.001, "--runs", 1]
+    [case] = as_json("compare", tmp_path / "model.onnx", *flags)["cases"]
+    assert case["passed"] and case["optimiser_problem"] and not case["against_unoptimised"]
+
+
 def test_doctor_names_a_missing_locale_and_its_remedy(as_json, tmp_path):
     # With a search path of its own, the C library does not look in its archive.
     found = as_json("doctor", "--provider", "cpu", env={"LOCPATH": tmp_path})["text_locale"]
