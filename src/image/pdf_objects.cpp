@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "image/codecs.hpp"
+#include "image/pdf_streams.hpp"
 #include "support/text.hpp"
 
 namespace mortar::detail {
@@ -20,7 +21,7 @@ class BoundedText final : public Pipeline {
 
   void write(const unsigned char* data, std::size_t size) override {
     if (text && size > limit_ - text->size()) text.reset();
-    if (!text) throw std::runtime_error("the stream is too long");  // qpdf catches it and stops.
+    if (!text) throw std::runtime_error("the stream is too long");
     text->append(reinterpret_cast<const char*>(data), size);
   }
   void finish() override {}
@@ -96,7 +97,11 @@ double number_or(PdfObject object, double absent) {
 
 std::optional<std::string> unpack(PdfObject stream, std::size_t limit) {
   BoundedText sink(limit);
-  stream.pipeStreamData(&sink, nullptr, 0, qpdf_dl_specialized, true);
+  try {
+    stream.pipeStreamData(&sink, nullptr, 0, qpdf_dl_specialized, true);
+  } catch (const std::runtime_error&) {  // qpdf catches these only for data that is in the file
+    if (sink.text) throw;
+  }
   return std::move(sink.text);
 }
 
@@ -141,6 +146,7 @@ PdfPage describe_page(PdfObject page, std::string_view bytes) {
 
 Pdf open_pdf(const std::filesystem::path& path, std::string bytes) {
   Pdf pdf{.bytes = std::move(bytes)};
+  with_qpdf_errors([&] { check_packed_structure(pdf.bytes); });
   pdf.pages = with_qpdf_errors([&] { return list_sound_pages(pdf); });
   std::error_code error;
   if (pdf.pages.empty()) {

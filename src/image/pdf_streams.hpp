@@ -8,4 +8,8 @@ namespace mortar::detail {
 /// without a word. The bytes that this goes through are taken from `allowance`.
 std::string stream_damage(PdfObject stream, const ImageOptions& options, std::size_t& allowance);
 
+/// qpdf unpacks a file's index and its packed objects whole, so this throws if they are far larger
+/// than the file. It reads the bytes by itself, since opening them is what would unpack the index.
+void check_packed_structure(std::string_view bytes);
+
 }  // namespace mortar::detail

@@ -113,6 +113,8 @@ class PdfWalk final : public PdfObject::ParserCallbacks {
       state.hides_text = number_or(operands[0], 0) == 3;
     } else if (is_text) {
       draws_text |= !state.hides_text;
+    } else if (name == "c") {
+      draws_text |= ++curves_ > 200;  // Letters turned into outlines. A frame has only a few.
     } else if (name == "Tf") {
       check_font(resource("/Font"));
     } else if (name == "Do") {
@@ -171,6 +173,7 @@ class PdfWalk final : public PdfObject::ParserCallbacks {
   std::size_t allowance_ = 4 << 20;
   std::size_t check_allowance_ = 512 << 20;
   int depth_ = 0;
+  int curves_ = 0;
   double most_pixels_ = 0;
 };
 

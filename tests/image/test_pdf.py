@@ -66,8 +66,9 @@ def test_user_unit_sets_the_size_of_the_page(salvage, unit, options):
         (placed(1200) + b"3 Tr " + TEXT, 54, 900),
         (placed(300), 72, 200),
         (placed(1200) + TEXT, 144, 400),
+        (placed(1200) + b"30 30 m 30 39 39 39 39 30 c f " * 300, 144, 400),
     ],
-    ids=["alone", "in a form", "in a margin", "with hidden text", "at 300 dpi", "a logo"],
+    ids=["alone", "in a form", "in a margin", "hidden text", "at 300 dpi", "a logo", "outlines"],
 )
 def test_a_small_scan_keeps_its_pixels(salvage, content, side, pixels):
     ((result, levels),) = salvage(saved(document(content, size=(side, side))))
@@ -167,3 +168,12 @@ def test_a_form_that_draws_itself_ends(salvage):
     pdf.pages[0].Resources.XObject.Form.write(b"/Form Do /Form Do /Form Do")
     ((_, levels),) = salvage(saved(pdf))
     assert (levels < 128).any()
+
+
+@pytest.mark.parametrize("entries", [b"/Type/XRef/W[1 2 1]/Size 9", b"/Type/ObjStm/N 1/First 4"])
+def test_an_index_that_unpacks_without_measure_is_refused(salvage, entries):
+    data = zlib.compress(zlib.compress(bytes(80 << 20), 1))
+    stream = b"<<%s/Filter[/FlateDecode/FlateDecode]/Length %d>>" % (entries, len(data))
+    content = b"%PDF-1.5\n1 0 obj" + stream + b"stream\r\n" + data + b"\nendstream endobj\n"
+    ((result, _),) = salvage(content + b"startxref\n9\n%%EOF\n")
+    assert "unpacks to more than the limit" in result
