@@ -23,6 +23,8 @@ Pixels = tuple[Tensor, str]
 Decoder = Callable[[int], tuple[Pixels, str]]
 """Gives the page at an index, and what is wrong with it."""
 
+_ORIENTATION_TAG = 0x0112  # Pillow has a name for it only from 9.3
+
 
 def decode(image: Image, bgr: bool, options: Mapping[str, Any]) -> tuple[int, Decoder]:
     """Returns the number of pages, and the way to them."""
@@ -60,11 +62,11 @@ def _from_array(array: NDArray[Any], bgr: bool) -> Pixels:
 
 def _pil_to_array(image: Any) -> NDArray[np.uint8]:
     """Like a file: upright, with square pixels, and with its transparency."""
-    from PIL import ExifTags, ImageOps
+    from PIL import ImageOps
 
     across, down = _pil_resolution(image)
     # Asked first, since a TIFF forgets its orientation when it loads.
-    if image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
+    if image.getexif().get(_ORIENTATION_TAG) in (5, 6, 7, 8):
         across, down = down, across
     array = _pil_levels(ImageOps.exif_transpose(image))
     # The same ratios as in src/image/codecs.cpp.

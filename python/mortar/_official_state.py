@@ -17,6 +17,7 @@ import numpy as np
 from ._errors import UnsupportedError
 
 _BINDINGS = "onnxruntime.capi.onnxruntime_pybind11_state"
+_WORD_SIZE = ctypes.sizeof(ctypes.c_size_t)
 _CONFIG = "configuration entries"
 # Those that can be asked for by name. Any other is noticed by their count.
 _KNOWN_KEYS = {
@@ -53,11 +54,11 @@ def read_config(options: Any) -> dict[str, str]:
             with contextlib.suppress(RuntimeError):
                 config[f"{group}.{key}"] = options.get_session_config_entry(f"{group}.{key}")
 
-    words = _words_of(options)
     unreadable = ["providers"] if getattr(options, "has_providers", bool)() else []
     for what, changes in _changes().items():
         # Some of the words may be left unset in an empty container, but its size is not.
-        is_used = all(words[place] for place in changes)
+        words = {place: _word_of(options, place) for place in changes}
+        is_used = all(words.values())
         counts = [words[place] for place, after_one in changes.items() if after_one == 1]
         if is_used and not (what == _CONFIG and counts == [len(config)]):
             unreadable.append(what)
@@ -93,8 +94,17 @@ def _changes() -> dict[str, dict[int, int]]:
     return changes
 
 
-def _words_of(options: object) -> list[int]:
-    """The C++ object, whose address pybind11 keeps first after Python's own header."""
-    address = ctypes.c_void_p.from_address(id(options) + object.__basicsize__)
-    count = ctypes.CDLL(None).malloc_usable_size(address) // ctypes.sizeof(ctypes.c_size_t)
-    return list((ctypes.c_size_t * count).from_address(address.value or 0))
+def _words_of(spare: object) -> list[int]:
+    """Only for an object made here. A caller's may lie inside another, with no block of its own."""
+    size = ctypes.CDLL(None).malloc_usable_size(_address_of(spare))
+    return [_word_of(spare, place) for place in range(size // _WORD_SIZE)]
+
+
+def _word_of(options: object, place: int) -> int:
+    start = _address_of(options).value or 0
+    return ctypes.c_size_t.from_address(start + place * _WORD_SIZE).value
+
+
+def _address_of(options: object) -> ctypes.c_void_p:
+    """Of the C++ object, which pybind11 keeps first after Python's own header."""
+    return ctypes.c_void_p.from_address(id(options) + object.__basicsize__)
