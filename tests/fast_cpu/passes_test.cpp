@@ -8,6 +8,7 @@
 #include "fast_cpu/ops/arithmetic.hpp"
 #include "fast_cpu/ops/conv.hpp"
 #include "fast_cpu/ops/normalise.hpp"
+#include "fast_cpu/ops/softmax.hpp"
 
 namespace mortar::fast_cpu {
 namespace {
@@ -34,7 +35,10 @@ class Passes : public testing::Test, public GraphWriter {
   /// A scale that is left after a function joins it when the graph is planned.
   Epilogue activation_of(Index output) {
     Epilogue all;
-    for (const Node& node : optimised({output}).nodes) {
+    // A softmax's own rounding hides that of merged numbers.
+    Graph graph = optimised({op("Softmax", {output})});
+    graph.nodes.pop_back();
+    for (const Node& node : graph.nodes) {
       EXPECT_TRUE(node.as<Activation>() != nullptr && append(all, node.as<Activation>()->epilogue));
     }
     return all;
@@ -45,14 +49,14 @@ class Passes : public testing::Test, public GraphWriter {
 
 TEST_F(Passes, JoinScalarsIntoOneScaleAndShift) {
   const Index y = op("Div", {op("Sub", {number(3), op("Mul", {x_, number(2)})}), number(4)});
-  EXPECT_TRUE(consists_of<Activation>(optimised({y})));
+  EXPECT_TRUE((consists_of<Activation, Softmax>(optimised({op("Softmax", {y})}))));
   EXPECT_EQ(activation_of(y).scale, -0.5F);
   EXPECT_EQ(activation_of(y).shift, 0.75F);
 }
 
 TEST_F(Passes, KeepScalarsApartIfTheirProductOverflows) {
   const Index y = op("Mul", {op("Mul", {x_, number(1e30F)}), number(1e30F)});
-  EXPECT_TRUE((consists_of<Activation, Activation>(optimised({y}))));
+  EXPECT_TRUE((consists_of<Activation, Activation, Softmax>(optimised({op("Softmax", {y})}))));
 }
 
 TEST_F(Passes, RecogniseHardSwish) {

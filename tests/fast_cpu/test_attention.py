@@ -132,3 +132,21 @@ def test_keys_and_values_may_come_split_by_head():
     feeds = operands(heads=[0, HEADS, HEADS])
     y = net.op("com.microsoft.MultiHeadAttention", *feeds, net.weights(3 * WIDTH), num_heads=HEADS)
     check(net.model(feeds, [y]), feeds)
+
+
+@pytest.mark.parametrize("keeps_weights", [False, True])
+def test_a_mask_after_the_softmax_is_in_the_same_step(keeps_weights, capfd):
+    net = Builder()
+    scores = net.op("MatMul", "x", net.op("Transpose", "x", perm=[0, 2, 1]))
+    weights = net.op("Softmax", net.op("Where", "hidden", -np.inf, scores))
+    weights = net.op("Mul", net.op("Where", "hidden", 0.0, weights), net.weights(2, 1, 1))
+    hidden = checks.noise(2, 60, 60) > 0
+    hidden[:, 3] = True
+    feeds = {"x": checks.noise(2, 60, 8), "hidden": hidden}
+    model = net.model(feeds, [weights if keeps_weights else net.op("MatMul", weights, "x")])
+    checks.check(model, feeds)
+
+    options = checks.fast_options()
+    options.log_severity_level = 0
+    checks.sessions.load(model.SerializeToString(), options).run(None, feeds)
+    assert capfd.readouterr().err.count("stage took") == 1

@@ -66,3 +66,35 @@ def test_leaves_a_quantised_model_to_the_runtime():
     weights = net.op("DequantizeLinear", net.constant(np.ones((6, 4, 3, 3)), np.int8), 0.1, zero)
     y = requantise(net.op("Conv", requantise("x"), weights))
     assert taken_by_default(net.model({"x": ["n", "c", "h", "w"]}, [y])) == []
+
+
+def test_takes_narrow_convolutions_whose_result_is_joined_to_their_input():
+    net = Builder()
+    y = "x"
+    for _ in range(4):
+        y = net.op("Relu", net.conv(y, 8, 8, 3))
+    model = net.model({"x": ["n", 8, "h", "w"]}, [net.op("Concat", "x", y, axis=1)])
+    assert len(taken_by_default(model)) == len(model.graph.node)
+
+
+def test_an_optional_output_that_nothing_reads_does_not_cost_its_node():
+    net = Builder()
+    y, _, _ = net.op_with_outputs("LayerNormalization", 3, "x", net.weights(WIDTH))
+    model = net.model({"x": [1, "length", WIDTH]}, [feed_forward(net, y)])
+    check(model, {"x": noise(1, 9, WIDTH)}, parts="faster")
+
+
+def test_leaves_what_a_model_goes_on_to_quantise():
+    net = Builder()
+    y = "x"
+    for _ in range(2):
+        quantised = net.op_with_outputs("DynamicQuantizeLinear", 3, feed_forward(net, y))
+        y = net.op("DequantizeLinear", *quantised)
+    assert taken_by_default(net.model({"x": [1, "length", WIDTH]}, [y])) == []
+
+
+def test_cuts_out_a_layer_that_is_too_narrow_for_its_kernels():
+    net = Builder()
+    y = net.conv(net.conv("x", 32, 32, 3), 32, 32, 3)
+    y = net.op("ConvTranspose", y, net.weights(32, 1, 16, 16), strides=[8, 8], group=32)
+    assert taken_by_default(net.model({"x": [1, 32, 64, 64]}, [y])) == ["Conv", "Conv"]

@@ -9,7 +9,6 @@
 #include "fast_cpu/ops/conv.hpp"
 #include "fast_cpu/ops/normalise.hpp"
 #include "fast_cpu/ops/rearrangement.hpp"
-#include "fast_cpu/ops/where.hpp"
 #include "fast_cpu/steps/elementwise.hpp"
 
 namespace mortar::fast_cpu {
@@ -103,30 +102,35 @@ std::vector<Index> count_readers(const Graph& graph) {
   return readers;
 }
 
-/// Whether the last bit of a float input can change the result by a whole step.
-bool rounds_or_compares(const Graph& graph, const Node& node) {
-  if (const auto* activation = node.as<Activation>()) {
-    return activation->is(Function::floor) || activation->is(Function::ceil) ||
-           activation->is(Function::round);
-  }
-  return graph.values[node.outputs[0]].type != Type::float32 && node.op->needs(0) == Need::elements;
-}
-
-/// Marks the arithmetic that leads, element by element, to a rounding or a comparison.
+/// Marks the arithmetic whose rounding would be amplified, in the part or by whatever follows it.
 void mark_exact_arithmetic(Graph& graph) {
-  std::vector<bool> is_exact(graph.values.size());
+  std::vector<bool> is_exact = graph.find_planned_contents();
+  for (const ValueId output : graph.outputs) is_exact[output] = true;
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
     const bool has_exact_result =
         std::ranges::any_of(node->outputs, [&](ValueId id) { return is_exact[id]; });
-    auto* binary = node->as<Binary>();
-    if (binary != nullptr) binary->is_exact = has_exact_result;
-    const bool passes_on = binary != nullptr || node->as<Activation>() != nullptr ||
-                           node->as<Rearrangement>() != nullptr || node->as<Where>() != nullptr;
-    if (!(has_exact_result && passes_on) && !rounds_or_compares(graph, *node)) continue;
-    for (const ValueId input : node->inputs) {
-      if (input != unknown && graph.values[input].type == Type::float32) is_exact[input] = true;
+    if (auto* binary = node->as<Binary>()) {
+      binary->is_exact = has_exact_result && graph.values[node->outputs[0]].type == Type::float32;
+    }
+    for (Index at = 0; at < std::ssize(node->inputs); ++at) {
+      if (node->inputs[at] == unknown || node->op->needs(at) == Need::shape) continue;
+      const Rounding rounding = node->op->rounding(at);
+      if (rounding == Rounding::amplified ||
+          (rounding == Rounding::passed_on && has_exact_result)) {
+        is_exact[node->inputs[at]] = true;
+      }
     }
   }
+}
+
+/// Whether arithmetic with one number rounds as written, even if it is merged with what is before.
+bool stays_exact(const Graph& graph, const WithConstant& found, float number) {
+  const bool scales =
+      found.arithmetic == Arithmetic::multiply || found.arithmetic == Arithmetic::divide;
+  if (int exponent = 0; scales && std::abs(std::frexp(number, &exponent)) == 0.5F) return true;
+  const auto before = graph.match<Activation>(found.input);
+  return found.arithmetic != Arithmetic::divide && !graph.match<Rearrangement>(found.input) &&
+         !(before && before->epilogue.rescales());
 }
 
 }  // namespace
@@ -134,13 +138,11 @@ void mark_exact_arithmetic(Graph& graph) {
 void fold_scalars(Graph& graph) {
   mark_exact_arithmetic(graph);
   const std::vector<Index> readers = count_readers(graph);
-  // Shapes may be calculated in floats, which must then be rounded exactly as written.
-  const std::vector<bool> is_planned = graph.find_planned_contents();
   for (Node& node : graph.nodes) {
     const auto found = with_constant(graph, node);
-    if (found && found->constant.count() == 1 && !is_planned[node.outputs[0]] &&
-        !node.as<Binary>()->is_exact) {
+    if (found && found->constant.count() == 1) {
       const float number = found->constant.floats()[0];
+      if (node.as<Binary>()->is_exact && !stays_exact(graph, *found, number)) continue;
       auto epilogue = as_epilogue(found->arithmetic, number, found->constant_first);
       if (found->arithmetic == Arithmetic::divide && found->constant_first && number == 1) {
         epilogue = {Function::reciprocal};

@@ -42,14 +42,26 @@ const Fusion* find_fusion(const SourceNode& first, const SourceNode& second) {
   return found == std::end(runtime_fusions) ? nullptr : found;
 }
 
-/// Whether the model appends to an input and gives it back, as a decoder does with its cache.
+/// Whether a product reads the node's result, within so many nodes that only rearrange it.
+bool feeds_a_product(const SourceGraph& source, const Links& links, Index node, int steps) {
+  return std::ranges::any_of(links.after[node], [&](Index reader) {
+    const std::string& op = source.nodes[reader].op;
+    const bool rearranges = op == "Transpose" || op == "Reshape" || op == "Unsqueeze" ||
+                            op == "Expand" || op == "Slice";
+    return op == "MatMul" || op.ends_with("Attention") ||
+           (rearranges && steps > 0 && feeds_a_product(source, links, reader, steps - 1));
+  });
+}
+
+/// Whether the model appends to an input, attends to that and gives it back, as a decoder does.
 bool has_cache(const SourceGraph& source, const Links& links) {
   return std::ranges::any_of(source.nodes, [&](const SourceNode& node) {
     if (node.op.ends_with("GroupQueryAttention")) return true;
     if (node.op != "Concat" || !node.has_input(0) || !node.has_output(0)) return false;
-    const SourceValue& past = source.values[node.inputs[0]];
-    return links.producers[node.inputs[0]] == unknown && past.constant == nullptr &&
-           past.dims.size() > 2 && std::ranges::count(links.readers[node.outputs[0]], unknown) > 0;
+    return links.producers[node.inputs[0]] == unknown &&
+           source.values[node.inputs[0]].constant == nullptr &&
+           std::ranges::count(links.readers[node.outputs[0]], unknown) > 0 &&
+           feeds_a_product(source, links, links.producers[node.outputs[0]], 5);
   });
 }
 
@@ -188,7 +200,9 @@ bool GainEstimator::runtime_fuses(const Graph& graph, const Node& node) const {
 }
 
 std::string GainEstimator::objection_to(const Part& part) const {
-  if (decodes_) return "the model decodes from a key-value cache, which fast-cpu does not speed up";
+  const auto convolves = [&](Index node) { return source_.nodes[node].op == "Conv"; };
+  if (decodes_ && std::ranges::none_of(part, convolves))
+    return "the model decodes from a key-value cache, which fast-cpu does not speed up";
   if (std::ranges::any_of(part, [&](Index node) { return is_requantised_[node]; })) {
     return "the model quantises its result, which would turn differences in rounding into whole "
            "steps";

@@ -18,6 +18,13 @@ enum class Need : std::uint8_t {
   contents,  ///< while planning, since they decide the shape of the result
 };
 
+/// What becomes of a difference in the last bit of a float input.
+enum class Rounding : std::uint8_t {
+  absorbed,   ///< the operator's own rounding differs from the runtime's anyway
+  passed_on,  ///< to the result
+  amplified,  ///< by a step or a pole, such as that of a square root at zero
+};
+
 /// How large a tensor is likely to be, before any run has shown it.
 struct Guess {
   double count = 1;
@@ -45,6 +52,9 @@ class Operator {
 
   /// The planner refuses to show the contents of an input that is not declared here.
   virtual Need needs(Index /*input*/) const { return Need::elements; }
+
+  /// Arithmetic whose rounding would be amplified is done exactly as the model writes it.
+  virtual Rounding rounding(Index /*input*/) const { return Rounding::amplified; }
 
   /// Called once, before any plan, and after that the runtime's constants are gone.
   virtual void pack(WeightStore& /*store*/) {}

@@ -18,6 +18,16 @@ Estimate Activation::estimate(std::span<const Guess> inputs) const {
   return in_passes(inputs[0], is_cheap ? 1 : 2, is_cheap ? 0.5 : 1.5);
 }
 
+Rounding Activation::rounding(Index /*input*/) const {
+  using enum Function;
+  const auto is_among = [&](std::initializer_list<Function> some) {
+    return std::ranges::count(some, epilogue.function) > 0;
+  };
+  if (is_among({sqrt, reciprocal, log, floor, ceil, round})) return Rounding::amplified;
+  return is_among({identity, clamp, leaky_relu, abs, square, cube}) ? Rounding::passed_on
+                                                                    : Rounding::absorbed;
+}
+
 namespace {
 
 Values apply(Import& import, const Epilogue& epilogue) {

@@ -12,6 +12,7 @@ class Activation final : public Operator {
 
   Tensors plan(Planner& planner, const Tensors& inputs) const override;
   Estimate estimate(std::span<const Guess> inputs) const override;
+  Rounding rounding(Index input) const override;
 
   bool is(Function function) const { return epilogue.function == function; }
   bool is_bare(Function function) const { return is(function) && !epilogue.rescales(); }

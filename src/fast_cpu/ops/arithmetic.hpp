@@ -9,6 +9,11 @@ class Binary final : public Operator {
  public:
   explicit Binary(Arithmetic kind) : arithmetic(kind) {}
 
+  Rounding rounding(Index input) const override {
+    return arithmetic == Arithmetic::divide && input == 1 ? Rounding::amplified
+                                                          : Rounding::passed_on;
+  }
+
   Tensors plan(Planner& planner, const Tensors& inputs) const override;
   Estimate estimate(std::span<const Guess> inputs) const override;
 

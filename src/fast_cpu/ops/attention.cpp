@@ -19,6 +19,8 @@ namespace {
 /// the first three. If the keys are left out, the first input holds all three side by side.
 class Attention final : public Operator {
  public:
+  Rounding rounding(Index /*input*/) const override { return Rounding::absorbed; }
+
   Tensors plan(Planner& planner, const Tensors& inputs) const override {
     const auto operand = [&](Index which) {
       if (inputs[1].exists()) return by_head(planner, with_bias(planner, inputs, which));

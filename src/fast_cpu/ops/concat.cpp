@@ -9,6 +9,8 @@ class Concat final : public Operator {
  public:
   explicit Concat(Index axis) : axis_(axis) {}
 
+  Rounding rounding(Index /*input*/) const override { return Rounding::passed_on; }
+
   Tensors plan(Planner& planner, const Tensors& inputs) const override {
     const Index axis = axis_in(axis_, inputs[0].rank());
     return {inputs.size() == 1 ? inputs[0] : concatenate(planner, inputs, axis)};

@@ -44,12 +44,14 @@ Estimate Conv::estimate(std::span<const Guess> inputs) const {
                         inputs[0].is_open};
   const Index columns = weights.outputs / weights.groups;
   double own_rate = costs::product * narrowness(weights.inputs * joined_taps(), columns);
-  // The runtime is as fast on images. For sequences and narrow groups it copies out every window.
-  double runtime_rate = own_rate;
+  // The runtime is as fast on images, in whole blocks of channels. For sequences and narrow groups
+  // it copies out every window.
+  double runtime_rate =
+      own_rate * round_up(columns, floats_per_line) / round_up(columns, floats_per_line / 2);
   if (windows.axes == 1 || (weights.groups > 1 && columns % floats_per_line != 0)) {
     runtime_rate = costs::runtime_product + (is_pointwise() ? 0 : 0.2 + 4.0 / columns);
   }
-  constexpr double fewest_for_winograd = 128;
+  const double fewest_for_winograd = windows.axes == 1 ? 128 : 49;
   if (is_depthwise()) {
     own_rate = 3.0 * round_up(weights.outputs, floats_per_line) / weights.outputs;
     runtime_rate = windows.axes == 1 ? 12 : own_rate + 0.5;
@@ -58,7 +60,10 @@ Estimate Conv::estimate(std::span<const Guess> inputs) const {
                                   : winograd_share(weights, windows);
   }
   Estimate estimate = estimate_product(positions, runtime_rate, own_rate);
-  estimate.runtime += estimate.result.count * costs::runtime_pass;
+  // A narrow image goes into the runtime's blocks and out again at each layer.
+  const bool is_narrow = windows.axes == 2 && weights.inputs * weights.groups < floats_per_line;
+  estimate.runtime +=
+      estimate.result.count * (costs::runtime_pass + (is_narrow ? costs::layout_change : 0));
   estimate.own += estimate.result.count * costs::pass;
   estimate.wants_channels_last = true;
   return estimate;

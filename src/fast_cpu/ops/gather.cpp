@@ -51,6 +51,8 @@ class Gather final : public Operator {
   /// `entry` is the size of one entry of a constant table, and otherwise zero.
   Gather(Index axis, double entry) : axis_(axis), entry_(entry) {}
 
+  Rounding rounding(Index /*input*/) const override { return Rounding::passed_on; }
+
   Tensors plan(Planner& planner, const Tensors& inputs) const override {
     const Tensor& table = inputs[0];
     const Tensor& indices = inputs[1];

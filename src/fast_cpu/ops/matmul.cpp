@@ -70,6 +70,8 @@ class MatMul final : public Operator {
   explicit MatMul(bool turns_left = false, bool turns_right = false)
       : turns_{turns_left, turns_right} {}
 
+  Rounding rounding(Index /*input*/) const override { return Rounding::absorbed; }
+
   Tensors plan(Planner& planner, const Tensors& inputs) const override {
     const auto operand = [&](Index side) {
       Dims order = identity_order(inputs[side].rank());

@@ -16,6 +16,8 @@ class Normalise final : public Operator {
 
   Normalise(Axes along, const Normalisation& method) : axes(std::move(along)), how(method) {}
 
+  Rounding rounding(Index /*input*/) const override { return Rounding::absorbed; }
+
   Tensors plan(Planner& planner, const Tensors& inputs) const override;
   Estimate estimate(std::span<const Guess> inputs) const override;
 
@@ -33,6 +35,8 @@ class Normalise final : public Operator {
 /// With the statistics given: a scale and a shift for each channel, as its inputs.
 class BatchNorm final : public Operator {
  public:
+  Rounding rounding(Index /*input*/) const override { return Rounding::absorbed; }
+
   Tensors plan(Planner& planner, const Tensors& inputs) const override;
   Estimate estimate(std::span<const Guess> inputs) const override;
 };

@@ -13,6 +13,8 @@ class Pad final : public Operator {
  public:
   explicit Pad(Mode mode) : mode_(mode) {}
 
+  Rounding rounding(Index /*input*/) const override { return Rounding::passed_on; }
+
   Tensors plan(Planner& planner, const Tensors& inputs) const override {
     Tensor x = inputs[0];
     const Dims pads = planner.integers(inputs[1]);

@@ -11,6 +11,8 @@ class Pool final : public Operator {
   Pool(Pooling pooling, const Windows& windows, bool counts_overhang)
       : pooling_(pooling), windows_(windows), counts_overhang_(counts_overhang) {}
 
+  Rounding rounding(Index /*input*/) const override { return Rounding::passed_on; }
+
   Tensors plan(Planner& planner, const Tensors& inputs) const override {
     const Image image(planner, inputs[0], windows_);
     const Tensor result = image.restore(pool(planner, pooling_, image));

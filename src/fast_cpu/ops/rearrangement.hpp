@@ -11,6 +11,8 @@ class Rearrangement : public Operator {
   explicit Rearrangement(double runtime_passes = 0, double growth = 1)
       : runtime_passes_(runtime_passes), growth_(growth) {}
 
+  Rounding rounding(Index /*input*/) const override { return Rounding::passed_on; }
+
   /// Most views cost nothing, but some have to be copied later.
   Estimate estimate(std::span<const Guess> inputs) const override {
     return in_passes({inputs[0].count * growth_, inputs[0].is_open}, runtime_passes_,

@@ -21,6 +21,8 @@ class Reduce final : public Operator {
   Reduce(Axes along, bool is_mean, bool keeps)
       : axes(std::move(along)), averages(is_mean), keeps_axes(keeps) {}
 
+  Rounding rounding(Index /*input*/) const override { return Rounding::absorbed; }
+
   Tensors plan(Planner& planner, const Tensors& inputs) const override;
   Estimate estimate(std::span<const Guess> inputs) const override;
 

@@ -45,6 +45,8 @@ float cubic_weight(float distance, float a) {
 /// Its inputs are the data, the scales and the sizes.
 class Resize final : public Operator {
  public:
+  Rounding rounding(Index /*input*/) const override { return Rounding::passed_on; }
+
   Tensors plan(Planner& planner, const Tensors& inputs) const override {
     Tensor x = inputs[0];
     const std::vector<Axis> all = bind_axes(planner, inputs);

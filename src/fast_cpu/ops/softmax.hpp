@@ -8,6 +8,8 @@ class Softmax final : public Operator {
  public:
   explicit Softmax(Axes along, bool zeroes = false) : axes(std::move(along)), zeroes_nan(zeroes) {}
 
+  Rounding rounding(Index /*input*/) const override { return Rounding::absorbed; }
+
   Tensors plan(Planner& planner, const Tensors& inputs) const override;
   Estimate estimate(std::span<const Guess> inputs) const override;
 

@@ -15,6 +15,8 @@ class Weighted : public Operator {
     weights.bias.resize(weights.outputs);
   }
 
+  Rounding rounding(Index /*input*/) const override { return Rounding::absorbed; }
+
   void pack(WeightStore& store) final {
     packed_ = packed_in(store);
     weights.constant = nullptr;

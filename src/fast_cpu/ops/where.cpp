@@ -17,8 +17,8 @@ std::optional<Tensor> fill_scores(Planner& planner, const Tensor& mask, bool wan
       broadcast(broadcast(mask.dims, fill.dims), scores.dims) != scores.dims) {
     return std::nullopt;
   }
-  const auto extra = step->absorb_fill(planner, broadcast_to(mask, scores.dims), wanted, *number);
-  return extra ? std::optional(planner.extend(scores, *extra)) : std::nullopt;
+  return planner.extend(
+      scores, step->absorb_fill(planner, broadcast_to(mask, scores.dims), wanted, *number));
 }
 
 }  // namespace

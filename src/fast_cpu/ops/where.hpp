@@ -6,6 +6,8 @@ namespace mortar::fast_cpu {
 
 class Where final : public Operator {
  public:
+  Rounding rounding(Index /*input*/) const override { return Rounding::passed_on; }
+
   Tensors plan(Planner& planner, const Tensors& inputs) const override;
   Estimate estimate(std::span<const Guess> inputs) const override;
 };

@@ -48,7 +48,9 @@ class Walk {
   void plan(const Node& node) {
     inputs_.resize(node.inputs.size());
     for (std::size_t at = 0; at < inputs_.size(); ++at) inputs_[at] = tensor_for(node.inputs[at]);
-    planner_.begin(node.name);
+    planner_.begin(node.name, std::ranges::any_of(node.outputs, [&](ValueId id) {
+                     return program_.needs_contents(id);
+                   }));
     Tensors results = node.op->plan(planner_, inputs_);
     for (std::size_t at = 0; at < results.size(); ++at) {
       const ValueId id = node.outputs[at];

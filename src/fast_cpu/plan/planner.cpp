@@ -8,6 +8,10 @@ namespace mortar::fast_cpu {
 
 namespace {
 
+constexpr Index small_bytes = 4096;
+/// What one plan may compute beyond its small tensors. The rest is computed in each run.
+constexpr Index most_planned_bytes = Index{8} << 20;
+
 /// Whether each of the tensor's rows lies within that row of the step's result.
 bool follows_rows(const Tensor& tensor, Index pitch, const Step& producer) {
   if (pitch != producer.row_size || row_count(tensor.dims) != producer.rows) return false;
@@ -57,8 +61,12 @@ Tensor Planner::add(std::unique_ptr<Step> step, const Tensors& inputs) {
   const Step& added = *step;
   if (element_count(added.dims) == 0) return known(added.type, added.dims, Buffer(0).bytes());
   const auto is_at_hand = [&](const Tensor& input) { return is_known(input); };
+  const Index bytes = bytes_of(added.type, element_count(added.dims));
+  const bool has_room =
+      decides_shapes_ || bytes <= small_bytes || computed_bytes_ + bytes <= most_planned_bytes;
   // A step without inputs makes something that is too large to keep.
-  if (!inputs.empty() && std::ranges::all_of(inputs, is_at_hand)) {
+  if (!inputs.empty() && has_room && std::ranges::all_of(inputs, is_at_hand)) {
+    computed_bytes_ += bytes;
     return known(added.type, added.dims, run_now(added, inputs));
   }
   Storage storage{.step = std::move(step), .name = name_};

@@ -19,8 +19,12 @@ class Planner {
   Planner(Plan& plan, const Kernels& kernels) : plan_(plan), kernels_(kernels) {}
 
   const Kernels& kernels() const { return kernels_; }
-  /// The name of the node that the next steps belong to. It outlives the plan.
-  void begin(const std::string& name) { name_ = &name; }
+  /// Names the node that the next steps belong to, in a string that outlives the plan, and says
+  /// whether a later node needs the contents of its results.
+  void begin(const std::string& name, bool decides_shapes = false) {
+    name_ = &name;
+    decides_shapes_ = decides_shapes;
+  }
 
   Tensor input(Type type, const Dims& dims, Index position);
 
@@ -29,7 +33,7 @@ class Planner {
   Tensor known_number(float value);
 
   /// Returns the step's result, which is dense. If every input is known, the step runs here and now
-  /// and never again.
+  /// and never again, as long as the plan's share of memory lasts.
   Tensor add(std::unique_ptr<Step> step, const Tensors& inputs);
   template <typename Kind, typename... Arguments>
   Tensor add(const Tensors& inputs, Arguments&&... arguments) {
@@ -62,6 +66,8 @@ class Planner {
   Plan& plan_;
   const Kernels& kernels_;
   const std::string* name_ = nullptr;
+  bool decides_shapes_ = false;
+  Index computed_bytes_ = 0;
   std::map<std::tuple<Index, Index, Dims, Dims>, Tensor> copies_;
 };
 

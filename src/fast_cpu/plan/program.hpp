@@ -18,6 +18,7 @@ class Program {
   const Graph& graph() const { return graph_; }
   const Kernels& kernels() const { return kernels_; }
   bool packed_much() const { return packed_bytes_ > most_copied_bytes; }
+  bool needs_contents(ValueId value) const { return planned_contents_[value]; }
   Index uses(ValueId value) const { return uses_[value]; }
   /// Whether a plan depends on the elements of this input, and not only on its shape.
   bool plans_with_contents(Index input) const { return planned_contents_[graph_.inputs[input]]; }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "fast_cpu/plugin/initializers.hpp"
+#include "support/float_mode.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -65,6 +66,7 @@ void CompiledPart::compute(OrtKernelContext* context) const {
     }
   }
 
+  const detail::FlushDenormals flush(flushes_denormals_);
   const std::shared_ptr<const Plan> plan = program_.plan_for(signatures);
   std::vector<void*> outputs;
   outputs.reserve(plan->outputs.size());

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "fast_cpu/graph/importer.hpp"
+#include "fast_cpu/graph/links.hpp"
 #include "fast_cpu/plugin/initializers.hpp"
 
 namespace mortar::fast_cpu {
@@ -29,10 +30,22 @@ class GraphReader {
     } else {
       result_.source.outputs = values(ort_->Graph_GetNumOutputs, ort_->Graph_GetOutputs, graph);
     }
+    forget_unread_outputs();
     return std::move(result_);
   }
 
  private:
+  /// An optional output that nothing reads is no reason to decline its node.
+  void forget_unread_outputs() {
+    const Links links(result_.source);
+    for (SourceNode& node : result_.source.nodes) {
+      for (Index at = 1; at < std::ssize(node.outputs); ++at) {
+        if (node.has_output(at) && links.readers[node.outputs[at]].empty())
+          node.outputs[at] = unknown;
+      }
+    }
+  }
+
   template <typename Count, typename Fill, typename Owner>
   std::vector<Index> values(Count count, Fill fill, const Owner* owner) {
     std::vector<Index> positions;

@@ -47,7 +47,9 @@ void Products::plan_work() {
   number_work(matrices_, queries_ * keys_.columns);
   cost += 2.0 * matrices_ * queries_ * (keys_.size + values_.size);
   constexpr Index enough_matrices = 16;
-  parts = matrices_ < enough_matrices ? std::max<Index>(queries_ / (2 * block_), 1) : 1;
+  // Each thread packs the right side for itself, so a few queries are shared out only if need be.
+  const Index least_parts = std::clamp<Index>(queries_ / whole_tiles, 1, matrices_ < 4 ? 4 : 1);
+  parts = matrices_ < enough_matrices ? std::max(queries_ / (2 * block_), least_parts) : 1;
   if (parts > 1) band = 1;
   scratch = padded(keys_);
   if (has_values_) scratch += padded(values_) + block_ * (pitch_for(keys_.columns) + 1);
@@ -62,8 +64,8 @@ Products* Products::making(Planner& planner, const Tensor& scores) {
 }
 
 bool Products::absorb_epilogue(const Epilogue& epilogue) {
-  if (has_softmax_) return false;
-  if (!adjustments_.empty() || !append(epilogue_, epilogue)) {
+  if (has_values_) return false;
+  if (has_softmax_ || !adjustments_.empty() || !append(epilogue_, epilogue)) {
     adjustments_.push_back({Adjustment::Kind::epilogue, epilogue});
   }
   return true;
@@ -85,14 +87,12 @@ Tensor Products::add_operand(Planner& planner, const Tensor& operand, Adjustment
 
 std::optional<Tensor> Products::absorb(Planner& planner, Arithmetic arithmetic,
                                        const Tensor& result, const Tensor& other) {
-  if (has_softmax_ || making(planner, result) != this) return std::nullopt;
+  if (making(planner, result) != this) return std::nullopt;
   return add_operand(planner, other,
                      {.kind = Adjustment::Kind::arithmetic, .arithmetic = arithmetic});
 }
 
-std::optional<Tensor> Products::absorb_fill(Planner& planner, const Tensor& mask, bool wanted,
-                                            float fill) {
-  if (has_softmax_) return std::nullopt;
+Tensor Products::absorb_fill(Planner& planner, const Tensor& mask, bool wanted, float fill) {
   return add_operand(planner, mask,
                      {.kind = Adjustment::Kind::fill, .wanted = wanted, .fill = fill});
 }
@@ -100,6 +100,7 @@ std::optional<Tensor> Products::absorb_fill(Planner& planner, const Tensor& mask
 bool Products::absorb_softmax(bool zeroes_nan) {
   if (has_softmax_) return false;
   has_softmax_ = true;
+  before_softmax_ = adjustments_.size();
   zeroes_nan_ = zeroes_nan;
   return true;
 }
@@ -167,8 +168,9 @@ void Products::attend(const Call& call, Index matrix, Range queries) const {
   float* values = call.scratch + padded(keys_);
   const Target scores = has_values_ ? Target{values + padded(values_), pitch_for(columns)} : output;
   // A mask that is simply added costs the product nothing.
-  const bool adds_mask = !adjustments_.empty() &&
-                         adjustments_[0].kind == Adjustment::Kind::arithmetic &&
+  const auto earlier =
+      std::span(adjustments_).first(has_softmax_ ? before_softmax_ : adjustments_.size());
+  const bool adds_mask = !earlier.empty() && adjustments_[0].kind == Adjustment::Kind::arithmetic &&
                          adjustments_[0].arithmetic == Arithmetic::add &&
                          inputs_[adjustments_[0].input].column_stride() != 0;
   kernels_.multiply(
@@ -182,13 +184,16 @@ void Products::attend(const Call& call, Index matrix, Range queries) const {
        .epilogue = epilogue_,
        .output = scores,
        .is_far = !has_values_});
-  for (const Adjustment& adjustment : std::span(adjustments_).subspan(adds_mask ? 1 : 0)) {
-    adjust(call, adjustment, matrix, queries, scores);
-  }
+  const auto apply = [&](std::span<const Adjustment> some) {
+    for (const Adjustment& adjustment : some) adjust(call, adjustment, matrix, queries, scores);
+  };
+  const auto later = std::span(adjustments_).subspan(earlier.size());
+  apply(earlier.subspan(adds_mask ? 1 : 0));
   if (!has_softmax_) return;
-  if (!has_values_)
-    return kernels_.softmax({scores.data, scores.pitch}, output, count, columns, zeroes_nan_);
-  // There are fewer results than scores to divide by the sums.
+  if (!has_values_) {
+    kernels_.softmax({scores.data, scores.pitch}, output, count, columns, zeroes_nan_);
+    return apply(later);
+  }
   float* sums = scores.row(block_);
   kernels_.exponentiate(scores, sums, count, columns);
   for (Index row = 0; row < count && zeroes_nan_; ++row) {
@@ -196,15 +201,21 @@ void Products::attend(const Call& call, Index matrix, Range queries) const {
     std::fill_n(scores.row(row), columns, 0.0F);
     sums[row] = 1;
   }
+  for (Index row = 0; row < count; ++row) sums[row] = 1 / sums[row];
+  const auto normalise = [&](Target rows, Index width) {
+    kernels_.combine(Arithmetic::multiply, {{rows.data, rows.pitch}}, {{sums, 1}, true}, rows,
+                     count, width);
+  };
+  if (!later.empty()) normalise(scores, columns);
+  apply(later);
   kernels_.multiply({.rows = count,
                      .left = {scores.data, scores.pitch},
                      .weights = values,
                      .panels = values_,
                      .columns = {0, values_.columns},
                      .output = output});
-  for (Index row = 0; row < count; ++row) sums[row] = 1 / sums[row];
-  kernels_.combine(Arithmetic::multiply, {{output.data, output.pitch}}, {{sums, 1}, true}, output,
-                   count, values_.columns);
+  // There are fewer results than scores to divide by the sums.
+  if (later.empty()) normalise(output, values_.columns);
 }
 
 void Products::adjust(const Call& call, const Adjustment& adjustment, Index matrix, Range queries,

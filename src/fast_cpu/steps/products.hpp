@@ -7,8 +7,8 @@
 namespace mortar::fast_cpu {
 
 /// A product of two stacks of matrices. It grows into attention by taking on whatever follows it:
-/// scales and masks, a softmax, and a second product. So attention is recognised however it is
-/// spelt, and its scores exist only a few rows at a time.
+/// scales and masks, a softmax, more masks, and a second product. So attention is recognised
+/// however it is spelt, and its scores exist only a few rows at a time.
 class Products final : public Step {
  public:
   /// The operands have one stack of matrices, and the left one has contiguous rows.
@@ -21,7 +21,7 @@ class Products final : public Step {
   std::optional<Tensor> absorb(Planner& planner, Arithmetic arithmetic, const Tensor& result,
                                const Tensor& other) override;
   /// Sets the scores to `fill` where the mask is `wanted`. Returns the input to be added.
-  std::optional<Tensor> absorb_fill(Planner& planner, const Tensor& mask, bool wanted, float fill);
+  Tensor absorb_fill(Planner& planner, const Tensor& mask, bool wanted, float fill);
   bool absorb_softmax(bool zeroes_nan);
   /// `values` has the stack of `scores`. Returns the result, or nothing if there was no softmax.
   std::optional<Tensor> absorb_values(Planner& planner, const Tensor& scores, const Tensor& values);
@@ -67,6 +67,7 @@ class Products final : public Step {
   Epilogue epilogue_;  ///< before the adjustments
   std::vector<Adjustment> adjustments_;
   bool has_softmax_ = false;
+  std::size_t before_softmax_ = 0;  ///< of the adjustments
   bool zeroes_nan_ = false;
   bool has_values_ = false;  ///< as the last input
   Panels values_;
