@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from bench.models import sessions
 from tests.fast_cpu import checks
 from tests.fast_cpu.builder import Builder
 from tests.fast_cpu.checks import check, noise
@@ -140,13 +141,13 @@ def test_a_mask_after_the_softmax_is_in_the_same_step(keeps_weights, capfd):
     scores = net.op("MatMul", "x", net.op("Transpose", "x", perm=[0, 2, 1]))
     weights = net.op("Softmax", net.op("Where", "hidden", -np.inf, scores))
     weights = net.op("Mul", net.op("Where", "hidden", 0.0, weights), net.weights(2, 1, 1))
-    hidden = checks.noise(2, 60, 60) > 0
+    hidden = noise(2, 60, 60) > 0
     hidden[:, 3] = True
-    feeds = {"x": checks.noise(2, 60, 8), "hidden": hidden}
+    feeds = {"x": noise(2, 60, 8), "hidden": hidden}
     model = net.model(feeds, [weights if keeps_weights else net.op("MatMul", weights, "x")])
-    checks.check(model, feeds)
+    check(model, feeds)
 
     options = checks.fast_options()
     options.log_severity_level = 0
-    checks.sessions.load(model.SerializeToString(), options).run(None, feeds)
+    sessions.load(model.SerializeToString(), options).run(None, feeds)
     assert capfd.readouterr().err.count("stage took") == 1

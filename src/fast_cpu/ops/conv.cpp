@@ -44,10 +44,11 @@ Estimate Conv::estimate(std::span<const Guess> inputs) const {
                         inputs[0].is_open};
   const Index columns = weights.outputs / weights.groups;
   double own_rate = costs::product * narrowness(weights.inputs * joined_taps(), columns);
-  // The runtime is as fast on images, in whole blocks of channels. For sequences and narrow groups
-  // it copies out every window.
-  double runtime_rate =
-      own_rate * round_up(columns, floats_per_line) / round_up(columns, floats_per_line / 2);
+  // The runtime is as fast on images, but only in whole blocks of channels. For sequences and
+  // narrow groups it copies out every window.
+  const bool wastes_more =
+      columns % floats_per_line != 0 && weights.inputs * joined_taps() % 2 == 0;
+  double runtime_rate = own_rate * (wastes_more && !is_pointwise() ? 1.2 : 1);
   if (windows.axes == 1 || (weights.groups > 1 && columns % floats_per_line != 0)) {
     runtime_rate = costs::runtime_product + (is_pointwise() ? 0 : 0.2 + 4.0 / columns);
   }
@@ -60,10 +61,7 @@ Estimate Conv::estimate(std::span<const Guess> inputs) const {
                                   : winograd_share(weights, windows);
   }
   Estimate estimate = estimate_product(positions, runtime_rate, own_rate);
-  // A narrow image goes into the runtime's blocks and out again at each layer.
-  const bool is_narrow = windows.axes == 2 && weights.inputs * weights.groups < floats_per_line;
-  estimate.runtime +=
-      estimate.result.count * (costs::runtime_pass + (is_narrow ? costs::layout_change : 0));
+  estimate.runtime += estimate.result.count * costs::runtime_pass;
   estimate.own += estimate.result.count * costs::pass;
   estimate.wants_channels_last = true;
   return estimate;
