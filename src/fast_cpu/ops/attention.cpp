@@ -38,8 +38,8 @@ class Attention final : public Operator {
     bias.is_exclusive = false;
     if (bias.exists()) scores = combine(planner, Arithmetic::add, scores, bias);
     // The runtime takes a single flag for each sequence as a stand-in for no mask.
-    if (inputs[3].exists() &&
-        !(inputs[3].rank() == 2 && inputs[3].dims[1] == 1 && !widths.empty())) {
+    const bool is_stand_in = !widths.empty() && inputs[3].rank() == 2 && inputs[3].dims[1] == 1;
+    if (inputs[3].exists() && !is_stand_in) {
       scores = combine(planner, Arithmetic::add, scores,
                        as_addend(planner, key_mask(planner, inputs[3], dims)));
     }
