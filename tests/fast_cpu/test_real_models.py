@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import onnx
 import pytest
 from huggingface_hub.errors import LocalEntryNotFoundError
 from PIL import Image
@@ -80,7 +81,6 @@ def test_takes_all_of_minilm_but_its_table_of_words_for_any_batch_and_padding(mi
         "dinov2_small",
         "whisper_enc",
         "wav2vec2",
-        "kokoro",
         "piper",
     ],
 )
@@ -95,9 +95,25 @@ def test_a_model_of_the_benchmark_agrees_with_stock(name):
     assert products[0] > 4 * products[1]
     for length in [model.length, *model.stream[:1]]:
         feeds = model.feeds(length)
-        # Rounding alone shifts the phase of Kokoro's waveform, and so its spectrum a little.
-        allowed = 0.1 if name == "kokoro" else 1e-3
-        assert model.error(fast.run(None, feeds)[0], stock.run(None, feeds)[0]) < allowed
+        assert model.error(fast.run(None, feeds)[0], stock.run(None, feeds)[0]) < 1e-3
+
+
+@pytest.mark.slow
+def test_kokoro_agrees_with_stock_once_both_have_the_same_excitation():
+    """The excitation's phase is chaotic, so that stock itself changes with its optimisations."""
+    model, feeds = onnx.load(named("kokoro").find()), named("kokoro").feeds()
+    readers = [n for n in model.graph.node if n.op_type == "Conv" and "noise_convs" in n.name]
+    model.graph.output.append(onnx.helper.make_empty_tensor_value_info(readers[0].input[0]))
+    waveform, feeds["excitation"] = checks.stock_session(model).run(None, feeds)
+    del model.graph.output[-1]
+    model.graph.input.append(onnx.helper.make_tensor_value_info("excitation", 1, [1, None, None]))
+    for reader in readers:
+        reader.input[0] = "excitation"
+    fast = checks.fast_session(model, parts="faster")
+    assert operators(fast, taken=True).count("Conv") > 4 * operators(fast, taken=False).count(
+        "Conv"
+    )
+    checks.assert_close(fast.run(None, feeds), [waveform], tolerance=1e-3)
 
 
 def test_concurrent_runs_of_changing_widths_do_not_disturb_each_other(assets):
