@@ -46,7 +46,7 @@ def measure_here(model: Path, feeds: Feeds, isa: str, fast: bool) -> Footprint:
 
 
 def measure(model: Path, feeds: Feeds, isa: str, rounds: int) -> list[Footprint]:
-    """The medians for the stock provider and for fast-cpu, on one thread."""
+    """The fastest load and the median memory, for the stock provider and for fast-cpu."""
     command = [sys.executable, "-m", __name__]
     samples: list[list[list[float]]] = [[], []]
     for _ in range(rounds):
@@ -54,7 +54,8 @@ def measure(model: Path, feeds: Feeds, isa: str, rounds: int) -> list[Footprint]
             request = pickle.dumps((model, feeds, isa, fast))
             answer = subprocess.check_output(command, input=request, cwd=ROOT)
             samples[fast].append([float(word) for word in answer.split()])
-    return [Footprint(*map(statistics.median, zip(*side, strict=True))) for side in samples]
+    by_field = [list(zip(*side, strict=True)) for side in samples]
+    return [Footprint(min(seconds), *map(statistics.median, sizes)) for seconds, *sizes in by_field]
 
 
 if __name__ == "__main__":

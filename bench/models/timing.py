@@ -28,14 +28,14 @@ def timed(engine: Engine, feeds: Feeds) -> tuple[float, Any]:
     return time.perf_counter() - start, outputs
 
 
-def take_turn(engine: Engine, feeds: Feeds) -> list[float]:
-    time.sleep(SPIN_SECONDS)
+def take_turn(engine: Engine, feeds: Feeds, threads: int) -> list[float]:
+    if threads > 1:
+        time.sleep(SPIN_SECONDS)
     seconds: list[float] = []
     end = time.perf_counter() + TURN_SECONDS
     while time.perf_counter() < end:
         seconds.append(timed(engine, feeds)[0])
-    # The first call finds the caches cold, which does not show in one that fills the turn.
-    return seconds[1:] or seconds
+    return seconds
 
 
 def worst(errors: list[float]) -> float:
@@ -48,15 +48,15 @@ def compare(model: Model, outputs: dict[str, Any]) -> float:
 
 
 def one_shape(model: Model, setting: Setting, rounds: int) -> Timing:
-    """The median time of a call on the same input."""
+    """The fastest call on the same input. A shared host slows whole turns, and only ever adds."""
     feeds = model.feeds()
     loaded = engines.load(model.find(), setting, feeds)
     error = compare(model, {name: engine(feeds) for name, engine in loaded.items()})
     seconds: dict[str, list[float]] = defaultdict(list)
     for _ in range(rounds):
         for name, engine in loaded.items():
-            seconds[name] += take_turn(engine, feeds)
-    return Timing({name: statistics.median(taken) for name, taken in seconds.items()}, error)
+            seconds[name] += take_turn(engine, feeds, setting.threads)
+    return Timing({name: min(taken) for name, taken in seconds.items()}, error)
 
 
 def changing_lengths(model: Model, setting: Setting, rounds: int) -> Timing:
