@@ -42,13 +42,13 @@ std::vector<Index> Graph::count_uses() const {
 
 std::vector<bool> Graph::find_planned_contents() const {
   std::vector<bool> needed(values.size());
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+  for (const Node& node : std::views::reverse(nodes)) {
     const bool is_needed =
-        std::ranges::any_of(node->outputs, [&](ValueId id) { return needed[id]; });
-    for (Index at = 0; at < std::ssize(node->inputs); ++at) {
-      const Need need = node->op->needs(at);
-      if (node->inputs[at] == unknown || need == Need::shape) continue;
-      if (is_needed || need == Need::contents) needed[node->inputs[at]] = true;
+        std::ranges::any_of(node.outputs, [&](ValueId id) { return needed[id]; });
+    for (Index at = 0; at < std::ssize(node.inputs); ++at) {
+      const Need need = node.op->needs(at);
+      if (node.inputs[at] == unknown || need == Need::shape) continue;
+      if (is_needed || need == Need::contents) needed[node.inputs[at]] = true;
     }
   }
   return needed;
@@ -60,8 +60,8 @@ void Graph::tidy() {
   std::vector<bool> is_kept(nodes.size());
   std::vector<NodeId> pending;
   const auto wait_for = [&](const Values& needed) {
-    for (auto value = needed.rbegin(); value != needed.rend(); ++value) {
-      const NodeId producer = *value == unknown ? unknown : values[*value].producer;
+    for (const ValueId value : std::views::reverse(needed)) {
+      const NodeId producer = value == unknown ? unknown : values[value].producer;
       if (producer != unknown && !is_kept[producer]) pending.push_back(producer);
     }
   };

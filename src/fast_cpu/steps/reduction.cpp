@@ -59,7 +59,10 @@ Columns::Columns(Planner& planner, const Tensor& input, const Dims& axes, bool i
   auto first = std::ranges::find_if_not(order, is_kept);
   auto last = std::find_if_not(order.rbegin(), std::make_reverse_iterator(first), is_kept).base();
   if (!std::all_of(first, innermost ? order.end() : last, is_idle)) {
-    first = std::stable_partition(order.begin(), order.end(), is_kept);
+    Dims reduced = order;
+    std::erase_if(reduced, is_kept);
+    std::erase_if(order, std::not_fn(is_kept));
+    first = order.insert(order.end(), reduced.begin(), reduced.end());
     last = order.end();
   }
   span = {first - order.begin(), last - order.begin()};
