@@ -1,5 +1,7 @@
 """Whole models, with the parts that the provider chooses by itself."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -129,8 +131,8 @@ def test_concurrent_runs_of_changing_widths_do_not_disturb_each_other(assets):
         np.testing.assert_array_equal(result, read(width))
 
 
-def test_memory_stays_flat_over_a_thousand_shapes(assets):
-    session = checks.fast_session(assets / OCR_MODELS[2][0])
+def growth_over_a_thousand_shapes(model):
+    session = checks.fast_session(model)
     random = np.random.default_rng(0)
     session.run(None, {"x": noise(2, 3, 64, 400)})
     for count in range(1100):
@@ -138,4 +140,12 @@ def test_memory_stays_flat_over_a_thousand_shapes(assets):
             settled = footprint.memory("VmRSS")
         shape = (random.integers(1, 3), 3, random.integers(33, 65), random.integers(16, 401))
         session.run(None, {"x": np.zeros(shape, np.float32)})
-    assert footprint.memory("VmRSS") - settled < 4e6
+    return footprint.memory("VmRSS") - settled
+
+
+def test_memory_stays_flat_over_a_thousand_shapes(assets, source_dir):
+    # In this process, the heap would wander over free pages that earlier tests gave back.
+    script = "import sys; from tests.fast_cpu.test_real_models import *;"
+    script += "print(growth_over_a_thousand_shapes(sys.argv[1]))"
+    command = [sys.executable, "-c", script, assets / OCR_MODELS[2][0]]
+    assert int(subprocess.check_output(command, cwd=source_dir)) < 4e6
