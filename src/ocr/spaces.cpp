@@ -56,6 +56,19 @@ bool is_code(std::span<const Joint> joints) {
   return is_hash || is_mail || has(U"://") || has(U"www.") || (text[0] == '/' && has(U"/", 2));
 }
 
+/// Capitals and digits in groups, as in an invoice's or a part's number.
+bool is_reference(std::span<const Joint> joints) {
+  const auto count = [&](auto is_of_kind) {
+    return std::ranges::count_if(joints, is_of_kind, &Joint::before) +
+           is_of_kind(joints.back().after);
+  };
+  const auto capitals = count([](char32_t code) { return code >= 'A' && code <= 'Z'; });
+  const auto digits = count(is_digit);
+  const auto separators = count([](char32_t code) { return code == '-' || code == '/'; });
+  return capitals > 0 && digits > 1 && separators > 0 &&
+         capitals + digits + separators == std::ssize(joints) + 1;
+}
+
 std::vector<Joint> joints_of(std::span<const Glyph> glyphs, std::span<const Gap> gaps,
                              float height) {
   std::vector<Joint> joints;
@@ -68,6 +81,9 @@ std::vector<Joint> joints_of(std::span<const Glyph> glyphs, std::span<const Gap>
     const auto last = std::find_if(first, joints.end(), std::mem_fn(&Joint::was_read));
     if (first != last && is_code({first, last}))
       std::for_each(first, last, [](Joint& joint) { joint.is_in_code = true; });
+    // A lost space may have joined a label to the number, so only its separators are trusted.
+    if (first != last && is_reference({first, last}))
+      std::for_each(first, last, [](Joint& joint) { joint.is_in_code |= joint.count(U"-/") > 0; });
     first = last == joints.end() ? last : last + 1;
   }
   return joints;

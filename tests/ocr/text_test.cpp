@@ -149,6 +149,8 @@ TEST(Spaces, EvenGapsAreAllSpacesOrNone) {
 TEST(Spaces, ACodeNeedsMoreEvidence) {
   EXPECT_EQ(spaced("room12", 0.05F, 3, {{4, 13}}), "room 12");
   EXPECT_EQ(spaced("/var/room12", 0.05F, 3, {{9, 13}}), "/var/room12");
+  EXPECT_EQ(spaced("order-4471", 0.1F, 6, {{6, 14}}), "order- 4471");
+  EXPECT_EQ(spaced("ORDER-4471", 0.1F, 6, {{6, 14}}), "ORDER-4471");
   EXPECT_EQ(spaced("pkg_v5", 0.05F, 3, {{4, 28}}), "pkg_v5");
 }
 
