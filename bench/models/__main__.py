@@ -44,7 +44,7 @@ def parse_arguments() -> tuple[argparse.Namespace, list[Model]]:
         "--threads", type=int, nargs="+", default=[1, 2], help="the stream uses only the first"
     )
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
-    parser.add_argument("--rounds", type=int, default=8, help="turns that each engine takes")
+    parser.add_argument("--rounds", type=int, default=7, help="turns that each engine takes")
     parser.add_argument(
         "--isa", default="", help="force fast-cpu's instruction set; avx2 limits OpenVINO too"
     )

@@ -41,7 +41,8 @@ template <typename Vector>
 double gigaflops(void (*loop)(), int lanes) {
   using Clock = std::chrono::steady_clock;
   std::chrono::duration<double> best = std::chrono::hours(1);
-  for (int attempt = 0; attempt < 100; ++attempt) {
+  // A shared host can slow a core for seconds at a time.
+  for (const auto end = Clock::now() + std::chrono::seconds(8); Clock::now() < end;) {
     const auto start = Clock::now();
     loop();
     best = std::min<std::chrono::duration<double>>(best, Clock::now() - start);
