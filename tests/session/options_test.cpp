@@ -42,7 +42,7 @@ TEST(Options, TypedSwitchesBecomeConfigEntriesAndRawOnesWin) {
                            {"optimization.enable_gelu_approximation", "0"},
                            {"session.dynamic_block_base", "4"},
                            {"session.force_spinning_stop", "1"},
-                           {"session.x64quantprecision", ""}};
+                           {"session.enable_quant_qdq_cleanup", ""}};
   std::vector<std::string> keys;
   for (const auto& entry : expected) keys.push_back(entry.first);
   EXPECT_EQ(native_config({.threads = 2,
