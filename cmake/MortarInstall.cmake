@@ -68,9 +68,9 @@ if(MORTAR_LINK_RUNTIME)
 endif()
 mortar_install_pkg_config(mortar "" "" "${core_flags}")
 mortar_install_pkg_config(mortar_hub mortar "libcurl libcrypto" "")
-mortar_install_pkg_config(mortar_ocr mortar-hub
-  "libhwy yaml-cpp libjpeg libpng libtiff-4 libwebpdemux libwebp libexif libopenjp2 libqpdf zlib"
-  "-lgif")
+mortar_install_pkg_config(mortar_image mortar
+  "libhwy libjpeg libpng libtiff-4 libwebpdemux libwebp libexif libopenjp2 libqpdf zlib" "-lgif")
+mortar_install_pkg_config(mortar_ocr "mortar-hub mortar-image" "libhwy yaml-cpp" "")
 
 if(PROJECT_IS_TOP_LEVEL AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPILING)
   include(MortarPackage)

@@ -46,7 +46,7 @@ mortar_add_module(_hub -O0 mortar_hub)
 mortar_add_module(_reader -O0 mortar_ocr)
 
 if(SKBUILD)
-  set(libraries mortar mortar_hub mortar_ocr mortar_fast_cpu mortar_python)
+  set(libraries mortar mortar_hub mortar_image mortar_ocr mortar_fast_cpu mortar_python)
   # A wheel cannot hold the links that versioned names need.
   set_property(TARGET ${libraries} PROPERTY VERSION)
   set_property(TARGET ${libraries} PROPERTY SOVERSION)

@@ -50,7 +50,7 @@ file(COPY ${ORT_RUNTIME_FILES} DESTINATION "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 add_subdirectory(operators)
 
 # Each optional part has a folder with its own CMakeLists.txt.
-foreach(part fast_cpu hub ocr)
+foreach(part fast_cpu hub image ocr)
   string(TOUPPER "MORTAR_BUILD_${part}" wanted)
   if(${wanted})
     add_subdirectory(${part})

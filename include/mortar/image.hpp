@@ -1,6 +1,6 @@
 #pragma once
 
-// Images. Link `mortar::ocr`.
+// Images. Link `mortar::image`.
 
 #include <cstddef>
 #include <cstdint>

@@ -1,32 +1,12 @@
 #include "image/pixels.hpp"
 
 #include <algorithm>
-#include <limits>
 
+#include "image/size.hpp"
 #include "support/text.hpp"
 
 namespace mortar {
 namespace {
-
-constexpr std::size_t max_bytes = std::numeric_limits<std::int32_t>::max();
-
-std::size_t checked_size(int width, int height, PixelFormat format, std::size_t stride) {
-  if (width < 1 || height < 1) {
-    detail::fail(ErrorCode::invalid_argument, "an image needs at least one pixel, got ", width, 'x',
-                 height);
-  }
-  const std::uint64_t packed = static_cast<std::uint64_t>(width) * bytes_per_pixel(format);
-  if (stride != 0 && stride < packed) {
-    detail::fail(ErrorCode::invalid_argument, "a row of ", width, " pixels takes ", packed,
-                 " bytes, but the stride is ", stride);
-  }
-  const std::uint64_t row = stride != 0 ? stride : packed;
-  if (row > max_bytes / height) {
-    detail::fail(ErrorCode::limit_exceeded, "an image of ", width, 'x', height,
-                 " pixels spans more than the limit of 2 GiB");
-  }
-  return row * height;
-}
 
 /// White under dark marks, black under light ones, and grey where there are both.
 int contrasting_background(ImageView image) {
@@ -48,12 +28,6 @@ int contrasting_background(ImageView image) {
 
 }  // namespace
 
-Image::Image(int width, int height, PixelFormat format)
-    : width_(width),
-      height_(height),
-      format_(format),
-      pixels_(checked_size(width, height, format, 0)) {}
-
 namespace detail {
 
 void check_view(ImageView image) {
@@ -67,8 +41,9 @@ std::array<int, 3> channel_offsets(PixelFormat format) {
   return {2, 1, 0};
 }
 
-Image flatten(ImageView image) {
-  const int background = contrasting_background(image);
+Image flatten(ImageView image) { return lay_on(image, contrasting_background(image)); }
+
+Image lay_on(ImageView image, int background) {
   Image flat(image.width, image.height,
              image.format == PixelFormat::rgba ? PixelFormat::rgb : PixelFormat::bgr);
   for (int y = 0; y < image.height; ++y) {

@@ -24,7 +24,9 @@ inline bool is_one_colour(const Image& image) {
 /// Where blue, green and red lie within a pixel.
 std::array<int, 3> channel_offsets(PixelFormat format);
 
-/// Lays an image with alpha on a background that contrasts with what is drawn on it.
+/// Lays an image with alpha on a background of this grey level.
+Image lay_on(ImageView image, int background);
+/// Lays it on a background that contrasts with what is drawn on it.
 Image flatten(ImageView image);
 
 /// Applies an EXIF or TIFF orientation, 1 to 8. Any other value changes nothing.

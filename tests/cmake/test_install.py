@@ -48,6 +48,12 @@ def test_command_finds_its_libraries(prefix):
     assert all(str(prefix) in line for line in own)
 
 
+def test_the_image_library_needs_neither_ocr_nor_the_hub(prefix):
+    needed = subprocess.check_output(["ldd", prefix / "lib/libmortar_image.so"], text=True)
+    assert "libjpeg" in needed
+    assert not [name for name in ("mortar_ocr", "mortar_hub", "libcurl") if name in needed]
+
+
 def test_command_runs_a_model_and_ocr(prefix, check_command):
     check_command(prefix / "bin/mortar", prefix)
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-CMAKE_TARGETS = {"mortar", "operators", "fast_cpu"}
+CMAKE_TARGETS = {"mortar", "operators", "fast_cpu", "image"}
 
 
 @pytest.fixture(scope="module")

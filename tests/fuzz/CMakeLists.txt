@@ -16,7 +16,8 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=fuzzer")
   # The parsers alone: that builds in a fraction of the time, and leaves out all that downloads.
   set(parsers
     graph/attribute.cpp graph/embed.cpp graph/graph.cpp graph/writer.cpp
-    image/deflate.cpp image/document.cpp image/gif.cpp image/jpeg.cpp image/jpeg2000.cpp
+    image/deflate.cpp image/document.cpp image/gif.cpp image/image.cpp image/jpeg.cpp
+    image/jpeg2000.cpp
     image/pdf.cpp image/pdf_index.cpp image/pdf_objects.cpp image/pdf_repair.cpp
     image/pdf_streams.cpp image/pdf_survey.cpp image/pixels.cpp image/png.cpp image/pnm.cpp
     image/subprocess.cpp image/tiff.cpp image/tiff_file.cpp image/webp.cpp

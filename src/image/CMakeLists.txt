@@ -1,0 +1,50 @@
+if(NOT EMSCRIPTEN)
+  find_package(hwy REQUIRED)
+endif()
+
+# Pixels in memory. These need no codec or file system.
+mortar_add_library(mortar_image image
+  image.cpp
+  pixels.cpp
+  resize.cpp)
+target_link_libraries(mortar_image PUBLIC mortar PRIVATE hwy::hwy)
+target_compile_definitions(mortar_image PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
+
+# A browser decodes images for itself.
+if(EMSCRIPTEN)
+  return()
+endif()
+
+find_package(GIF 5.1 REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+find_package(TIFF 4.5 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(MORTAR_CODECS REQUIRED IMPORTED_TARGET
+  libwebpdemux libwebp libexif libopenjp2>=2.5 libqpdf>=11 zlib)
+
+target_sources(mortar_image PRIVATE
+  bmp.cpp
+  codecs.cpp
+  deflate.cpp
+  document.cpp
+  gif.cpp
+  jpeg.cpp
+  jpeg2000.cpp
+  pdf.cpp
+  pdf_index.cpp
+  pdf_objects.cpp
+  pdf_repair.cpp
+  pdf_streams.cpp
+  pdf_survey.cpp
+  png.cpp
+  pnm.cpp
+  subprocess.cpp
+  tiff.cpp
+  tiff_file.cpp
+  webp.cpp
+  ${support_if_shared})
+target_link_libraries(mortar_image
+  PRIVATE Threads::Threads GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::MORTAR_CODECS)
+# qpdf 11 warns unless it is told that its old pointer class is not wanted.
+target_compile_definitions(mortar_image PRIVATE POINTERHOLDER_TRANSITION=4)
