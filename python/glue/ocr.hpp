@@ -3,6 +3,7 @@
 // The OCR library's slow calls, with the interpreter's lock released.
 
 #include "session.hpp"
+#include "time_limit.hpp"
 
 #include <mortar/ocr.hpp>
 
@@ -45,6 +46,21 @@ inline AnyTensor decode_page(const Document& document, int index, std::string& d
 
 inline ocr::Page read(const ocr::Reader& reader, ImageView image, ocr::ReadOptions& options) {
   return unlocked_result(options.stop, [&] { return reader.read(image, options); });
+}
+
+inline ocr::Page read_within(const ocr::Reader& reader, ImageView image, ocr::ReadOptions& options,
+                             double seconds) {
+  return unlocked_result(options.stop, [&, end = TimeLimit::after(seconds)] {
+    const TimeLimit limit(options.stop, end);
+    ocr::ReadOptions limited = options;
+    limited.stop = limit.token();
+    try {
+      return reader.read(image, limited);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::cancelled || options.stop.stop_requested()) throw;
+      throw Error(ErrorCode::timed_out, "reading did not end within its time limit");
+    }
+  });
 }
 
 inline std::vector<ocr::Line> detect(const ocr::Reader& reader, ImageView image) {

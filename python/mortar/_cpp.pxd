@@ -171,6 +171,7 @@ cdef extern from "<mortar/binding.hpp>" namespace "mortar":
     cppclass RunOptions:
         vector[string] outputs
         stop_token stop
+        bool release_memory
         string tag
         map[string, string] config
 

@@ -1,9 +1,10 @@
 """Files, bytes, arrays and PIL images as the pixels that the OCR library takes."""
 
+import io
 import os
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,12 @@ class PilImage(Protocol):
     def getbands(self) -> tuple[str, ...]: ...
 
 
-Image = StrPath | bytes | NDArray[np.uint8] | PilImage
+@runtime_checkable
+class BinaryFile(Protocol):
+    def read(self) -> bytes: ...
+
+
+Image = StrPath | bytes | BinaryFile | NDArray[np.uint8] | PilImage
 Pixels = tuple[Tensor, str]
 Decoder = Callable[[int], tuple[Pixels, str]]
 """Gives the page at an index, and what is wrong with it."""
@@ -33,13 +39,16 @@ def decode(image: Image, bgr: bool, options: Mapping[str, Any]) -> tuple[int, De
     if isinstance(image, np.ndarray):
         pixels = _from_array(image, bgr)
         return 1, lambda _: (pixels, "")
+    if isinstance(image, BinaryFile) and not isinstance(image, os.PathLike):
+        image = _contents(image)
     if isinstance(image, bytes | bytearray | memoryview):
         pages = Pages(bytes(image), options)
     elif isinstance(image, str | os.PathLike):
         pages = Pages(absolute(image), options)
     else:
         raise TypeError(
-            f"an image is a path, bytes, an array or a PIL image, got {type(image).__name__}"
+            "an image is a path, bytes, an open file, an array or a PIL image, "
+            f"got {type(image).__name__}"
         )
 
     def decode_page(index: int) -> tuple[Pixels, str]:
@@ -47,6 +56,13 @@ def decode(image: Image, bgr: bool, options: Mapping[str, Any]) -> tuple[int, De
         return _from_array(array, bgr=False), damage
 
     return len(pages), decode_page
+
+
+def _contents(file: BinaryFile) -> bytes:
+    contents = None if isinstance(file, io.TextIOBase) else file.read()
+    if not isinstance(contents, bytes):
+        raise TypeError(f'an image must be opened with mode "rb" and read at once, got {file!r}')
+    return contents
 
 
 def _from_array(array: NDArray[Any], bgr: bool) -> Pixels:

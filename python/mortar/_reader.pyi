@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from ._info import Report
 from ._options import Settings
+from ._run import Stop
 from ._values import Tensor
 
 def model_names() -> list[str]: ...
@@ -25,7 +26,12 @@ class Pipeline:
     def inherited(self) -> bool: ...
     def reports(self) -> dict[str, Report]: ...
     def read(
-        self, pixels: Tensor, layout: str, allowed_characters: str
+        self,
+        pixels: Tensor,
+        layout: str,
+        allowed_characters: str,
+        timeout: float | None,
+        stop: Stop | None,
     ) -> tuple[int, int, int, list[Any], str]: ...
     def detect(self, pixels: Tensor, layout: str) -> list[Any]: ...
     def recognise(

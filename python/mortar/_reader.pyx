@@ -9,7 +9,8 @@ from libcpp.optional cimport optional
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
-from ._cpp cimport AnyTensor, Report, SessionOptions, encode, fork_count, raised, to_str
+from ._cpp cimport AnyTensor, Report, SessionOptions, encode, fork_count, raised, stop_token, to_str
+from ._run cimport Stop
 from ._settings cimport describe_report, fill_options
 from ._values cimport Tensor, to_array
 
@@ -73,6 +74,7 @@ cdef extern from "ocr.hpp" namespace "mortar::ocr":
 
     cppclass ReadOptions:
         string allowed_characters
+        stop_token stop
 
     cppclass StageReport:
         int stage
@@ -91,6 +93,7 @@ cdef extern from "ocr.hpp" namespace "mortar::python":
     unique_ptr[Document] decode_document(object, const ImageOptions&) except +raised
     AnyTensor decode_page(const Document&, int, string&) except +raised
     Page read(const Reader&, ImageView, ReadOptions&) except +raised
+    Page read_within(const Reader&, ImageView, ReadOptions&, double) except +raised
     vector[Line] detect(const Reader&, ImageView) except +raised
     vector[Line] recognise(const Reader&, ImageView, vector[Box]&, ReadOptions&) except +raised
 
@@ -200,10 +203,16 @@ cdef class Pipeline:
             for each in self.native.get().reports()
         }
 
-    def read(self, Tensor pixels not None, layout, allowed_characters):
+    def read(self, Tensor pixels not None, layout, allowed_characters, timeout, Stop stop):
         cdef ReadOptions options
+        cdef Page page
         options.allowed_characters = encode(allowed_characters)
-        cdef Page page = read(dereference(self.native), view_of(pixels, layout), options)
+        if stop is not None:
+            options.stop = stop.source.get_token()
+        if timeout is None:
+            page = read(dereference(self.native), view_of(pixels, layout), options)
+        else:
+            page = read_within(dereference(self.native), view_of(pixels, layout), options, timeout)
         return page.width, page.height, page.angle, describe_lines(page.lines), to_str(page.text())
 
     def detect(self, Tensor pixels not None, layout):

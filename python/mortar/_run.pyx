@@ -24,8 +24,6 @@ from ._errors import Error, InvalidArgumentError, InvalidDataError, UnsupportedE
 cdef class Stop:
     """Ends the runs that were given it, from any thread. They raise CancelledError."""
 
-    cdef cpp.stop_source source
-
     def request(self):
         self.source.request_stop()
 
@@ -196,13 +194,14 @@ cdef class Model:
 
 
 cdef class Runner(Model):
-    def run(self, inputs, outputs=None, *, timeout=None, Stop stop=None):
+    def run(self, inputs, outputs=None, *, timeout=None, Stop stop=None, bint release_memory=False):
         """Runs the model on a dict of inputs, and returns a dict of all or the named outputs."""
         cdef cpp.RunOptions options
         cdef cpp.NamedValues results
         if outputs is not None:
             choose_outputs(options, outputs)
         limit(options, timeout, stop)
+        options.release_memory = release_memory
         self.run_named(inputs, options, results)
         return to_dict(results)
 

@@ -1,12 +1,12 @@
 """Mortar's own session class."""
 
-import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from . import _options, _paths
+from ._background import in_background
 from ._errors import Error
-from ._run import Model, Runner, Stop
+from ._run import Model, Runner
 
 
 class Reloadable(Model):
@@ -38,16 +38,14 @@ class Session(Runner, Reloadable):
         outputs: Sequence[str] | None = None,
         *,
         timeout: float | None = None,
+        release_memory: bool = False,
     ) -> dict[str, Any]:
         """`run` on a thread of the event loop's executor. Cancelling the task stops the run."""
-        import asyncio  # slow to import, and most programs never need it
-
-        stop = Stop()
-        run = functools.partial(self.run, inputs, outputs, timeout=timeout, stop=stop)
-        try:
-            return await asyncio.to_thread(run)
-        finally:
-            stop.request()
+        return await in_background(
+            lambda stop: self.run(
+                inputs, outputs, timeout=timeout, stop=stop, release_memory=release_memory
+            )
+        )
 
     def __repr__(self) -> str:
         try:

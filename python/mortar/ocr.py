@@ -1,7 +1,9 @@
 """Text recognition with PaddleOCR's models."""
 
+import operator
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Unpack
 
@@ -9,8 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _images, _options, _paths, _reader
+from ._background import in_background
 from ._errors import InvalidArgumentError, InvalidDataError
 from ._info import Report
+from ._run import Stop
 
 __all__ = [
     "DEFAULT_MODELS",
@@ -103,7 +107,8 @@ class Reader:
     """Reads text from images. Any number of threads may use one at once.
 
     `models` is one of `model_names()`, downloaded unless it is cached, or a folder. An image is a
-    path, a file's bytes, a PIL image, or a uint8 array in RGB order (BGR with `bgr=True`).
+    path, an open binary file, a file's bytes, a PIL image, or a uint8 array in RGB order (BGR with
+    `bgr=True`).
     """
 
     def __init__(self, models: _paths.StrPath = DEFAULT_MODELS, **options: Unpack[Options]) -> None:
@@ -125,22 +130,56 @@ class Reader:
         return self._pipeline().reports()
 
     def read(
-        self, image: _images.Image, *, bgr: bool = False, allowed_characters: str = ""
+        self,
+        image: _images.Image,
+        *,
+        bgr: bool = False,
+        allowed_characters: str = "",
+        timeout: float | None = None,
+        stop: Stop | None = None,
     ) -> Page:
-        """A file with several pages is an error, so that none is lost unnoticed."""
-        (page,) = _raising_at_end(
-            self._read_each(1, self._decode_one(image, bgr), allowed_characters)
-        )
+        """A file with several pages is an error, so that none is lost unnoticed.
+
+        `timeout` is in seconds. It counts the decoding of a file, but cannot interrupt that.
+        """
+        if timeout is not None and not timeout >= 0:
+            raise InvalidArgumentError(f"the timeout is {timeout}; expected 0 or more seconds")
+        deadline = None if timeout is None else time.monotonic() + timeout
+        decode = self._decode_one(image, bgr)
+        (page,) = _raising_at_end(self._read_each([0], decode, allowed_characters, deadline, stop))
         return page
 
+    async def read_async(
+        self,
+        image: _images.Image,
+        *,
+        bgr: bool = False,
+        allowed_characters: str = "",
+        timeout: float | None = None,
+    ) -> Page:
+        """`read` on a thread of the event loop's executor. Cancelling the task stops it."""
+        return await in_background(
+            lambda stop: self.read(
+                image, bgr=bgr, allowed_characters=allowed_characters, timeout=timeout, stop=stop
+            )
+        )
+
     def read_pages(
-        self, document: _images.Image, *, bgr: bool = False, allowed_characters: str = ""
+        self,
+        document: _images.Image,
+        *,
+        pages: Iterable[int] | None = None,
+        bgr: bool = False,
+        allowed_characters: str = "",
     ) -> Iterator[Page]:
         """Reads a PDF or TIFF file, or any other image, one page at a time.
 
-        If any page is damaged, it raises DamagedError after it has given them all.
+        `pages` are the numbers of those to read, counting from 1, in the order wanted. If any page
+        is damaged, it raises DamagedError after it has given them all.
         """
-        return _raising_at_end(self._read_each(*self._decode(document, bgr), allowed_characters))
+        count, decode = self._decode(document, bgr)
+        indices = range(count) if pages is None else [_index_of(page, count) for page in pages]
+        return _raising_at_end(self._read_each(indices, decode, allowed_characters))
 
     def detect(self, image: _images.Image, *, bgr: bool = False) -> list[Line]:
         """The detector alone: lines with a box and a score, in reading order."""
@@ -182,8 +221,15 @@ class Reader:
             raise InvalidDataError(damage)
         return pixels
 
-    def _read_each(self, count: int, decode: _images.Decoder, allowed: str = "") -> Iterator[Page]:
-        for index in range(count):
+    def _read_each(
+        self,
+        indices: Iterable[int],
+        decode: _images.Decoder,
+        allowed: str,
+        deadline: float | None = None,
+        stop: Stop | None = None,
+    ) -> Iterator[Page]:
+        for index in indices:
             try:
                 pixels, damage = decode(index)
             except InvalidDataError as error:
@@ -191,8 +237,16 @@ class Reader:
                     raise
                 yield Page(0, 0, 0, [], "", str(error))
             else:
-                width, height, angle, lines, text = self._pipeline().read(*pixels, allowed)
+                pipeline = self._pipeline()
+                left = None if deadline is None else deadline - time.monotonic()
+                width, height, angle, lines, text = pipeline.read(*pixels, allowed, left, stop)
                 yield Page(width, height, angle, _to_lines(lines), text, damage)
+
+
+def _index_of(page: int, count: int) -> int:
+    if not 1 <= operator.index(page) <= count:
+        raise InvalidArgumentError(f"there is no page {page}; the file has pages 1 to {count}")
+    return page - 1
 
 
 def _raising_at_end(pages: Iterator[Page]) -> Iterator[Page]:

@@ -1,5 +1,6 @@
 """mortar.ocr, and the command that the package installs."""
 
+import asyncio
 import io
 import json
 import pickle
@@ -76,6 +77,29 @@ def test_reads_paths_bytes_and_pages(reader, heading, tmp_path):
         assert pages == [("Corner Bakery", 0), ("Corner Bakery", 180)]
     with pytest.raises(ValueError, match="2 pages; use read_pages"):
         reader.read(path)
+    with path.open("rb") as file:
+        assert [page.angle for page in reader.read_pages(file, pages=[2, 1, 2])] == [180, 0, 180]
+    for number in (0, 3):
+        with pytest.raises(ValueError, match=f"no page {number}; the file has pages 1 to 2"):
+            reader.read_pages(path, pages=[1, number])
+    with path.open() as text, pytest.raises(TypeError, match='mode "rb"'):
+        reader.read(text)
+
+
+def test_a_read_can_be_limited_stopped_and_awaited(reader, heading, receipt):
+    stop = mortar.Stop()
+    assert reader.read(heading, timeout=600, stop=stop).text.strip() == "Corner Bakery"
+    pixels = np.asarray(Image.open(receipt).convert("L"))
+    for timeout in (0, 0.002):
+        with pytest.raises(mortar.TimedOutError):
+            reader.read(pixels, timeout=timeout, stop=stop)
+    stop.request()
+    for timeout in (None, 600):
+        with pytest.raises(mortar.CancelledError):
+            reader.read(heading, timeout=timeout, stop=stop)
+    assert asyncio.run(reader.read_async(heading)) == reader.read(heading)
+    with pytest.raises(mortar.TimedOutError):
+        asyncio.run(reader.read_async(heading, timeout=0))
 
 
 def encoded(image, kind, **options):

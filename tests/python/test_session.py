@@ -188,6 +188,19 @@ def test_a_timeout_or_another_thread_ends_a_run():
     assert session.run({"steps": 3}, timeout=float("inf"))["total"] == 3
 
 
+def test_a_run_can_give_its_memory_back(script):
+    code = """
+        from pathlib import Path
+        session = mortar.Session("add.onnx", providers="cpu")
+        def megabytes_after(rows, **options):
+            session.run(dict.fromkeys("ab", np.ones((rows, 2), np.float32)), **options)
+            return int(Path("/proc/self/statm").read_text().split()[1]) / 256
+        megabytes_after(8_000_000)
+        print(megabytes_after(1) - megabytes_after(1, release_memory=True))
+    """
+    assert float(script(code)) > 50
+
+
 def test_async_runs_overlap_and_stop_with_their_task():
     session = mortar.Session(COUNT)
 
