@@ -1,5 +1,6 @@
 #include "session/run_control.hpp"
 
+#include "fast_cpu/listener.hpp"
 #include "fast_cpu/run_keys.hpp"
 #include "session/alarm.hpp"
 #include "session/backend_limits.hpp"
@@ -80,6 +81,13 @@ void stop_in_fast_cpu(const SessionState& session, const char* name) {
       env.api.SetEpDynamicOptions(session.handle.get(), &fast_cpu::stop_run_key, &name, 1));
 }
 
+/// The runtime puts the made-up name of a fused part before what fast-cpu says of the model's node.
+std::string_view without_fused_name(std::string_view message) {
+  const std::string mark = concat("Status Message: ", fast_cpu::provider_name, ": ");
+  const std::size_t found = message.find(mark);
+  return found == message.npos ? message : message.substr(found + mark.size());
+}
+
 [[noreturn]] void fail_as_stopped(const SessionState& session, const RunOptions& options) {
   if (options.stop.stop_requested()) {
     fail(ErrorCode::cancelled, "the run of ", session.name, " was cancelled");
@@ -97,7 +105,7 @@ void detail::fail_run(const SessionState& session, OrtStatus* status) {
     fail(lacking ? ErrorCode::unsupported : cause.code(), env.identity.name, " cannot run ",
          session.name, ": ", cause.what());
   }
-  fail(cause.code(), "the run of ", session.name, " failed: ", cause.what(),
+  fail(cause.code(), "the run of ", session.name, " failed: ", without_fused_name(cause.what()),
        advise_on_locale(cause.what()));
 }
 

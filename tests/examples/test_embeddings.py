@@ -49,6 +49,13 @@ def test_scores_match_the_official_package(rank, model):
     assert float(score) == pytest.approx(expected, abs=0.001)
 
 
+def test_too_many_tokens_are_blamed_on_the_models_own_node(mortar, model):
+    error = mortar("run", model, "--shape", "input_ids=1x602", code=1).stderr
+    assert 'model.onnx failed: Add node "/embeddings/Add_1": cannot broadcast' in error
+    assert "The node was given float32[1,602,384], float32[1,512,384]" in error
+    assert "input_ids: int64[1,602]" in error and "MortarFastCpu" not in error
+
+
 def test_the_services_threads_agree_with_a_padded_batch(build_dir, rank):
     texts = [
         "a flat tyre",

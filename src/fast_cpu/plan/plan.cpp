@@ -35,7 +35,7 @@ class Walk {
       try {
         plan(node);
       } catch (const ShapeError& error) {
-        throw ShapeError(node.name + ": " + error.what());
+        throw ShapeError(node.name + ": " + error.what() + describe_inputs());
       }
     }
     planner_.begin(final_copies);
@@ -57,6 +57,17 @@ class Walk {
       tensors_[id] = std::move(results[at]);
       tensors_[id].is_exclusive &= program_.uses(id) == 1;
     }
+  }
+
+  /// Those of the node that is being planned.
+  std::string describe_inputs() const {
+    std::string shapes;
+    for (const Tensor& input : inputs_) {
+      if (!input.exists()) continue;
+      shapes += shapes.empty() ? "\n  The node was given " : ", ";
+      shapes += std::string(name_of(input.type)) + to_string(input.dims);
+    }
+    return shapes;
   }
 
   const Tensor& tensor_for(ValueId id) {
