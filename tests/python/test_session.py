@@ -195,6 +195,7 @@ def test_a_run_can_give_its_memory_back(script):
         def megabytes_after(rows, **options):
             session.run(dict.fromkeys("ab", np.ones((rows, 2), np.float32)), **options)
             return int(Path("/proc/self/statm").read_text().split()[1]) / 256
+        megabytes_after(1)  # later small outputs then lie outside the large block
         megabytes_after(8_000_000)
         print(megabytes_after(1) - megabytes_after(1, release_memory=True))
     """
