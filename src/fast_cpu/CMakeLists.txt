@@ -1,6 +1,3 @@
-# The provider uses Highway's headers alone, so that it has no library to find at run time.
-find_path(MORTAR_HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
-
 # An operator is one file in ops/, so the build finds them, and lists them for the importer.
 file(GLOB operators CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ops/*.cpp)
 list(TRANSFORM operators REPLACE "ops/(.*)\\.cpp" "MORTAR_OPERATOR_FILE(\\1)" OUTPUT_VARIABLE lines)
@@ -16,13 +13,13 @@ add_library(mortar_fast_cpu_engine STATIC
   graph/fold.cpp
   graph/fuse_activations.cpp
   graph/fuse_normalisations.cpp
+  graph/fuse_quantised.cpp
   graph/gain.cpp
   graph/graph.cpp
   graph/importer.cpp
   graph/partition.cpp
+  graph/quantised_units.cpp
   graph/source.cpp
-  kernels/cubics.cpp
-  kernels/dispatch.cpp
   machine.cpp
   plan/execute.cpp
   plan/memory.cpp
@@ -31,17 +28,23 @@ add_library(mortar_fast_cpu_engine STATIC
   plan/program.cpp
   plan/stages.cpp
   plan/tensor.cpp
+  steps/block_product.cpp
   steps/convolution.cpp
   steps/copy.cpp
   steps/elementwise.cpp
   steps/geometry.cpp
+  steps/integer_product.cpp
   steps/normalisation.cpp
   steps/products.cpp
+  steps/quantisation.cpp
   steps/reduction.cpp
   steps/resample.cpp
   steps/step.cpp
+  steps/strip_product.cpp
+  steps/strips.cpp
   steps/transposed.cpp
   steps/weights.cpp
+  steps/window_rows.cpp
   steps/windows.cpp
   steps/winograd.cpp
   steps/winograd_filters.cpp
@@ -54,43 +57,7 @@ target_link_libraries(mortar_fast_cpu_engine PUBLIC Threads::Threads)
 set(optimisation $<$<CONFIG:Release>:-O2>)
 target_compile_options(mortar_fast_cpu_engine PRIVATE ${optimisation})
 
-# mortar_add_kernels(<isa> <definition>...): the kernels for the Highway target so defined.
-function(mortar_add_kernels isa)
-  set(target mortar_fast_cpu_${isa})
-  add_library(${target} OBJECT
-    kernels/elementwise.cpp
-    kernels/movement.cpp
-    kernels/multiply.cpp
-    kernels/reductions.cpp
-    kernels/table.cpp
-    kernels/windows.cpp
-    kernels/winograd.cpp
-    kernels/winograd_sequence.cpp)
-  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
-  target_include_directories(${target} SYSTEM PRIVATE "${MORTAR_HIGHWAY_INCLUDE_DIR}")
-  target_compile_definitions(${target} PRIVATE
-    MORTAR_ISA=${isa} MORTAR_ISA_KERNELS=${isa}_kernels HWY_DISABLE_PCLMUL_AES ${ARGN})
-  # Contraction would round a value differently from one tile shape to the next.
-  target_compile_options(${target} PRIVATE ${optimisation} -ffp-contract=off -fno-math-errno)
-  if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    # GCC takes Windows' stack to be aligned for wide vectors, which it is not (GCC bug 54412).
-    target_compile_options(${target} PRIVATE -Wa,-muse-unaligned-vector-move)
-  endif()
-  target_sources(mortar_fast_cpu_engine PRIVATE $<TARGET_OBJECTS:${target}>)
-endfunction()
-
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  mortar_add_kernels(avx512 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX3)
-  mortar_add_kernels(avx2 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX2)
-  target_compile_definitions(mortar_fast_cpu_engine PRIVATE MORTAR_X86_KERNELS)
-  # The linter reads each source once.
-  set_target_properties(mortar_fast_cpu_avx2 PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
-  mortar_add_kernels(neon HWY_COMPILE_ONLY_STATIC)
-  target_compile_definitions(mortar_fast_cpu_engine PRIVATE MORTAR_NEON_KERNELS)
-endif()
-mortar_add_kernels(portable HWY_COMPILE_ONLY_SCALAR)
-set_target_properties(mortar_fast_cpu_portable PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_subdirectory(kernels)
 
 add_library(mortar_fast_cpu MODULE
   plugin/account.cpp

@@ -16,10 +16,13 @@ constexpr double layout_change = 30;  ///< for each element at the edge of a par
 constexpr double weight_fetch = 30;   ///< one float from memory
 constexpr double product = 1.1;       ///< one operation of a large product
 constexpr double runtime_product = 1.2;
-constexpr double step = 1e4;          ///< starting one
-constexpr double runtime_node = 6e4;  ///< starting one
-constexpr double part = 1.5e5;        ///< entering one, beyond what a node costs the runtime
-constexpr double sharing = 1.5e6;     ///< a cheaper stage is over before a second thread helps
+constexpr double integer_product = 0.33;  ///< of bytes
+constexpr double runtime_integer_product = 0.42;
+constexpr double block_product = 0.45;  ///< of bytes that have a scale for each block
+constexpr double step = 1e4;            ///< starting one
+constexpr double runtime_node = 6e4;    ///< starting one
+constexpr double part = 1.5e5;          ///< entering one, beyond what a node costs the runtime
+constexpr double sharing = 1.5e6;       ///< a cheaper stage is over before a second thread helps
 
 /// The share of its time that a part must save. The estimates are not finer than this.
 constexpr double least_gain = 0.03;

@@ -1,6 +1,7 @@
 if(TARGET mortar_fast_cpu)
   mortar_add_test(fast_cpu
-    SOURCES kernels_test.cpp passes_test.cpp plan_test.cpp threads_test.cpp winograd_test.cpp
+    SOURCES dots_test.cpp kernels_test.cpp passes_test.cpp plan_test.cpp threads_test.cpp
+            winograd_test.cpp
     LIBRARIES mortar_fast_cpu_engine)
   mortar_add_test(fast_cpu_runtimes
     SOURCES runtimes_test.cpp stop_test.cpp

@@ -11,9 +11,11 @@ LEAST_TOLERANCE = 3e-7
 
 
 def instruction_sets():
+    """The best of each width of vector. The C++ tests hold the others' integer sums to the same."""
     best = sessions.device().ep_metadata["isa"]
-    slower = {"avx512": ["avx2", "portable"], "portable": []}
-    return [best, *slower.get(best, ["portable"])]
+    if best == "portable":
+        return [best]
+    return [best, *(["avx2"] if best.startswith(("amx", "avx512")) else []), "portable"]
 
 
 def as_loadable(model):

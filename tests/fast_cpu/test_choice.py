@@ -56,18 +56,6 @@ def test_a_large_table_of_embeddings_stays_with_the_runtime():
         check(net.model(feeds, [y]), feeds, left=["Gather"], parts=parts)
 
 
-def test_leaves_a_quantised_model_to_the_runtime():
-    net = Builder()
-    zero = net.constant(0, np.int8)
-
-    def requantise(x):
-        return net.op("DequantizeLinear", net.op("QuantizeLinear", x, 0.05, zero), 0.05, zero)
-
-    weights = net.op("DequantizeLinear", net.constant(np.ones((6, 4, 3, 3)), np.int8), 0.1, zero)
-    y = requantise(net.op("Conv", requantise("x"), weights))
-    assert taken_by_default(net.model({"x": ["n", "c", "h", "w"]}, [y])) == []
-
-
 def test_takes_narrow_convolutions_whose_result_is_joined_to_their_input():
     net = Builder()
     y = "x"
@@ -84,13 +72,15 @@ def test_an_optional_output_that_nothing_reads_does_not_cost_its_node():
     check(model, {"x": noise(1, 9, WIDTH)}, parts="faster")
 
 
-def test_leaves_what_a_model_goes_on_to_quantise():
+def test_takes_a_model_that_quantises_its_products():
     net = Builder()
     y = "x"
     for _ in range(2):
-        quantised = net.op_with_outputs("DynamicQuantizeLinear", 3, feed_forward(net, y))
-        y = net.op("DequantizeLinear", *quantised)
-    assert taken_by_default(net.model({"x": [1, "length", WIDTH]}, [y])) == []
+        stored, scale, zero = net.op_with_outputs("DynamicQuantizeLinear", 3, y)
+        sums = net.op("MatMulInteger", stored, net.constant(np.eye(WIDTH), np.int8), zero)
+        y = net.op("Mul", net.op("Cast", sums, to=1), scale)
+    model = net.model({"x": [1, "length", WIDTH]}, [y])
+    assert len(taken_by_default(model)) == len(model.graph.node)
 
 
 def test_cuts_out_a_layer_that_is_too_narrow_for_its_kernels():

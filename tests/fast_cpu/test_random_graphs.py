@@ -7,11 +7,13 @@ import pytest
 
 from tests.fast_cpu import checks
 from tests.fast_cpu.random_images import RandomImages
+from tests.fast_cpu.random_quantised import RandomDynamic, RandomStatic
 from tests.fast_cpu.random_sequences import RandomSequences
 from tests.fast_cpu.random_transformers import RandomTransformer
 from tests.fast_cpu.random_views import RandomViews
 
 KINDS = {RandomImages: 300, RandomSequences: 200, RandomTransformer: 200, RandomViews: 800}
+KINDS |= {RandomStatic: 150, RandomDynamic: 150}
 # An output may be the small difference of values near one.
 LEAST_TOLERANCE = 1e-5
 
@@ -51,9 +53,18 @@ def large_views(seed):
     return RandomViews(seed, is_large=True)
 
 
+def large_static(seed):
+    return RandomStatic(seed, is_large=True)
+
+
+def large_dynamic(seed):
+    return RandomDynamic(seed, is_large=True)
+
+
 @pytest.mark.parametrize(
     ("kind", "seed"),
-    cases({large_images: 60, large_views: 60, RandomSequences: 60, RandomTransformer: 40}),
+    cases({large_images: 60, large_views: 60, RandomSequences: 60, RandomTransformer: 40})
+    + cases({large_static: 25, large_dynamic: 15}),
 )
 def test_a_random_graph_gives_the_same_bits_on_any_number_of_threads(kind, seed):
     graph = kind(1000 + seed)
@@ -77,5 +88,5 @@ def test_the_random_graphs_pass_under_the_sanitizers(source_dir):
         # Python leaves much of its own memory for the system to free.
         "ASAN_OPTIONS": "detect_leaks=0",
     }
-    command = [sys.executable, "-m", "pytest", "-qsx", __file__]
+    command = [sys.executable, "-m", "pytest", "-qsx", __file__, "tests/fast_cpu/test_quantised.py"]
     subprocess.run(command, env={**os.environ, **variables}, cwd=source_dir, check=True)

@@ -40,7 +40,7 @@ void expect_agreement(const char* file, const Shape& shape) {
   ASSERT_GT(std::ranges::max(wanted), 0.4);
 
   std::vector<std::string> sets{best_instruction_set()};
-  if (sets[0] == "avx512") sets.emplace_back("avx2");
+  if (sets[0].starts_with("avx512") || sets[0] == "amx") sets.emplace_back("avx2");
   for (const std::string& isa : sets) {
     const Session fast(model, {.providers = {FastCpu{.isa = isa}}, .threads = 2});
     EXPECT_GT(fast.report().providers.front().nodes, 100);

@@ -65,21 +65,6 @@ bool has_cache(const SourceGraph& source, const Links& links) {
   });
 }
 
-/// For each node, whether the model quantises what it makes, and does so more than once in all.
-std::vector<bool> find_requantised(const SourceGraph& source, const Links& links) {
-  const auto quantises = [](const SourceNode& node) {
-    return node.op.ends_with("QuantizeLinear") || node.op.ends_with("DynamicQuantizeMatMul");
-  };
-  std::vector<bool> found(source.nodes.size());
-  if (std::ranges::count_if(source.nodes, quantises) < 2) return found;
-  for (Index node = std::ssize(source.nodes) - 1; node >= 0; --node) {
-    found[node] = std::ranges::any_of(links.after[node], [&](Index reader) {
-      return found[reader] || quantises(source.nodes[reader]);
-    });
-  }
-  return found;
-}
-
 bool is_half_precision(const Value& value) {
   return value.type == Type::float16 || value.type == Type::bfloat16;
 }
@@ -118,10 +103,7 @@ std::string lost_fusion(const SourceGraph& source, const Links& links,
 
 GainEstimator::GainEstimator(const SourceGraph& source, const Links& links,
                              const Importer& importer)
-    : source_(source),
-      links_(links),
-      decodes_(has_cache(source, links)),
-      is_requantised_(find_requantised(source, links)) {
+    : source_(source), links_(links), decodes_(has_cache(source, links)) {
   for (const SourceValue& value : source.values)
     guesses_.push_back(guess_from_declaration(value, {128, !decodes_}));
   const Graph& graph = importer.graph();
@@ -203,10 +185,6 @@ std::string GainEstimator::objection_to(const Part& part) const {
   const auto convolves = [&](Index node) { return source_.nodes[node].op == "Conv"; };
   if (decodes_ && std::ranges::none_of(part, convolves))
     return "the model decodes from a key-value cache, which fast-cpu does not speed up";
-  if (std::ranges::any_of(part, [&](Index node) { return is_requantised_[node]; })) {
-    return "the model quantises its result, which would turn differences in rounding into whole "
-           "steps";
-  }
   const Graph graph = optimised(part);
   if (std::ranges::any_of(graph.values, is_half_precision)) {
     return "the runtime computes half precision in float32, and would have to cast at the part's "

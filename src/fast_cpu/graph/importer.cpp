@@ -41,13 +41,13 @@ void Import::decline(const std::string& reason) { throw Declined(reason); }
 
 ValueId Import::input(Index position) {
   require(has_input(position), "an input is missing");
-  const SourceValue& value = source_.values[node_->inputs[position]];
-  if (bits_of(value.type) < 8) decline_type(value.type);
-  if (value.constant != nullptr && value.constant->bytes() > most_copied_bytes) {
+  const Index id = node().inputs[position];
+  if (!stand_in_ && bits_of(source_.values[id].type) < 8) decline_type(source_.values[id].type);
+  if (const auto found = constant(position); found && found->bytes() > most_copied_bytes) {
     decline("it reads a constant of more than " + std::to_string(most_copied_bytes >> 20) +
             " MiB, which the runtime reads in place and fast-cpu would have to copy");
   }
-  return value_for(node_->inputs[position]);
+  return stand_in_ ? id : value_for(id);
 }
 
 ValueId Import::input(Index position, std::initializer_list<Type> types) {
@@ -62,6 +62,7 @@ ValueId Import::list(std::string_view attribute, Index position) {
 }
 
 std::shared_ptr<const Constant> Import::constant(Index position) const {
+  if (const Value* value = derived(position)) return value->constant;
   return has_input(position) ? source_.values[node_->inputs[position]].constant : nullptr;
 }
 
@@ -71,6 +72,32 @@ std::shared_ptr<const Constant> Import::weights(Index position, std::string_view
   if (found->type != Type::float32) decline_type(found->type);
   if (found->count() == 0) decline("there is nothing in its " + std::string(role));
   return found;
+}
+
+const Value* Import::derived(Index position) const {
+  if (!has_input(position)) return nullptr;
+  const Index id = node().inputs[position];
+  if (stand_in_) return &graph_.values[id];
+  const auto found = values_.find(id);
+  if (found == values_.end()) return nullptr;
+  // Only the node that dequantises a constant is sure to share a part with its reader.
+  const Value& value = graph_.values[found->second];
+  return value.constant != nullptr && value.constant->quantised && value.source == id ? &value
+                                                                                      : nullptr;
+}
+
+Values Import::as(const std::string& op, Values inputs,
+                  decltype(SourceNode::attributes) attributes) {
+  constexpr int plain_version = 13;
+  attributes.insert(node_->attributes.begin(), node_->attributes.end());
+  stand_in_ = {.op = op,
+               .version = plain_version,
+               .inputs = std::move(inputs),
+               .outputs = node_->outputs,
+               .attributes = std::move(attributes)};
+  Values results = all_rules.at(op)(*this);
+  stand_in_.reset();
+  return results;
 }
 
 Values Import::emit(std::shared_ptr<Operator> op, Values inputs, const std::vector<Type>& results) {
@@ -109,6 +136,7 @@ std::string Importer::add(Index node) {
 
 void Importer::translate(const SourceNode& node) {
   import_.node_ = &node;
+  import_.stand_in_.reset();
   Values results = all_rules.find(node.op)->second(import_);
   results.resize(node.outputs.size(), unknown);
   for (Index at = 0; at < std::ssize(results); ++at) {
@@ -117,7 +145,10 @@ void Importer::translate(const SourceNode& node) {
     }
   }
   for (Index at = 0; at < std::ssize(results); ++at) {
-    if (node.has_output(at)) import_.values_[node.outputs[at]] = results[at];
+    if (!node.has_output(at)) continue;
+    import_.values_[node.outputs[at]] = results[at];
+    Value& value = import_.graph_.values[results[at]];
+    if (value.constant != nullptr && value.source == unknown) value.source = node.outputs[at];
   }
 }
 

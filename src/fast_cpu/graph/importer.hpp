@@ -16,11 +16,11 @@ namespace mortar::fast_cpu {
 /// declines the node, with the reason that the user reads.
 class Import {
  public:
-  const SourceNode& node() const { return *node_; }
-  bool has_input(Index position) const { return node_->has_input(position); }
+  const SourceNode& node() const { return stand_in_ ? *stand_in_ : *node_; }
+  bool has_input(Index position) const { return node().has_input(position); }
   template <typename Content>
   Content get(std::string_view attribute, const Content& fallback) const {
-    return node_->get(attribute, fallback);
+    return node().get(attribute, fallback);
   }
   bool is_set(std::string_view attribute, bool otherwise = false) const {
     return get<Index>(attribute, otherwise ? 1 : 0) != 0;
@@ -44,6 +44,11 @@ class Import {
   /// Constant floats that the operator packs, of any size. `role` names them in the reason.
   std::shared_ptr<const Constant> weights(Index position, std::string_view role) const;
 
+  /// Translates the node as one of `op` with these inputs, and with these attributes besides its
+  /// own.
+  Values as(const std::string& op, Values inputs, decltype(SourceNode::attributes) attributes = {});
+
+  Graph& graph() { return graph_; }
   Type type_of(ValueId value) const { return graph_.values[value].type; }
   ValueId add(Constant constant) { return graph_.add_constant(std::move(constant)); }
   ValueId number(float value) { return add(float_constant({}, {value})); }
@@ -60,9 +65,12 @@ class Import {
   friend class Importer;
   explicit Import(const SourceGraph& source) : source_(source) {}
   ValueId value_for(Index source_value);
+  /// The value that an input has become, if that is not simply the source's. Otherwise null.
+  const Value* derived(Index position) const;
 
   const SourceGraph& source_;
   const SourceNode* node_ = nullptr;
+  std::optional<SourceNode> stand_in_;  ///< during as(), with values of the graph for inputs
   std::unordered_map<Index, ValueId> values_;
   Graph graph_;
 };

@@ -5,6 +5,7 @@
 
 #include "fast_cpu/graph/gain.hpp"
 #include "fast_cpu/graph/importer.hpp"
+#include "fast_cpu/graph/quantised_units.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -110,6 +111,8 @@ Partition choose_parts(const SourceGraph& source, Taking taking) {
   std::vector<std::string>& reasons = partition.reasons;
   for (Index node = 0; node < std::ssize(source.nodes); ++node) {
     std::string reason = lost_fusion(source, links, reasons, node);
+    if (shares_dequantised_constant(source, links, node))
+      reason = "several nodes read its constant";
     reasons.push_back(reason.empty() ? importer.add(node) : std::move(reason));
   }
   leave_what_decides_shapes(importer.graph(), reasons);
@@ -119,6 +122,7 @@ Partition choose_parts(const SourceGraph& source, Taking taking) {
       reasons[node] = "it has too few channels for fast-cpu's kernels, so the runtime's are faster";
     }
   }
+  keep_quantised_units_whole(source, links, reasons);
   partition.parts = connected_parts(links, assign_rounds(source, links, reasons), reasons);
   if (taking == Taking::all) return partition;
 

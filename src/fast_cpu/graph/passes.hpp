@@ -23,6 +23,10 @@ void fuse_normalisations(Graph& graph);
 /// where it would change the zero padding.
 void fold_into_weights(Graph& graph);
 
+/// Has layers whose weights are dequantised constants keep them as bytes, and multiply the bytes of
+/// an input that is dequantised too.
+void fuse_quantised(Graph& graph);
+
 /// Averages an image before a plain pointwise convolution that widens it, not after, so that the
 /// wide image need not be stored.
 void pool_before_widening(Graph& graph);
@@ -32,6 +36,7 @@ inline void optimise(Graph& graph) {
   fuse_activations(graph);
   fuse_normalisations(graph);
   fold_into_weights(graph);
+  fuse_quantised(graph);
   pool_before_widening(graph);
 }
 

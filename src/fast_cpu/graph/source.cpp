@@ -21,7 +21,32 @@ List list_of(const Constant& constant) {
 std::vector<float> Constant::floats() const { return list_of<float, std::vector<float>>(*this); }
 
 Dims Constant::integers() const {
-  return type == Type::int32 ? list_of<std::int32_t, Dims>(*this) : list_of<Index, Dims>(*this);
+  return with_type(type, [&]<typename Element>(Element) { return list_of<Element, Dims>(*this); });
+}
+
+Constant dequantised(const std::shared_ptr<const Quantised>& quantised) {
+  const Constant& integers = *quantised->integers;
+  const auto read = [quantised, &integers] {
+    const Index count = integers.count();
+    const Buffer floats = Buffer::of_floats(count);
+    const Bytes elements = integers.read();
+    const Dims& dims = integers.dims;
+    const Index run =
+        quantised->is_uniform() ? count : product(dims, quantised->axis + 1, std::ssize(dims));
+    with_type(integers.type, [&]<typename Element>(Element) {
+      const auto* from = reinterpret_cast<const Element*>(elements.get());
+      for (Index first = 0; first < count; first += run) {
+        const Index place = run == count ? 0 : first / run % dims[quantised->axis];
+        const float scale = quantised->scale(place);
+        const Index zero_point = quantised->zero_point(place);
+        for (Index at = first; at < first + run; ++at) {
+          floats.data()[at] = static_cast<float>(from[at] - zero_point) * scale;
+        }
+      }
+    });
+    return floats.bytes();
+  };
+  return {Type::float32, integers.dims, read, quantised->name, quantised};
 }
 
 Constant constant_from(Type type, Dims dims, const void* elements) {

@@ -11,20 +11,39 @@
 
 namespace mortar::fast_cpu {
 
+struct Quantised;
+
 struct Constant {
   Type type = Type::other;
   Dims dims;
   /// The elements may have to come from disk, so they are read only when needed.
   std::function<Bytes()> read;
   std::string name;  ///< empty unless the model names it
+  /// What the floats are worked out from, if the model holds them as integers.
+  std::shared_ptr<const Quantised> quantised;
 
   Index count() const { return element_count(dims); }
   Index bytes() const { return bytes_of(type, count()); }
   std::vector<float> floats() const;
-  /// Of an int32 or int64 constant.
   Dims integers() const;
 };
 
+/// Integers that stand for `scale * (integer - zero_point)`.
+struct Quantised {
+  std::shared_ptr<const Constant> integers;
+  std::vector<float> scales;  ///< a single one or one for each place along the axis, as is the next
+  Dims zero_points;
+  Index axis = 0;
+  std::string name;
+
+  bool is_uniform() const { return scales.size() == 1 && zero_points.size() == 1; }
+  float scale(Index place) const { return scales[scales.size() == 1 ? 0 : place]; }
+  int zero_point(Index place) const {
+    return static_cast<int>(zero_points[zero_points.size() == 1 ? 0 : place]);
+  }
+};
+
+Constant dequantised(const std::shared_ptr<const Quantised>& quantised);
 Constant constant_from(Type type, Dims dims, const void* elements);
 Constant float_constant(Dims dims, const std::vector<float>& values);
 Constant integer_constant(const Dims& values);

@@ -166,11 +166,16 @@ struct Mask {
   bool repeats = false;
 };
 
+struct DotKernels;
+struct QuantisedKernels;
+
 /// The inner loops, compiled once for each instruction set. Results do not depend on how the rows
 /// or columns of a job are split between calls.
 struct Kernels {
   std::string_view name;
   Index lanes = 0;
+  const DotKernels* dots = nullptr;
+  const QuantisedKernels* quantised = nullptr;
 
   /// `run` is the length of the left side's runs: the depth, for a plain matrix.
   Panels (*plan_panels)(Index depth, Index run, Index columns);

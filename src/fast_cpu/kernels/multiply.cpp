@@ -77,9 +77,40 @@ HWY_INLINE Vector repeat(const float* from) {
   return splat(*from);
 }
 
+#if HWY_TARGET == HWY_AVX2 && HWY_COMPILER_GCC_ACTUAL
+/// This tile needs all 16 registers, and whether GCC spills one depends on the code around it.
+HWY_INLINE void add_four_by_three(const float* const (&runs)[4], Index k, const float* weights,
+                                  Vector (&sums)[12]) {
+#define MORTAR_ROW(left, first, second, third) \
+  "vbroadcastss " left                         \
+  ", %%ymm15\n\t"                              \
+  "vfmadd231ps %%ymm12, %%ymm15, " first       \
+  "\n\t"                                       \
+  "vfmadd231ps %%ymm13, %%ymm15, " second      \
+  "\n\t"                                       \
+  "vfmadd231ps %%ymm14, %%ymm15, " third "\n\t"
+  asm volatile(
+      "vmovups (%16), %%ymm12\n\t"
+      "vmovups 32(%16), %%ymm13\n\t"
+      "vmovups 64(%16), %%ymm14\n\t"  //
+      MORTAR_ROW("%12", "%0", "%1", "%2") MORTAR_ROW("%13", "%3", "%4", "%5")
+          MORTAR_ROW("%14", "%6", "%7", "%8") MORTAR_ROW("%15", "%9", "%10", "%11")
+      : "+x"(sums[0].raw), "+x"(sums[1].raw), "+x"(sums[2].raw), "+x"(sums[3].raw),
+        "+x"(sums[4].raw), "+x"(sums[5].raw), "+x"(sums[6].raw), "+x"(sums[7].raw),
+        "+x"(sums[8].raw), "+x"(sums[9].raw), "+x"(sums[10].raw), "+x"(sums[11].raw)
+      : "m"(runs[0][k]), "m"(runs[1][k]), "m"(runs[2][k]), "m"(runs[3][k]), "r"(weights),
+        "m"(*reinterpret_cast<const float (*)[3 * lanes]>(weights))
+      : "xmm12", "xmm13", "xmm14", "xmm15");
+#undef MORTAR_ROW
+}
+#endif
+
 template <int rows, int vectors, int depths>
 HWY_INLINE void add_products(const float* const (&runs)[rows], Index k, const float* weights,
                              Vector (&sums)[rows * vectors]) {
+#if HWY_TARGET == HWY_AVX2 && HWY_COMPILER_GCC_ACTUAL
+  if constexpr (rows == 4 && vectors == 3) return add_four_by_three(runs, k, weights, sums);
+#endif
   Vector right[vectors];
   MORTAR_UNROLL
   for (int v = 0; v < vectors; ++v) right[v] = load(weights + v * lanes);

@@ -1,13 +1,16 @@
 // The table of one instruction set's kernels.
 
-#include "fast_cpu/kernels/simd.hpp"
+#include "fast_cpu/kernels/integers.hpp"
 
 namespace mortar::fast_cpu {
 
+extern const DotKernels MORTAR_ISA_DOTS;
 extern const Kernels MORTAR_ISA_KERNELS;
 constinit const Kernels MORTAR_ISA_KERNELS{
     .name = HWY_STR(MORTAR_ISA),
     .lanes = MORTAR_ISA::lanes,
+    .dots = &MORTAR_ISA_DOTS,
+    .quantised = &MORTAR_ISA::quantised_kernels,
     .plan_panels = MORTAR_ISA::plan_panels,
     .pack = MORTAR_ISA::pack,
     .multiply = MORTAR_ISA::multiply,

@@ -8,7 +8,7 @@ namespace mortar::fast_cpu::MORTAR_ISA {
 namespace {
 
 template <int taps>
-HWY_NOINLINE void input_tiles(const SequenceTiles tiles, const float* const* rows) {
+HWY_NOINLINE void sequence_input_tiles(const SequenceTiles tiles, const float* const* rows) {
   using Scheme = Transforms<sequence_tile, taps>;
   const Index step = tiles.dilation * tiles.phases;
   float* planes = tiles.planes.data;
@@ -96,7 +96,7 @@ HWY_INLINE bool output_tile(const SequenceTiles& tiles, const SequenceOutput& ou
 }
 
 template <int taps>
-HWY_NOINLINE void output_tiles(const SequenceTiles tiles, const SequenceOutput output) {
+HWY_NOINLINE void sequence_output_tiles(const SequenceTiles tiles, const SequenceOutput output) {
   for (Index cycle = 0, tile = 0; cycle < tiles.cycles; ++cycle) {
     for (Index start = 0; start < tiles.dilation; ++start, ++tile) {
       Destinations to;
@@ -119,14 +119,16 @@ HWY_NOINLINE void output_tiles(const SequenceTiles tiles, const SequenceOutput o
 }  // namespace
 
 void sequence_input(const SequenceTiles& tiles, const float* const* rows) {
-  static constexpr decltype(&input_tiles<2>) by_taps[] = {input_tiles<2>, input_tiles<3>,
-                                                          input_tiles<4>, input_tiles<5>};
+  static constexpr decltype(&sequence_input_tiles<2>) by_taps[] = {
+      sequence_input_tiles<2>, sequence_input_tiles<3>, sequence_input_tiles<4>,
+      sequence_input_tiles<5>};
   by_taps[tiles.taps - 2](tiles, rows);
 }
 
 void sequence_output(const SequenceTiles& tiles, const SequenceOutput& output) {
-  static constexpr decltype(&output_tiles<2>) by_taps[] = {output_tiles<2>, output_tiles<3>,
-                                                           output_tiles<4>, output_tiles<5>};
+  static constexpr decltype(&sequence_output_tiles<2>) by_taps[] = {
+      sequence_output_tiles<2>, sequence_output_tiles<3>, sequence_output_tiles<4>,
+      sequence_output_tiles<5>};
   by_taps[tiles.taps - 2](tiles, output);
 }
 

@@ -5,6 +5,7 @@
 #include "fast_cpu/graph/importer.hpp"
 #include "fast_cpu/ops/activation.hpp"
 #include "fast_cpu/steps/elementwise.hpp"
+#include "fast_cpu/steps/strip_product.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -103,8 +104,12 @@ Tensors Binary::plan(Planner& planner, const Tensors& inputs) const {
                        })};
   }
   if (inputs[0].type == Type::float32) return {combine(planner, arithmetic, inputs[0], inputs[1])};
-  if (inputs[0].type == Type::int32)
+  if (inputs[0].type == Type::int32) {
+    if (arithmetic == Arithmetic::add) {
+      if (auto made = StripProduct::add_offsets(planner, inputs[0], inputs[1])) return {*made};
+    }
     return {combine_integers<std::int32_t>(planner, arithmetic, inputs)};
+  }
   return {combine_integers<std::int64_t>(planner, arithmetic, inputs)};
 }
 

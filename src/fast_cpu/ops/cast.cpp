@@ -2,6 +2,7 @@
 
 #include "fast_cpu/graph/importer.hpp"
 #include "fast_cpu/steps/elementwise.hpp"
+#include "fast_cpu/steps/strip_product.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -29,6 +30,9 @@ class Cast final : public Operator {
   explicit Cast(Type target) : target_(target) {}
 
   Tensors plan(Planner& planner, const Tensors& inputs) const override {
+    if (target_ == Type::float32) {
+      if (auto made = StripProduct::cast_to_floats(planner, inputs[0])) return {*made};
+    }
     // A truth value from outside may be any byte.
     const Type source = inputs[0].type == Type::boolean ? Type::uint8 : inputs[0].type;
     return {with_type(source, [&]<typename From>(From) {

@@ -21,7 +21,10 @@ Index Conv::joined_taps() const {
 
 Tensors Conv::plan(Planner& planner, const Tensors& inputs) const {
   const Image image(planner, inputs[0], windows, weights.inputs * weights.groups);
-  return {image.restore(convolve(planner, image))};
+  if (method == nullptr) return {image.restore(convolve(planner, image))};
+  const Geometry geometry(image, false);
+  return {image.restore(method->multiply(
+      planner, image.stored, is_pointwise() ? nullptr : &geometry, std::span(inputs).subspan(1)))};
 }
 
 Tensor Conv::convolve(Planner& planner, const Image& image) const {
@@ -53,14 +56,22 @@ Estimate Conv::estimate(std::span<const Guess> inputs) const {
     runtime_rate = costs::runtime_product + (is_pointwise() ? 0 : 0.2 + 4.0 / columns);
   }
   const double fewest_for_winograd = windows.axes == 1 ? 128 : 49;
-  if (is_depthwise()) {
+  double fetch = costs::weight_fetch;
+  if (method != nullptr) {
+    const Method::Rates rates = method->rates();
+    const double waste = narrowness(weights.inputs * windows.taps(), columns);
+    // For a sequence, the runtime copies the windows a byte at a time.
+    runtime_rate = rates.runtime * waste + (windows.axes == 1 ? 0.2 + 4.0 / columns : 0);
+    own_rate = rates.own * waste;
+    fetch = rates.fetch;
+  } else if (is_depthwise()) {
     own_rate = 3.0 * round_up(weights.outputs, floats_per_line) / weights.outputs;
     runtime_rate = windows.axes == 1 ? 12 : own_rate + 0.5;
   } else if (positions.is_open || positions.count >= fewest_for_winograd) {
     own_rate *= windows.axes == 1 ? sequence_winograd_share(weights, windows.down)
                                   : winograd_share(weights, windows);
   }
-  Estimate estimate = estimate_product(positions, runtime_rate, own_rate);
+  Estimate estimate = estimate_product(positions, runtime_rate, own_rate, fetch);
   estimate.runtime += estimate.result.count * costs::runtime_pass;
   estimate.own += estimate.result.count * costs::pass;
   estimate.wants_channels_last = true;

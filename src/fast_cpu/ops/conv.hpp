@@ -13,13 +13,13 @@ class Conv final : public Weighted {
   Estimate estimate(std::span<const Guess> inputs) const override;
 
   bool is_pointwise() const { return weights.groups == 1 && windows.is_pointwise(); }
+  bool is_depthwise() const {
+    return weights.inputs == 1 && weights.groups == weights.outputs && !is_pointwise();
+  }
 
   Windows windows;
 
  private:
-  bool is_depthwise() const {
-    return weights.inputs == 1 && weights.groups == weights.outputs && !is_pointwise();
-  }
   /// With few channels, neighbouring taps are read as one run.
   Index joined_taps() const;
   std::shared_ptr<const PackedWeights> packed_in(WeightStore& store) const override;

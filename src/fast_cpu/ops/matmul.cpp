@@ -21,15 +21,20 @@ Tensors Linear::plan(Planner& planner, const Tensors& inputs) const {
   }
   Dims order = x.is_dense() ? Dims() : memory_order(x);
   if (order.empty() || order.back() != x.rank() - 1) order = identity_order(x.rank());
-  const Tensor result =
-      multiply_by_weights(planner, layer(planner), planner.dense(transposed(x, order)));
+  const Tensor rows = planner.dense(transposed(x, order));
+  const Tensor result = method != nullptr
+                            ? method->multiply(planner, rows, nullptr, std::span(inputs).subspan(1))
+                            : multiply_by_weights(planner, layer(planner), rows);
   return {transposed(result, inverse_order(order))};
 }
 
 Estimate Linear::estimate(std::span<const Guess> inputs) const {
-  return estimate_product({inputs[0].count / weights.inputs, inputs[0].is_open},
-                          costs::runtime_product,
-                          costs::product * narrowness(weights.inputs, weights.outputs));
+  const auto [runtime, own, fetch] =
+      method != nullptr
+          ? method->rates()
+          : Method::Rates{costs::runtime_product, costs::product, costs::weight_fetch};
+  return estimate_product({inputs[0].count / weights.inputs, inputs[0].is_open}, runtime,
+                          own * narrowness(weights.inputs, weights.outputs), fetch);
 }
 
 Tensor multiply_matrices(Planner& planner, Tensor left, Tensor right) {

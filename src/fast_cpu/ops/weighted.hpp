@@ -2,6 +2,7 @@
 
 #include "fast_cpu/graph/importer.hpp"
 #include "fast_cpu/steps/convolution.hpp"
+#include "fast_cpu/steps/method.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -18,7 +19,11 @@ class Weighted : public Operator {
   Rounding rounding(Index /*input*/) const override { return Rounding::absorbed; }
 
   void pack(WeightStore& store) final {
-    packed_ = packed_in(store);
+    if (method != nullptr) {
+      method->pack(store, weights, weights.constant->count() / weights.outputs / weights.inputs);
+    } else {
+      packed_ = packed_in(store);
+    }
     weights.constant = nullptr;
     weights.scales = {};
   }
@@ -26,6 +31,7 @@ class Weighted : public Operator {
   Weights weights;
   Index least_rank;
   Index output_axis;
+  std::shared_ptr<Method> method;  ///< null for float32
 
  protected:
   virtual std::shared_ptr<const PackedWeights> packed_in(WeightStore& store) const = 0;
@@ -37,11 +43,12 @@ class Weighted : public Operator {
   }
 
   /// For `positions` that each use all the weights. With few, both sides wait for memory.
-  Estimate estimate_product(Guess positions, double runtime_rate, double own_rate) const {
+  Estimate estimate_product(Guess positions, double runtime_rate, double own_rate,
+                            double fetch = costs::weight_fetch) const {
     constexpr double least_open_positions = 64;
     const double count = std::max(positions.count, positions.is_open ? least_open_positions : 1);
     const auto time = [&](double rate) {
-      return weights.constant->count() * std::max(2 * count * rate, costs::weight_fetch);
+      return weights.constant->count() * std::max(2 * count * rate, fetch);
     };
     return {{count * weights.outputs, positions.is_open},
             time(runtime_rate),

@@ -5,6 +5,7 @@
 #include <exception>
 #include <stdexcept>
 #include <thread>
+#include <utility>
 
 #include "support/brief_lock.hpp"
 #include "support/float_mode.hpp"
@@ -84,7 +85,7 @@ class StageRunner {
       worker.memory = Buffer::mapped(run_.plan.thread_bytes + run_.plan.thread_bytes / 4);
     }
     worker.held.assign(stage_.needs.size(), {});
-    worker.memo = unknown;
+    worker.last_step = nullptr;
     return worker;
   }
 
@@ -113,6 +114,7 @@ class StageRunner {
           {memory_of(run_, storage, memory) + input.offset, input.pitch, storage.capacity});
     }
     const Step& step = *result.step;
+    if (std::exchange(worker.last_step, &step) != &step) worker.memo = unknown;
     const View output{memory_of(run_, result, memory), bytes_of(step.type, step.row_size),
                       result.capacity};
     try {

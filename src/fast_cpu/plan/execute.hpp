@@ -26,6 +26,7 @@ struct Workspace {
     Buffer memory;
     std::vector<Range> held;  ///< the rows in each ring
     std::vector<View> inputs;
+    const Step* last_step = nullptr;
     Index memo = unknown;
   };
 

@@ -120,9 +120,10 @@ const std::byte* Planner::contents_of(const Tensor& tensor) const {
 
 Dims Planner::integers(const Tensor& tensor) {
   const std::byte* contents = contents_of(dense(tensor));
-  const auto list = [&](auto* first) { return Dims(first, first + tensor.count()); };
-  if (tensor.type == Type::int32) return list(reinterpret_cast<const std::int32_t*>(contents));
-  return list(reinterpret_cast<const std::int64_t*>(contents));
+  return with_type(tensor.type, [&]<typename Element>(Element) {
+    const auto* first = reinterpret_cast<const Element*>(contents);
+    return Dims(first, first + tensor.count());
+  });
 }
 
 std::vector<float> Planner::floats(const Tensor& tensor) {
@@ -143,6 +144,13 @@ Step* Planner::sole_producer(const Tensor& tensor) const {
   const bool is_whole = tensor.offset == 0 && !tensor.repeats() &&
                         bytes_of(tensor.type, tensor.count()) == storage.bytes;
   return tensor.is_exclusive && is_whole ? storage.step.get() : nullptr;
+}
+
+Tensor Planner::retyped(Tensor tensor, Type type) {
+  Storage& storage = plan_.storages[tensor.storage];
+  tensor.type = storage.step->type = type;
+  storage.bytes = bytes_of(type, tensor.count());
+  return tensor;
 }
 
 Tensor Planner::extend(Tensor tensor, const Tensor& extra) {

@@ -56,6 +56,8 @@ class Planner {
   Step* sole_producer(const Tensor& tensor) const;
   /// After the sole producer has agreed to read `extra` too. Returns the tensor's new self.
   Tensor extend(Tensor tensor, const Tensor& extra);
+  /// After the sole producer has agreed to make another type.
+  Tensor retyped(Tensor tensor, Type type);
 
  private:
   Tensor store(Storage storage, Type type, const Dims& dims);

@@ -53,8 +53,7 @@ struct Call {
   Range rows;
   Index part = 0;
   float* scratch = nullptr;
-  /// For a step that has its stage to itself: what this thread's last call left in the scratch.
-  /// It starts as `unknown`.
+  /// What this thread's last call left in the scratch, or `unknown` if that was another step's.
   Index& memo;
 };
 

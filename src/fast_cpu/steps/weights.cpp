@@ -16,20 +16,26 @@ std::shared_ptr<const Constant> WeightStore::keep(const std::shared_ptr<const Co
   return kept;
 }
 
-PackedWeights WeightStore::allocate(Index floats) {
+Reserved WeightStore::reserve(Index bytes) {
   // Large models get huge pages, which load sooner and spare the TLB, but the last is half empty.
   constexpr Index small_model = Index{12} << 20;
   constexpr Index least_chunk = Index{64} << 20;
-  const Index bytes = bytes_of(Type::float32, floats);
   allocated_ += bytes;
-  if (allocated_ < small_model) return {Buffer(bytes)};
+  if (allocated_ < small_model) {
+    const Buffer own(bytes);
+    return {own, own.data<std::byte>() + bytes};
+  }
   if (chunk_used_ + bytes > chunk_.size()) {
     chunk_ = Buffer::mapped(std::max(bytes, least_chunk));
     chunk_used_ = 0;
   }
   const Index start = std::exchange(chunk_used_, chunk_used_ + round_up(bytes, line_bytes));
-  const float* end = chunk_.data() + chunk_.size() / Index{sizeof(float)};
-  return {chunk_.piece(start, bytes), {chunk_.data() + start / Index{sizeof(float)} + floats, end}};
+  return {chunk_.piece(start, bytes), chunk_.data<std::byte>() + chunk_.size()};
+}
+
+PackedWeights WeightStore::allocate(Index floats) {
+  const auto [data, end] = reserve(bytes_of(Type::float32, floats));
+  return {data, {data.data() + floats, reinterpret_cast<const float*>(end)}};
 }
 
 PackedWeights WeightStore::allocate(const Panels& panels, Index matrices) {

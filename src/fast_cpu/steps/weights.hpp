@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <tuple>
+#include <typeindex>
 
 #include "fast_cpu/buffer.hpp"
 #include "fast_cpu/graph/source.hpp"
@@ -42,6 +43,12 @@ struct PackedWeights {
   Index floats() const { return data.size() / Index{sizeof(float)}; }
 };
 
+/// Memory for packed weights.
+struct Reserved {
+  Buffer data;
+  const std::byte* end = nullptr;  ///< of what follows it, most likely the next layers' weights
+};
+
 /// Takes over the constants of one session, each once, however many nodes and parts use it.
 class WeightStore {
  public:
@@ -64,6 +71,17 @@ class WeightStore {
   /// the input, with the pixels of that row as its channels.
   std::shared_ptr<const PackedWeights> pack_cells(const Weights& weights, const Dims& strides);
 
+  Reserved reserve(Index bytes);
+  /// Calls `pack` unless these weights have been packed as this type, with these details.
+  template <typename Packed, typename Pack>
+  std::shared_ptr<const Packed> once(const Weights& weights, Dims details, const Pack& pack) {
+    details.insert(details.end(), {weights.groups, weights.inputs, weights.inputs_first ? 1 : 0});
+    auto& packed = others_[{weights.constant->name, typeid(Packed), std::move(details)}];
+    if (packed == nullptr || weights.constant->name.empty())
+      packed = std::make_shared<Packed>(pack());
+    return std::static_pointer_cast<const Packed>(packed);
+  }
+
  private:
   enum class Form : std::uint8_t { matrices, depthwise, cells };
   using Key = std::tuple<std::string, Form, Dims, std::vector<float>>;
@@ -76,6 +94,7 @@ class WeightStore {
   const Kernels& kernels_;
   std::map<std::string, std::shared_ptr<const Constant>> kept_;
   std::map<Key, std::shared_ptr<const PackedWeights>> packed_;
+  std::map<std::tuple<std::string, std::type_index, Dims>, std::shared_ptr<const void>> others_;
   Index allocated_ = 0;
   Buffer chunk_;
   Index chunk_used_ = 0;

@@ -1,0 +1,21 @@
+#pragma once
+
+// A static quantised model writes each operator between DequantizeLinear and QuantizeLinear. The
+// runtime runs such a unit on bytes only if it is left all of it.
+
+#include <string>
+#include <vector>
+
+#include "fast_cpu/graph/links.hpp"
+
+namespace mortar::fast_cpu {
+
+/// Whether the node dequantises a constant for several readers. They could end up in different
+/// parts, and only its own part would see the result as a constant.
+bool shares_dequantised_constant(const SourceGraph& source, const Links& links, Index node);
+
+/// Leaves the rest of each unit whose operator is left.
+void keep_quantised_units_whole(const SourceGraph& source, const Links& links,
+                                std::vector<std::string>& reasons);
+
+}  // namespace mortar::fast_cpu

@@ -1,0 +1,65 @@
+# The provider uses Highway's headers alone, so that it has no library to find at run time.
+include(MortarHighway)
+mortar_find_highway(highway)
+
+target_sources(mortar_fast_cpu_engine PRIVATE cubics.cpp dispatch.cpp portable_dots.cpp processor.cpp)
+target_include_directories(mortar_fast_cpu_engine SYSTEM PRIVATE "${highway}")
+
+set(dots block_dots.cpp dots.cpp)
+set(floats
+  elementwise.cpp
+  expand.cpp
+  finish.cpp
+  movement.cpp
+  multiply.cpp
+  quantise.cpp
+  reductions.cpp
+  table.cpp
+  windows.cpp
+  winograd.cpp
+  winograd_sequence.cpp)
+
+# mortar_add_kernels(<isa> SOURCES <file>... DEFINITIONS <definition>... [FOR_LINTER]): the
+# sources for the Highway target so defined.
+function(mortar_add_kernels isa)
+  cmake_parse_arguments(PARSE_ARGV 1 arg FOR_LINTER "" "SOURCES;DEFINITIONS")
+  set(target mortar_fast_cpu_${isa})
+  add_library(${target} OBJECT ${arg_SOURCES})
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
+  target_include_directories(${target} SYSTEM PRIVATE "${highway}")
+  target_compile_definitions(${target} PRIVATE MORTAR_ISA=${isa} MORTAR_ISA_KERNELS=${isa}_kernels
+    MORTAR_ISA_DOTS=${isa}_dots HWY_DISABLE_PCLMUL_AES HWY_HEADER_ONLY ${arg_DEFINITIONS})
+  # Contraction would round a value differently from one tile shape to the next.
+  target_compile_options(${target} PRIVATE ${optimisation} -ffp-contract=off -fno-math-errno)
+  if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # GCC takes Windows' stack to be aligned for wide vectors, which it is not (GCC bug 54412).
+    target_compile_options(${target} PRIVATE -Wa,-muse-unaligned-vector-move)
+  endif()
+  if(arg_FOR_LINTER)
+    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
+    return()
+  endif()
+  # Reading Highway takes longer than compiling most of these files.
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+  target_sources(mortar_fast_cpu_engine PRIVATE $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  set(avx512 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX3)
+  set(avx2 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX2)
+  mortar_add_kernels(avx512 SOURCES ${floats} ${dots} DEFINITIONS ${avx512})
+  mortar_add_kernels(linted SOURCES ${floats} ${dots} DEFINITIONS ${avx512} FOR_LINTER)
+  mortar_add_kernels(avx512vnni SOURCES ${dots} DEFINITIONS ${avx512} MORTAR_DOT=MORTAR_DOT_EVEX)
+  mortar_add_kernels(avx2 SOURCES ${floats} ${dots} DEFINITIONS ${avx2})
+  mortar_add_kernels(avxvnni SOURCES ${dots} DEFINITIONS ${avx2} MORTAR_DOT=MORTAR_DOT_VEX)
+  target_sources(mortar_fast_cpu_engine PRIVATE amx.cpp)
+  target_compile_definitions(mortar_fast_cpu_engine PRIVATE MORTAR_X86_KERNELS)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
+  mortar_add_kernels(neon SOURCES ${floats} ${dots} DEFINITIONS HWY_COMPILE_ONLY_STATIC)
+  mortar_add_kernels(linted SOURCES ${floats} ${dots} DEFINITIONS HWY_COMPILE_ONLY_STATIC FOR_LINTER)
+  mortar_add_kernels(neondot SOURCES ${dots}
+    DEFINITIONS HWY_COMPILE_ONLY_STATIC MORTAR_DOT=MORTAR_DOT_NEON)
+  target_compile_definitions(mortar_fast_cpu_engine PRIVATE MORTAR_NEON_KERNELS)
+endif()
+mortar_add_kernels(portable SOURCES ${floats} DEFINITIONS HWY_COMPILE_ONLY_SCALAR)
