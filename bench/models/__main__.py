@@ -14,7 +14,7 @@ from bench.models.engines import FAST, OPENVINO, STOCK, Setting
 from bench.models.timing import Timing
 
 CHART = ROOT / "docs" / "images" / "fast-cpu.svg"
-TABLES = ["speed", "stream", "memory"]
+TABLES = ["speed", "quantised", "decoders", "stream", "memory"]
 MOST_MEMORY_ROUNDS = 3
 
 
@@ -66,13 +66,17 @@ def main() -> None:
     args, models = parse_arguments()
     for model in models:
         model.find()
+        model.feeds()
+        if model.original:
+            model.original.find()
     isa = args.isa or sessions.device().ep_metadata["isa"]
-    peak = float(subprocess.check_output([BUILD / "bin" / "fma_peak_bench", isa]))
     machine = (
         f"{processor()}, {isa}; ONNX Runtime {version('onnxruntime')}, "
         f"OpenVINO {version('openvino')}"
     )
-    print(f"{machine}. One core peaks at {peak:.0f} GFLOP/s.")
+    print(f"{machine}.")
+    if sessions.lacks_vnni():
+        print("This processor has no VNNI, so stock runs with session.x64quantprecision=1.")
     if args.isa == "avx2":
         engines.limit_openvino_to_avx2()
         print("OpenVINO is limited to AVX2 too. Stock has no such setting, and uses its best.")
@@ -80,11 +84,20 @@ def main() -> None:
         print("Stock and OpenVINO use their best instruction sets.")
 
     settings = [Setting(threads, args.isa, args.baseline) for threads in args.threads]
-    if "speed" in args.tables:
+    whole = [model for model in models if model.role == "whole"]
+    if "speed" in args.tables and (plain := [model for model in whole if not model.original]):
+        peak = float(subprocess.check_output([BUILD / "bin" / "fma_peak_bench", isa]))
+        print(f"One core peaks at {peak:.0f} GFLOP/s.")
         for setting in settings:
-            timings = tables.print_speeds(models, setting, peak * 1e9, args.rounds)
+            timings = tables.print_speeds(plain, setting, peak * 1e9, args.rounds)
             if setting.threads == 1 and not args.only and not args.isa:
                 redraw_chart(machine, timings)
+    if "quantised" in args.tables and (quantised := [model for model in whole if model.original]):
+        for setting in settings:
+            tables.print_quantised(quantised, setting, args.rounds)
+    if "decoders" in args.tables and (cached := [model for model in models if model not in whole]):
+        for setting in settings:
+            tables.print_decoders(cached, setting, args.rounds)
     if "stream" in args.tables and (streamed := [model for model in models if model.stream]):
         tables.print_streams(streamed, settings[0], args.rounds)
     if "memory" in args.tables:

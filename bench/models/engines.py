@@ -3,9 +3,12 @@
 import os
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from bench.models import sessions
 from bench.workloads import Feeds
@@ -17,6 +20,7 @@ import openvino  # noqa: E402
 
 Engine = Callable[[Feeds], Any]
 STOCK, OPENVINO, BASELINE, FAST = "stock", "OpenVINO", "baseline", "fast-cpu"
+READ_LOOP = "read loop"
 
 
 @dataclass(frozen=True)
@@ -24,10 +28,11 @@ class Setting:
     threads: int
     isa: str
     baseline: Path | None  # another build's plug-in library
+    openvino: bool = True
 
     @property
     def peers(self) -> list[str]:
-        return [STOCK, OPENVINO, BASELINE] if self.baseline else [STOCK, OPENVINO]
+        return [STOCK, *[OPENVINO] * self.openvino, *[BASELINE] * bool(self.baseline)]
 
 
 def limit_openvino_to_avx2() -> None:
@@ -51,17 +56,30 @@ def openvino_engine(model: Path, threads: int, only_feeds: Feeds | None) -> Engi
 
 
 def runtime_engine(model: Path, options: Any) -> Engine:
-    session = sessions.load(model, options)
+    session = sessions.load(model, sessions.with_exact_sums(options))
     return lambda feeds: session.run(None, feeds)
+
+
+def read_loop(size: int, threads: int) -> Engine:
+    """Only reads that many bytes, which is the least that a decoder's step has to do."""
+    parts = np.array_split(np.ones(size // 4, np.int32), threads)
+    pool = ThreadPoolExecutor(threads)
+
+    def read(_: Feeds) -> list[Any]:
+        others = pool.map(np.max, parts[1:])
+        return [np.max(parts[0]), *others]
+
+    return read
 
 
 def load(model: Path, setting: Setting, only_feeds: Feeds | None = None) -> dict[str, Engine]:
     threads, isa = setting.threads, setting.isa
     engines = {
         STOCK: runtime_engine(model, sessions.stock_options(threads)),
-        OPENVINO: openvino_engine(model, threads, only_feeds),
         FAST: runtime_engine(model, sessions.fast_options(threads, isa)),
     }
+    if setting.openvino:
+        engines[OPENVINO] = openvino_engine(model, threads, only_feeds)
     if setting.baseline:
         options = sessions.fast_options(threads, isa, setting.baseline)
         engines[BASELINE] = runtime_engine(model, options)

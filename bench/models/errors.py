@@ -1,4 +1,4 @@
-"""How far an output is from stock's."""
+"""How far an output is from stock's, or from the float32 original's."""
 
 import math
 from typing import Any
@@ -14,6 +14,13 @@ def of_values(actual: NDArray[Any], expected: NDArray[Any]) -> float:
     return float(np.abs(actual - expected).max() / np.abs(expected).max())
 
 
+def distance(actual: NDArray[Any], expected: NDArray[Any]) -> float:
+    """The length of the difference, over that of the output."""
+    if actual.shape != expected.shape:
+        return math.inf
+    return float(np.linalg.norm(actual - expected) / np.linalg.norm(expected))
+
+
 def magnitudes(waveform: NDArray[Any], window: int = 1024) -> NDArray[Any]:
     frames = np.lib.stride_tricks.sliding_window_view(waveform.ravel(), window)[:: window // 4]
     return np.abs(np.fft.rfft(frames * np.hanning(window)))
@@ -23,5 +30,9 @@ def of_spectrum(actual: NDArray[Any], expected: NDArray[Any]) -> float:
     """The relative distance of the short-time spectra, for a waveform whose phase is chaotic."""
     if actual.shape != expected.shape:
         return math.inf
-    wanted = magnitudes(expected)
-    return float(np.linalg.norm(magnitudes(actual) - wanted) / np.linalg.norm(wanted))
+    return distance(magnitudes(actual), magnitudes(expected))
+
+
+def of_mean_spectrum(actual: NDArray[Any], expected: NDArray[Any]) -> float:
+    """The same over the whole waveform, for one whose length may differ too."""
+    return distance(magnitudes(actual).mean(axis=0), magnitudes(expected).mean(axis=0))

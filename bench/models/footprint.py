@@ -32,6 +32,7 @@ def memory(field: str) -> int:
 
 def measure_here(model: Path, feeds: Feeds, isa: str, fast: bool) -> Footprint:
     options = sessions.fast_options(isa=isa) if fast else sessions.stock_options()
+    sessions.with_exact_sums(options)
     before = memory("VmRSS")
     start = time.perf_counter()
     session = sessions.load(model, options)

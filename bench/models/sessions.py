@@ -47,6 +47,19 @@ def fast_options(
     return options
 
 
+def with_exact_sums(options: onnxruntime.SessionOptions) -> onnxruntime.SessionOptions:
+    """As Mortar sets it: without VNNI, the runtime's fastest 8-bit products can saturate."""
+    if lacks_vnni():
+        options.add_session_config_entry("session.x64quantprecision", "1")
+    return options
+
+
+def lacks_vnni() -> bool:
+    flags = set(Path("/proc/cpuinfo").read_text(encoding="utf-8").split())
+    widest = "avx512_vnni" if "avx512bw" in flags else "avx_vnni"
+    return "sse2" in flags and widest not in flags
+
+
 def load(model: Path | bytes, options: onnxruntime.SessionOptions) -> onnxruntime.InferenceSession:
     """Without the package's habit of trying again on the stock provider after an error."""
     return onnxruntime.InferenceSession(model, options, enable_fallback=False)

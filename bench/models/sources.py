@@ -24,17 +24,17 @@ EXPORT_REQUIREMENTS = Path(__file__).with_name("export-requirements.txt")
 Source = Callable[[Path], object]
 
 
-def find(name: str, source: Source) -> Path:
+def find(name: str, source: Source, file: str = "model.onnx") -> Path:
     folder = DEPS / "models" / name
-    if not (folder / "model.onnx").exists():
+    if not (folder / file).exists():
         print(f"bench: getting {name}", file=sys.stderr)
         folder.parent.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             draft = Path(scratch) / name
             draft.mkdir()
-            source(draft / "model.onnx")
+            source(draft / file)
             draft.rename(folder)
-    return folder / "model.onnx"
+    return folder / file
 
 
 def downloaded(repository: str, file: str) -> Source:
@@ -58,14 +58,33 @@ def exporting_python() -> Path:
     return folder / "bin" / "python"
 
 
+def run_exporter(*arguments: object) -> None:
+    command = list(map(str, [exporting_python(), *arguments]))
+    environment = {**os.environ, "ORT_DISABLE_TELEMETRY": "1"}
+    subprocess.run(command, stdout=sys.stderr, cwd=ROOT, env=environment, check=True)
+
+
 def exported(kind: str, repository: str, *flags: str) -> Source:
     """The arguments are those of export.py."""
+    return lambda path: run_exporter("-m", "bench.models.export", kind, repository, path, *flags)
 
-    def export(path: Path) -> None:
-        command = [exporting_python(), "-m", "bench.models.export", kind, repository, path, *flags]
-        subprocess.run(list(map(str, command)), stdout=sys.stderr, cwd=ROOT, check=True)
 
-    return export
+def checkpoint(repository: str) -> str:
+    """The folder of a PyTorch model, without its copies in other formats."""
+    files = ["*.json", "*.txt", "model.safetensors"]
+    return str(huggingface_hub.snapshot_download(repository, allow_patterns=files))
+
+
+def built(repository: str, precision: str) -> Source:
+    """By ONNX Runtime's builder of language models, which also writes the tokenizer's files."""
+
+    def build(path: Path) -> None:
+        with tempfile.TemporaryDirectory() as cache:
+            folders = ["-i", checkpoint(repository), "-o", path.parent, "-c", cache]
+            flags = ["-p", precision, "-e", "cpu", "--extra_options", "hf_token=false"]
+            run_exporter("-m", "onnxruntime_genai.models.builder", *folders, *flags)
+
+    return build
 
 
 def lone_convolution(path: Path) -> None:

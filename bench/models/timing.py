@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bench.models import engines
+from bench.models import engines, sessions
 from bench.models.catalogue import Model
-from bench.models.engines import FAST, STOCK, Engine, Setting
+from bench.models.engines import FAST, READ_LOOP, STOCK, Engine, Setting
 from bench.workloads import Feeds
 
 SPIN_SECONDS = 0.05  # for which an engine's threads stay busy after its turn
@@ -47,16 +47,34 @@ def compare(model: Model, outputs: dict[str, Any]) -> float:
     return worst([model.error(*pair) for pair in zip(outputs[FAST], outputs[STOCK], strict=True)])
 
 
-def one_shape(model: Model, setting: Setting, rounds: int) -> Timing:
+def fastest(loaded: dict[str, Engine], feeds: Feeds, threads: int, rounds: int) -> dict[str, float]:
     """The fastest call on the same input. A shared host slows whole turns, and only ever adds."""
-    feeds = model.feeds()
-    loaded = engines.load(model.find(), setting, feeds)
-    error = compare(model, {name: engine(feeds) for name, engine in loaded.items()})
     seconds: dict[str, list[float]] = defaultdict(list)
     for _ in range(rounds):
         for name, engine in loaded.items():
-            seconds[name] += take_turn(engine, feeds, setting.threads)
-    return Timing({name: min(taken) for name, taken in seconds.items()}, error)
+            seconds[name] += take_turn(engine, feeds, threads)
+    return {name: min(taken) for name, taken in seconds.items()}
+
+
+def one_shape(model: Model, setting: Setting, rounds: int) -> Timing:
+    feeds = model.feeds()
+    loaded = engines.load(model.find(), setting, feeds)
+    error = compare(model, {name: engine(feeds) for name, engine in loaded.items()})
+    return Timing(fastest(loaded, feeds, setting.threads, rounds), error)
+
+
+def against_float32(
+    model: Model, setting: Setting, rounds: int, bytes_read: int = 0
+) -> tuple[dict[str, float], dict[str, float]]:
+    """Each engine's time, and its first output's distance from stock's on the float32 original."""
+    feeds = model.feeds()
+    original = (model.original or model).find()
+    expected = engines.runtime_engine(original, sessions.stock_options())(feeds)[0]
+    loaded = engines.load(model.find(), setting, feeds)
+    distances = {name: model.distance(run(feeds)[0], expected) for name, run in loaded.items()}
+    if bytes_read:
+        loaded[READ_LOOP] = engines.read_loop(bytes_read, setting.threads)
+    return fastest(loaded, feeds, setting.threads, rounds), distances
 
 
 def changing_lengths(model: Model, setting: Setting, rounds: int) -> Timing:
