@@ -28,6 +28,7 @@ from ._official import (
 )
 from ._options import Verification
 from ._paths import fast_cpu_library, fetch
+from ._preprocess import Preprocessed, preprocess
 from ._run import Binding, Stop
 from ._session import Session
 from ._values import Tensor
@@ -40,7 +41,7 @@ __all__ = [
     "ProviderError", "Report", "RunError", "RunOptions", "Session", "SessionOptions", "Stop",
     "Tensor", "TimedOutError", "UnsupportedError", "ValueInfo", "ValueType", "Verification",
     "fast_cpu_library", "fetch", "get_available_providers", "get_device",
-    "set_default_logger_severity",
+    "Preprocessed", "preprocess", "set_default_logger_severity",
 ]  # fmt: skip
 
 if TYPE_CHECKING:

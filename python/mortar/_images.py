@@ -1,4 +1,4 @@
-"""Files, bytes, arrays and PIL images as the pixels that the OCR library takes."""
+"""Files, bytes, arrays and PIL images as the pixels that the C++ libraries take."""
 
 import io
 import os

@@ -18,6 +18,13 @@ class Pages:
     def decode(self, index: int) -> tuple[NDArray[np.uint8], str]: ...
 
 @final
+class Recipe:
+    def __new__(cls, imagenet: bool, config: bytes, changes: dict[str, Any]) -> Recipe: ...
+    def apply(
+        self, pixels: Tensor, layout: str
+    ) -> tuple[NDArray[np.float32], float, float, float, float]: ...
+
+@final
 class Pipeline:
     def __new__(
         cls, models: str, session_settings: Settings, options: dict[str, Any]

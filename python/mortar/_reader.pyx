@@ -1,4 +1,4 @@
-"""The OCR library: documents in, plain tuples out. ocr.py gives them their shape."""
+"""The image and OCR libraries. They give plain tuples, to which Python code gives a shape."""
 
 cimport cython
 from cython.operator cimport dereference
@@ -31,6 +31,40 @@ cdef extern from "ocr.hpp" namespace "mortar":
 
     cppclass Document:
         int page_count()
+
+cdef extern from "preprocess.hpp" namespace "mortar":
+    enum class Fit:
+        pass
+
+    enum class Filter:
+        pass
+
+    cppclass ImageSize:
+        int width, height
+
+    cppclass Triple "std::array<float, 3>":
+        float& operator[](size_t)
+
+    cppclass PreprocessOptions:
+        ImageSize size, resize_to
+        Fit fit
+        Filter filter
+        int max_side
+        bool round_crop_down, channels_last
+        uint8_t padding
+        PixelFormat channels
+        float scale
+        Triple mean, deviation
+
+    cppclass Preprocessed:
+        AnyTensor tensor
+        float scale_x, scale_y, left, top
+
+    PreprocessOptions for_imagenet "mortar::PreprocessOptions::imagenet" ()
+    PreprocessOptions from_config "mortar::PreprocessOptions::from_config" (string) except +raised
+    Preprocessed preprocess "mortar::python::preprocess_unlocked" (
+        ImageView, const PreprocessOptions&
+    ) except +raised
 
 cdef extern from "ocr.hpp" namespace "mortar::ocr":
     cppclass Point:
@@ -137,6 +171,40 @@ cdef ImageView view_of(Tensor pixels, str layout) except *:
     image.height, image.width = pixels.shape[:2]
     image.format = <PixelFormat>position
     return image
+
+
+@cython.final
+cdef class Recipe:
+    """How to preprocess: ImageNet's way or a config's, or neither, and then the changes to it."""
+
+    cdef PreprocessOptions native
+
+    def __cinit__(self, bint imagenet, bytes config, dict changes):
+        cdef PreprocessOptions* native = &self.native
+        if imagenet:
+            self.native = for_imagenet()
+        elif config:
+            self.native = from_config(config)
+        if "size" in changes:
+            native.size.width, native.size.height = changes["size"]
+        if "resize_to" in changes:
+            native.resize_to.width, native.resize_to.height = changes["resize_to"]
+        native.fit = <Fit><int>changes.get("fit", <int>native.fit)
+        native.filter = <Filter><int>changes.get("filter", <int>native.filter)
+        native.channels = <PixelFormat><int>changes.get("channels", <int>native.channels)
+        native.max_side = changes.get("max_side", native.max_side)
+        native.round_crop_down = changes.get("round_crop_down", native.round_crop_down)
+        native.padding = changes.get("padding", native.padding)
+        native.channels_last = changes.get("channels_last", native.channels_last)
+        native.scale = changes.get("scale", native.scale)
+        for channel, mean in enumerate(changes.get("mean", ())):
+            native.mean[channel] = mean
+        for channel, deviation in enumerate(changes.get("deviation", ())):
+            native.deviation[channel] = deviation
+
+    def apply(self, Tensor pixels not None, layout):
+        cdef Preprocessed result = preprocess(view_of(pixels, layout), self.native)
+        return to_array(result.tensor), result.scale_x, result.scale_y, result.left, result.top
 
 
 cdef tuple describe(const string& text, float score, Box& box):

@@ -4,9 +4,11 @@ endif()
 
 # Pixels in memory. These need no codec or file system.
 mortar_add_library(mortar_image image
+  blend.cpp
   image.cpp
   pixels.cpp
-  resize.cpp)
+  preprocess.cpp
+  resample.cpp)
 target_link_libraries(mortar_image PUBLIC mortar PRIVATE hwy::hwy)
 target_compile_definitions(mortar_image PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
 
@@ -17,6 +19,7 @@ endif()
 
 find_package(GIF 5.1 REQUIRED)
 find_package(JPEG REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -39,6 +42,7 @@ target_sources(mortar_image PRIVATE
   pdf_survey.cpp
   png.cpp
   pnm.cpp
+  preprocessor_config.cpp
   subprocess.cpp
   tiff.cpp
   tiff_file.cpp
@@ -46,5 +50,9 @@ target_sources(mortar_image PRIVATE
   ${support_if_shared})
 target_link_libraries(mortar_image
   PRIVATE Threads::Threads GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::MORTAR_CODECS)
+target_link_libraries(mortar_image PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+# It reads one small file, so optimising the JSON parser would only slow the build.
+set_source_files_properties(preprocessor_config.cpp
+  PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>")
 # qpdf 11 warns unless it is told that its old pointer class is not wanted.
 target_compile_definitions(mortar_image PRIVATE POINTERHOLDER_TRANSITION=4)
