@@ -11,6 +11,7 @@ add_library(mortar_commands STATIC
   bench.cpp compare.cpp completions.cpp doctor.cpp explain.cpp fetch.cpp inspect.cpp run.cpp
   convert.cpp entry.cpp inputs.cpp json.cpp json_input.cpp model_command.cpp profile.cpp
   progress.cpp session_flags.cpp terminal.cpp value_json.cpp
+  input_file.cpp json_table.cpp top_classes.cpp
   $<TARGET_OBJECTS:mortar_support>)
 target_include_directories(mortar_commands
   PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" PRIVATE "${PROJECT_SOURCE_DIR}/src")
@@ -20,6 +21,12 @@ set_source_files_properties(entry.cpp PROPERTIES
   COMPILE_DEFINITIONS "MORTAR_VERSION_TEXT=\"${PROJECT_VERSION}\""
   # Optimising the argument parser triples its compile time and gains nothing.
   COMPILE_OPTIONS "$<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>")
+
+if(TARGET mortar_image)
+  target_sources(mortar_commands PRIVATE image_input.cpp)
+  set_source_files_properties(input_file.cpp PROPERTIES COMPILE_DEFINITIONS MORTAR_HAS_IMAGE)
+  target_link_libraries(mortar_commands PRIVATE mortar_image)
+endif()
 
 if(TARGET mortar_ocr)
   find_package(Fontconfig REQUIRED)

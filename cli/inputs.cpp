@@ -5,14 +5,10 @@
 #include <limits>
 #include <map>
 
-#include <mortar/tensor_io.hpp>
-
-#include "convert.hpp"
-#include "support/files.hpp"
+#include "input_file.hpp"
 #include "support/named_axes.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
-#include "value_json.hpp"
 
 namespace mortar::cli {
 namespace {
@@ -60,29 +56,6 @@ Shape parse_shape(const std::string& text) {
   return sizes;
 }
 
-ProtoMessage message_for(const ValueType& type) {
-  if (type.optional) return ProtoMessage::optional;
-  if (type.kind == ValueKind::sequence) return ProtoMessage::sequence;
-  return type.kind == ValueKind::map ? ProtoMessage::map : ProtoMessage::tensor;
-}
-
-bool numpy_lacks(ElementType type) { return type >= ElementType::bfloat16; }
-
-NamedValues load_file(const fs::path& path, const ValueInfo& input,
-                      const std::vector<ValueInfo>& all) {
-  const std::string extension = lower_case(to_utf8(path.extension()));
-  if (extension == ".json") return load_json(path, input, all);
-  if (extension == ".pb") return {{input.name, load_pb(path, message_for(input.type))}};
-  if (extension != ".npy" && extension != ".npz") {
-    require_file(path, "tensor file");
-    fail(ErrorCode::unsupported, "cannot tell the format of ", path,
-         "; an input is a .npy, .pb or .json file");
-  }
-  const AnyTensor tensor = load_npy(path);
-  const ElementType wanted = input.type.element;
-  return {{input.name, numpy_lacks(wanted) ? convert(tensor, wanted) : tensor}};
-}
-
 /// The inputs still to make, with each named axis as large as it is in the shapes already known.
 std::vector<ValueInfo> remaining_inputs(const Session& session, const NamedValues& given,
                                         std::map<std::string, Shape> known) {
@@ -108,7 +81,10 @@ std::vector<ValueInfo> remaining_inputs(const Session& session, const NamedValue
 void InputFlags::declare(Flags flags) {
   flags = flags.group("Inputs");
   flags.option("-i,--input", "[NAME=]FILE", files_,
-               "A .npy, .pb or .json file; without a name, the next input");
+               "A .npy, .pb, JSON or image file, or - for standard input; without a name, the next "
+               "input");
+  flags.option("--preprocess", "WAY", preprocess_,
+               "How an image becomes an input: imagenet, unit, or a preprocessor_config.json");
   flags.option("--shape", "[NAME=]1x3x48x320", shapes_, "The shape of a made-up input");
   flags.option("--seed", "N", seed_, 0, std::numeric_limits<int>::max(),
                "The seed of made-up inputs");
@@ -119,20 +95,36 @@ NamedValues InputFlags::load(const Session& session) const {
   const std::vector<ValueInfo>& defaults = session.overridable_initializers();
   all.insert(all.end(), defaults.begin(), defaults.end());
 
+  std::vector<Assignment> assignments;
+  assignments.reserve(files_.size());
+  for (const std::string& argument : files_) assignments.push_back(split(argument, all, "--input"));
+
+  InputReader reader(preprocess_);
   NamedValues values;
-  for (const std::string& argument : files_) {
-    auto [input, file] = split(argument, all, "--input");
-    if (input == nullptr) {
+  for (auto [input, file] : assignments) {
+    std::vector<ValueInfo> open;
+    if (input != nullptr) {
+      open = {*input};
+    } else {
       const auto next = std::ranges::find_if(session.inputs(), [&](const ValueInfo& info) {
         return values.find(info.name) == nullptr;
       });
       if (next == session.inputs().end()) throw Misuse("no input is left for " + file);
       input = &*next;
+      // `all` starts with the session's inputs.
+      for (const ValueInfo& other : std::span(all).first(session.inputs().size())) {
+        const bool has_file = values.find(other.name) != nullptr ||
+                              std::ranges::count(assignments, &other, &Assignment::input) > 0;
+        if (!has_file && !other.type.optional) open.push_back(other);
+      }
     }
-    for (const auto& [name, value] : load_file(from_utf8(file), *input, all)) {
+    for (const auto& [name, value] : reader.read(file, {*input, open, all})) {
       if (values.find(name) != nullptr) throw Misuse(concat("input \"", name, "\" is given twice"));
       values.set(name, value);
     }
+  }
+  if (!preprocess_.empty() && !reader.has_read_image()) {
+    throw Misuse("--preprocess is for images, and no input is one; give -i photo.jpg");
   }
   return values;
 }

@@ -29,6 +29,7 @@ class InputFlags {
 
  private:
   std::vector<std::string> files_;
+  std::string preprocess_;
   std::vector<std::string> shapes_;
   int seed_ = 0;
 };

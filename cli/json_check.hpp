@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "support/text.hpp"
@@ -18,10 +19,12 @@ class JsonCheck final : public nlohmann::json::json_sax_t {
   static constexpr std::size_t max_rank = 64;
 
   /// Errors continue a sentence: "has the key "x" twice".
-  static void run(std::string_view text) {
+  /// Returns the keys of the first object, in their order.
+  static std::vector<std::string> run(std::string_view text) {
     JsonCheck check(text);
     nlohmann::json::sax_parse(text, &check, nlohmann::json::input_format_t::json, /*strict=*/true,
                               /*ignore_comments=*/true);
+    return std::move(check.first_keys_);
   }
 
   bool null() override { return true; }
@@ -31,8 +34,16 @@ class JsonCheck final : public nlohmann::json::json_sax_t {
   bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
   bool string(string_t& /*value*/) override { return true; }
   bool binary(binary_t& /*value*/) override { return true; }
-  bool start_object(std::size_t /*size*/) override { return start_array(0); }
-  bool end_object() override { return end_array(); }
+
+  bool start_object(std::size_t /*size*/) override {
+    if (!std::exchange(has_seen_object_, true)) first_depth_ = open_.size() + 1;
+    return start_array(0);
+  }
+
+  bool end_object() override {
+    if (open_.size() == first_depth_) first_depth_ = 0;
+    return end_array();
+  }
 
   bool start_array(std::size_t /*size*/) override {
     // A tensor's axes may lie inside objects and sequences; they are counted exactly later.
@@ -49,6 +60,7 @@ class JsonCheck final : public nlohmann::json::json_sax_t {
   }
 
   bool key(string_t& name) override {
+    if (open_.size() == first_depth_) first_keys_.push_back(name);
     if (open_.back().insert(name).second) return true;
     detail::fail(ErrorCode::invalid_data, "has the key ", nlohmann::json(name).dump(), " twice");
   }
@@ -60,7 +72,7 @@ class JsonCheck final : public nlohmann::json::json_sax_t {
         text_.find("NaN") != text_.npos || text_.find("Infinity") != text_.npos;
     detail::fail(ErrorCode::invalid_data,
                  "is not valid JSON:", message.substr(message.find(' '), 300),
-                 has_bare_word ? "\n(NaN and Infinity go in quotes)" : "");
+                 has_bare_word ? "\n(NaN and Infinity go in quotes, and a table's missing value is null)" : "");
   }
 
  private:
@@ -69,6 +81,10 @@ class JsonCheck final : public nlohmann::json::json_sax_t {
   std::string_view text_;
   /// The keys so far of each array or object that has not ended.
   std::vector<std::set<std::string>> open_;
+  bool has_seen_object_ = false;
+  /// The size of `open_` within the first object, and 0 before and after it.
+  std::size_t first_depth_ = 0;
+  std::vector<std::string> first_keys_;
 };
 
 }  // namespace mortar::cli

@@ -1,11 +1,12 @@
+#include "json_input.hpp"
+
+#include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "convert.hpp"
 #include "inputs.hpp"
 #include "json_check.hpp"
-#include "support/files.hpp"
 #include "support/text.hpp"
 #include "value_json.hpp"
 
@@ -15,7 +16,6 @@ namespace {
 using namespace detail;
 using Node = nlohmann::json;
 
-constexpr std::size_t max_file_bytes = std::size_t{256} << 20;
 constexpr std::size_t max_rank = JsonCheck::max_rank;
 
 [[noreturn]] void reject(const Node& node, std::string_view expected, std::size_t position) {
@@ -75,32 +75,6 @@ AnyTensor read_elements(const std::vector<const Node*>& leaves, const Shape& sha
   }
 }
 
-AnyTensor read_tensor(const Node& root, const ValueType& type) {
-  std::vector<std::int64_t> sizes;
-  std::vector<const Node*> level{&root};
-  while (!level.empty() && level.front()->is_array()) {
-    if (sizes.size() == max_rank) {
-      fail(ErrorCode::limit_exceeded, "it nests deeper than the limit of ", max_rank);
-    }
-    const std::size_t length = level.front()->size();
-    std::vector<const Node*> next;
-    for (std::size_t row = 0; row < level.size(); ++row) {
-      if (!level[row]->is_array() || level[row]->size() != length) {
-        fail(ErrorCode::invalid_data, "the array is ragged: along axis ", sizes.size(), ", row ",
-             row, " does not have the ", length, " items of row 0");
-      }
-      for (const Node& item : *level[row]) next.push_back(&item);
-    }
-    sizes.push_back(static_cast<std::int64_t>(length));
-    level = std::move(next);
-  }
-  // "[]" cannot show the axes after an empty one, so they are the model's.
-  while (level.empty() && type.shape && sizes.size() < type.shape->size()) {
-    sizes.push_back(std::max<std::int64_t>((*type.shape)[sizes.size()].size, 0));
-  }
-  return read_elements(level, sizes, type.element);
-}
-
 Value read_map(const Node& node, const ValueType& type) {
   if (!node.is_object()) fail(ErrorCode::invalid_data, "a map is a JSON object");
   std::vector<std::string> names;
@@ -134,25 +108,115 @@ Value read_value(const Node& node, const ValueType& type) {
   return Value::sequence(std::move(items));
 }
 
-Node parse(std::string_view text, const std::string& path) {
-  if (text.empty()) fail(ErrorCode::invalid_data, path, " is empty (0 bytes)");
+void require_utf8(std::string_view text, const std::string& name) {
   // The parser would take a NUL for the end of the file, and UTF-16 has one in every digit.
   if (text.find('\0') != std::string::npos) {
-    fail(ErrorCode::invalid_data, path, " is UTF-16 or binary; save it as UTF-8");
+    fail(ErrorCode::invalid_data, name, " is UTF-16 or binary; save it as UTF-8");
   }
-  try {
-    JsonCheck::run(text);
-  } catch (const Error& error) {
-    fail(error.code(), path, ' ', error.what());
+}
+
+constexpr std::string_view blanks = " \t\r\n\xEF\xBB\xBF";
+
+/// Whether a whole value fills the first line, and an object follows it.
+bool is_json_lines(std::string_view text) {
+  const std::size_t end = text.find_first_of("\r\n", text.find_first_not_of(blanks));
+  const std::size_t next = text.find_first_not_of(blanks, end);
+  return next != text.npos && text[next] == '{' && Node::accept(text.substr(0, end));
+}
+
+JsonDocument parse_lines(std::string_view text, const std::string& path) {
+  require_utf8(text, path);
+  JsonDocument table{Node::array()};
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+    if (line.find_first_not_of(blanks) == line.npos) continue;
+    JsonDocument record = parse_document(line, concat("line ", number, " of ", path));
+    if (table.root.empty()) table.first_keys = std::move(record.first_keys);
+    table.root.push_back(std::move(record.root));
   }
-  return Node::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  if (table.root.empty()) fail(ErrorCode::invalid_data, path, " holds no records");
+  return table;
+}
+
+/// An object is one record if it has a scalar that no input could be, and gives no input an array.
+bool is_record(const Node& object, const std::vector<ValueInfo>& all) {
+  bool has_cell = false;
+  for (const auto& [name, member] : object.get_ref<const Node::object_t&>()) {
+    const auto input = std::ranges::find(all, name, &ValueInfo::name);
+    if (input == all.end()) {
+      has_cell |= !member.is_structured();
+    } else if (member.is_structured() || (input->type.shape && input->type.shape->empty())) {
+      return false;
+    } else {
+      has_cell |= input->type.shape && !input->type.optional;
+    }
+  }
+  return has_cell;
 }
 
 }  // namespace
 
-NamedValues parse_json(std::string_view text, const std::string& path, const ValueInfo& input,
-                       const std::vector<ValueInfo>& all) {
-  const Node root = parse(text, path);
+JsonDocument parse_document(std::string_view text, const std::string& name) {
+  if (text.empty()) fail(ErrorCode::invalid_data, name, " is empty (0 bytes)");
+  require_utf8(text, name);
+  std::vector<std::string> keys;
+  try {
+    keys = JsonCheck::run(text);
+  } catch (const Error& error) {
+    fail(error.code(), name, ' ', error.what());
+  }
+  return {Node::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true),
+          std::move(keys)};
+}
+
+AnyTensor read_tensor(const Node& root, const ValueType& type) {
+  std::vector<std::int64_t> sizes;
+  std::vector<const Node*> level{&root};
+  while (!level.empty() && level.front()->is_array()) {
+    if (sizes.size() == max_rank) {
+      fail(ErrorCode::limit_exceeded, "it nests deeper than the limit of ", max_rank);
+    }
+    const std::size_t length = level.front()->size();
+    std::vector<const Node*> next;
+    for (std::size_t row = 0; row < level.size(); ++row) {
+      if (!level[row]->is_array() || level[row]->size() != length) {
+        fail(ErrorCode::invalid_data, "the array is ragged: along axis ", sizes.size(), ", row ",
+             row, " does not have the ", length, " items of row 0");
+      }
+      for (const Node& item : *level[row]) next.push_back(&item);
+    }
+    sizes.push_back(static_cast<std::int64_t>(length));
+    level = std::move(next);
+  }
+  // "[]" cannot show the axes after an empty one, so they are the model's.
+  while (level.empty() && type.shape && sizes.size() < type.shape->size()) {
+    sizes.push_back(std::max<std::int64_t>((*type.shape)[sizes.size()].size, 0));
+  }
+  return read_elements(level, sizes, type.element);
+}
+
+NamedValues parse_json(std::string_view text, const std::string& path, const InputTargets& targets,
+                       bool has_lines) {
+  if (text.size() > max_json_bytes) {
+    fail(ErrorCode::limit_exceeded, path, " is larger than the limit of ", max_json_bytes, " bytes");
+  }
+  const ValueKind kind = targets.input.type.kind;
+  has_lines = has_lines || is_json_lines(text);
+  JsonDocument document = has_lines ? parse_lines(text, path) : parse_document(text, path);
+  Node& root = document.root;
+  if (kind == ValueKind::tensor && root.is_object() && is_record(root, targets.all)) {
+    root = Node(1, root);
+  }
+  if (kind == ValueKind::tensor && root.is_array() && !root.empty() && root[0].is_object()) {
+    try {
+      return read_table(document, targets.open);
+    } catch (const Error& error) {
+      fail(error.code(), "cannot read ", path, " as a table: ", error.what());
+    }
+  }
+
   NamedValues values;
   const auto add = [&](const ValueInfo& wanted, const Node& node) {
     try {
@@ -162,19 +226,29 @@ NamedValues parse_json(std::string_view text, const std::string& path, const Val
            ": ", error.what());
     }
   };
-  if (!root.is_object() || input.type.kind == ValueKind::map) {
-    add(input, root);
+  if (!root.is_object() || kind == ValueKind::map) {
+    add(targets.input, root);
     return values;
   }
   for (const auto& [name, member] : root.get_ref<const Node::object_t&>()) {
-    add(find_input(all, name, path), member);
+    add(find_input(targets.all, name, path), member);
   }
   return values;
 }
 
-NamedValues load_json(const std::filesystem::path& path, const ValueInfo& input,
-                      const std::vector<ValueInfo>& all) {
-  return parse_json(read_file(path, "tensor file", max_file_bytes), to_utf8(path), input, all);
+std::vector<std::string> parse_labels(std::string_view text, const std::string& path) {
+  const Node root = parse_document(text, path).root;
+  const Node& list = root.contains("id2label") ? root["id2label"] : root;
+  std::vector<std::string> labels;
+  for (std::size_t index = 0; index < list.size(); ++index) {
+    const auto label = list.is_array() ? list.begin() + index : list.find(std::to_string(index));
+    if (label == list.end() || !label->is_string()) {
+      fail(ErrorCode::invalid_data, path, " has no name for class ", index,
+           "; expected an array of names, or an object or an \"id2label\" of names by index");
+    }
+    labels.push_back(label->get<std::string>());
+  }
+  return labels;
 }
 
 }  // namespace mortar::cli

@@ -11,6 +11,7 @@
 #include "support/files.hpp"
 #include "support/text.hpp"
 #include "terminal.hpp"
+#include "top_classes.hpp"
 #include "value_json.hpp"
 
 namespace mortar::cli {
@@ -90,10 +91,13 @@ Json output_json(const NamedValue& output, const fs::path& file) {
   return json;
 }
 
-std::string output_text(const NamedValue& output, const fs::path& file) {
-  std::string text = concat('\n', printable(output.name), ": ", output.value, '\n');
+std::string output_text(const NamedValue& output, const fs::path& file,
+                        const TopFlags::Rankings& best) {
+  const std::string elements =
+      best.empty() ? to_string(output.value) + '\n' : describe(output.value) + '\n' + rankings_text(best);
+  std::string text = concat('\n', printable(output.name), ": ", elements);
   const auto statistics = summarise(output.value);
-  if (statistics &&
+  if (statistics && best.empty() &&
       output.value.tensor().size() > std::max<std::size_t>(statistics->not_finite, 1)) {
     text += fmt::format("  min {:.6g}, max {:.6g}, mean {:.6g}\n", statistics->min, statistics->max,
                         statistics->mean);
@@ -109,16 +113,19 @@ class Run final : public ModelCommand {
  public:
   void declare(Flags flags) override {
     flags.option("-o,--output-dir", "FOLDER", folder_, "Write each output as output_<index>.npy");
+    top_flags_.declare(flags);
     declare_common(flags);
     input_flags_.declare(flags);
     flags.group("Inputs").flag("--random", random_, "Make up the inputs that have no file");
     flags.examples(
         "  mortar run model.onnx -i image=cat.npy --output-dir results\n"
+        "  mortar run resnet.onnx -i cat.jpg --preprocess imagenet --top 5 --labels classes.txt\n"
         "  mortar run model.onnx --random --shape x=1x3x48x320 --provider cuda --fallback");
   }
 
   int run() override {
     const SessionOptions options = session_flags_.options();
+    top_flags_.load_labels();
     const Session session = open_session(fetch_model(), options);
     const NamedValues inputs = gather_inputs(session);
     const fs::path folder = make_folder();
@@ -127,16 +134,20 @@ class Run final : public ModelCommand {
     const Outputs outputs = session.run(inputs);
     const double seconds = stopwatch.seconds();
 
+    const std::vector<TopFlags::Rankings> rankings = top_flags_.rank(outputs);
     Json list = Json::array();
     std::string text =
         concat("Ran on ", describe_providers(session.report()), " in ", format_seconds(seconds),
                "\nInputs: ", printable(describe_inputs(inputs)), '\n');
     for (std::size_t index = 0; const NamedValue& output : outputs) {
-      const fs::path file = folder.empty() ? fs::path() : save(output.value, folder, index++);
+      const fs::path file = folder.empty() ? fs::path() : save(output.value, folder, index);
+      const TopFlags::Rankings& best = rankings[index++];
       if (json_) {
-        list.add(output_json(output, file));
+        Json entry = output_json(output, file);
+        if (!best.empty()) entry.add("top", rankings_json(best));
+        list.add(entry);
       } else {
-        text += output_text(output, file);
+        text += output_text(output, file, best);
       }
     }
     Json json = start_json(session);
@@ -169,6 +180,7 @@ class Run final : public ModelCommand {
   }
 
   InputFlags input_flags_;
+  TopFlags top_flags_;
   std::string folder_;
   bool random_ = false;
 };

@@ -1,6 +1,7 @@
 """What a session says about its model, and about where it runs."""
 
 from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 # In the order of the C++ enumerations.
 KINDS = ("unsupported", "tensor", "sequence", "map")
@@ -67,3 +68,10 @@ class Report:
 
     def __str__(self) -> str:
         return self._text
+
+
+class Frame(Protocol):
+    """A pandas or Polars data frame."""
+
+    @property
+    def columns(self) -> Any: ...

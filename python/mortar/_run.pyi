@@ -3,7 +3,7 @@ from typing import Any, final
 
 from typing_extensions import disjoint_base
 
-from ._info import Metadata, Report, ValueInfo
+from ._info import Frame, Metadata, Report, ValueInfo
 from ._options import Settings
 from ._values import Tensor
 
@@ -38,7 +38,7 @@ class Model:
 class Runner(Model):
     def run(
         self,
-        inputs: Mapping[str, Any],
+        inputs: Mapping[str, Any] | Frame,
         outputs: Sequence[str] | None = None,
         *,
         timeout: float | None = None,

@@ -16,7 +16,7 @@ import contextlib
 import os
 import threading
 
-from . import _coerce, _devices, _paths
+from . import _coerce, _devices, _paths, _tables
 from ._errors import Error, InvalidArgumentError, InvalidDataError, UnsupportedError
 
 
@@ -44,6 +44,8 @@ cdef inline string_view view_name(object name) except *:
 cdef int feed_converted(cpp.Feed& feed, string_view name, object source, object info) except -1:
     cdef cpp.Value value
     if info is not None:  # the core explains a wrong name
+        if _tables.is_frame(source):
+            source = _tables.as_feed(source, [info])[info.name]
         to_value(source, info, value)
     feed.add_value(name, value)
     return 0
@@ -143,10 +145,15 @@ cdef class Model:
                 self._load(self._source, self._settings)
         return self.native.get()
 
+    cdef dict as_feed(self, inputs):
+        if _tables.is_frame(inputs):
+            return _tables.as_feed(inputs, self.input_infos)
+        return _coerce.as_feed(inputs)
+
     cdef int run_named(self, inputs, cpp.RunOptions& options, cpp.NamedValues& outputs) except -1:
         cdef cpp.Session* session = self.session()
         cdef cpp.Feed feed
-        cdef dict named = inputs if type(inputs) is dict else _coerce.as_feed(inputs)
+        cdef dict named = inputs if type(inputs) is dict else self.as_feed(inputs)
         feed.reserve(len(named))
         for name, source in named.items():
             feed.keep(name)
@@ -195,7 +202,7 @@ cdef class Model:
 
 cdef class Runner(Model):
     def run(self, inputs, outputs=None, *, timeout=None, Stop stop=None, bint release_memory=False):
-        """Runs the model on a dict of inputs, and returns a dict of all or the named outputs."""
+        """Runs the model on a dict or a data frame. Returns a dict of all or the named outputs."""
         cdef cpp.RunOptions options
         cdef cpp.NamedValues results
         if outputs is not None:
@@ -215,6 +222,10 @@ cdef class Runner(Model):
         cdef size_t index, count = len(inputs)
         if count > session.inputs().size():
             raise InvalidArgumentError(f"got {count} inputs; the model has {len(self.inputs)}")
+        if count == 1 and session.inputs().size() > 1 and _tables.is_frame(inputs[0]):
+            named = self.as_feed(inputs[0])
+            inputs = tuple([named.get(info.name) for info in self.input_infos])
+            count = len(inputs)
         feed.reserve(count)
         for index in range(count):
             if not feed_plain(feed, by_position, inputs[index]):

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 from . import _options, _paths
 from ._background import in_background
 from ._errors import Error
+from ._info import Frame
 from ._run import Model, Runner
 
 
@@ -34,7 +35,7 @@ class Session(Runner, Reloadable):
 
     async def run_async(
         self,
-        inputs: Mapping[str, Any],
+        inputs: Mapping[str, Any] | Frame,
         outputs: Sequence[str] | None = None,
         *,
         timeout: float | None = None,

@@ -30,7 +30,7 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=fuzzer")
   set(program mortar_fuzz)
   add_executable(${program} EXCLUDE_FROM_ALL fuzzer.cpp ${fuzz_targets} ${hidden} ${parsers}
     "${cli}/convert.cpp" "${cli}/inputs.cpp" "${cli}/json.cpp" "${cli}/json_input.cpp"
-    "${cli}/value_json.cpp")
+    "${cli}/json_table.cpp" "${cli}/value_json.cpp")
   # These sources also hold functions that call the rest of Mortar. The linker drops them.
   target_compile_options(${program} PRIVATE -ffunction-sections -fdata-sections)
   target_link_options(${program} PRIVATE -fsanitize=fuzzer LINKER:--gc-sections,-z,start-stop-gc)

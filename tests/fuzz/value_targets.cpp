@@ -75,7 +75,7 @@ bool json(std::string_view input) {
   const ValueType type = json_type(input[0]);
   const std::vector<ValueInfo> inputs{{"x", type}, {"y", type}};
   const auto read = [&](std::string_view text) {
-    return cli::parse_json(text, "input.json", inputs[0], inputs);
+    return cli::parse_json(text, "input.json", {inputs[0], std::span(inputs).first(1), inputs});
   };
   const auto values = attempt([&] { return read(input.substr(1)); });
   if (!values) return false;
