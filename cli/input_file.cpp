@@ -77,12 +77,12 @@ NamedValues InputReader::read(const std::string& file, const InputTargets& targe
   if (bytes.empty()) fail(ErrorCode::invalid_data, name, " is empty (0 bytes)");
   if (is_image(bytes)) return {{input.name, read_image(bytes, name, input)}};
   const bool is_numpy = bytes.starts_with("\x93NUMPY");
-  // A pipe can have no extension, so there any text is JSON, and anything else is protobuf.
-  const bool is_pipe = file == "-" || extension.empty();
-  if (!is_numpy && is_text(bytes) && (is_pipe || starts_as_json(bytes))) {
+  // A pipe has no extension to go by, so there any text is JSON, and anything else is protobuf.
+  const bool is_bare = extension.empty();
+  if (!is_numpy && is_text(bytes) && (is_bare || starts_as_json(bytes))) {
     return parse_json(bytes, name, targets);
   }
-  if (!is_numpy && !is_pipe) {
+  if (!is_numpy && !is_bare) {
     fail(ErrorCode::unsupported, "cannot tell the format of ", name,
          "; an input is an image, JSON Lines, or a .npy, .pb or .json file");
   }

@@ -7,6 +7,7 @@
 #include "convert.hpp"
 #include "inputs.hpp"
 #include "json_check.hpp"
+#include "lines.hpp"
 #include "support/text.hpp"
 #include "value_json.hpp"
 
@@ -108,13 +109,6 @@ Value read_value(const Node& node, const ValueType& type) {
   return Value::sequence(std::move(items));
 }
 
-void require_utf8(std::string_view text, const std::string& name) {
-  // The parser would take a NUL for the end of the file, and UTF-16 has one in every digit.
-  if (text.find('\0') != std::string::npos) {
-    fail(ErrorCode::invalid_data, name, " is UTF-16 or binary; save it as UTF-8");
-  }
-}
-
 constexpr std::string_view blanks = " \t\r\n\xEF\xBB\xBF";
 
 /// Whether a whole value fills the first line, and an object follows it.
@@ -125,12 +119,10 @@ bool is_json_lines(std::string_view text) {
 }
 
 JsonDocument parse_lines(std::string_view text, const std::string& path) {
-  require_utf8(text, path);
+  refuse_utf16(text, path);
   JsonDocument table{Node::array()};
   for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    text.remove_prefix(line.size());
-    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+    const std::string_view line = take_line(text);
     if (line.find_first_not_of(blanks) == line.npos) continue;
     JsonDocument record = parse_document(line, concat("line ", number, " of ", path));
     if (table.root.empty()) table.first_keys = std::move(record.first_keys);
@@ -160,7 +152,7 @@ bool is_record(const Node& object, const std::vector<ValueInfo>& all) {
 
 JsonDocument parse_document(std::string_view text, const std::string& name) {
   if (text.empty()) fail(ErrorCode::invalid_data, name, " is empty (0 bytes)");
-  require_utf8(text, name);
+  refuse_utf16(text, name);
   std::vector<std::string> keys;
   try {
     keys = JsonCheck::run(text);

@@ -7,6 +7,7 @@
 #include <limits>
 #include <numeric>
 
+#include "lines.hpp"
 #include "progress.hpp"
 #include "support/files.hpp"
 #include "support/names.hpp"
@@ -23,16 +24,12 @@ constexpr std::size_t max_label_bytes = std::size_t{16} << 20;
 
 /// A blank line is a class without a name, except at the end.
 std::vector<std::string> lines_of(std::string_view text, const std::string& name) {
-  if (text.find('\0') != text.npos) {
-    fail(ErrorCode::invalid_data, name, " is UTF-16 or binary; save it as UTF-8");
-  }
+  refuse_utf16(text, name);
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::vector<std::string> lines;
   for (text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1); !text.empty();) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    const std::string_view line = take_line(text);
     lines.emplace_back(line.substr(0, line.find_last_not_of(" \t") + 1));
-    text.remove_prefix(line.size());
-    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
   }
   return lines;
 }

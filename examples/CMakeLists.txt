@@ -16,6 +16,7 @@ endfunction()
 
 add_example(rank_sentences mortar::hub)
 add_example(embedding_service mortar::hub)
+add_example(classify_photo mortar::image)
 add_example(find_text mortar::image)
 add_example(find_speech mortar::mortar)
 add_example(denoise_on_device mortar::mortar)

@@ -8,6 +8,7 @@
 #include <mortar/hub.hpp>
 #include <mortar/mortar.hpp>
 #include <mortar/ocr.hpp>
+#include <mortar/preprocess.hpp>
 
 extern const mortar::Runtime runtime;
 extern const mortar::Session session;
