@@ -63,9 +63,12 @@ void ProgressBar::update(std::uint64_t done, std::uint64_t total) {
 }
 
 hub::FetchOptions download_options() {
-  if (detail::environment_flag("HF_HUB_DISABLE_PROGRESS_BARS")) return {};
+  hub::FetchOptions options{.on_wait = [](std::string_view reason) {
+    print_warning(printable(reason) + "\n(waiting, to try again)");
+  }};
+  if (detail::environment_flag("HF_HUB_DISABLE_PROGRESS_BARS")) return options;
   const auto bar = std::make_shared<std::optional<ProgressBar>>();
-  return {.on_progress = [bar](const hub::Progress& progress) {
+  options.on_progress = [bar](const hub::Progress& progress) {
     if (progress.finished) {
       bar->reset();
       print_note(fmt::format("downloaded {} ({})\n", printable(progress.name),
@@ -74,7 +77,8 @@ hub::FetchOptions download_options() {
     }
     if (!*bar) bar->emplace(progress.name);
     (*bar)->update(progress.received, progress.total);
-  }};
+  };
+  return options;
 }
 
 }  // namespace mortar::cli

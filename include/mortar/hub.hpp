@@ -44,6 +44,8 @@ struct FetchOptions {
   std::function<void(const Progress&)> on_progress{};
   /// Ends the download with `cancelled`. A later call resumes it.
   std::stop_token stop{};
+  /// Called with the reason before a pause that the server asks for, of up to five minutes.
+  std::function<void(std::string_view)> on_wait{};
 };
 
 /// Returns the local path of `source`, downloading it unless it is cached. `source` is

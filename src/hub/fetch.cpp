@@ -4,6 +4,7 @@
 #include "hub/digest.hpp"
 #include "hub/download.hpp"
 #include "hub/hub_cache.hpp"
+#include "model/invalid_model.hpp"
 #include "support/files.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
@@ -59,10 +60,10 @@ fs::path fetch_hub_file(std::string_view source, HttpClient& client) {
 void require_model(const fs::path& file, const Url& url) {
   try {
     inspect_model(file);
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::invalid_model) return;
-    const std::string_view cause = std::string_view(error.what());
-    fail(error.code(), url.printable(), cause.substr(concat("model ", file).size()));
+  } catch (const InvalidModel& error) {
+    fail(error.code(), url.printable(), error.fault);
+  } catch (const Error&) {
+    return;  // such as an .ort model, which only a runtime can judge
   }
 }
 

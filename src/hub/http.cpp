@@ -20,6 +20,8 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr int max_redirects = 10;
+/// The hub counts requests in windows of five minutes.
+constexpr auto longest_wait = 301s;
 
 bool start_curl() {
   static bool started = false;
@@ -165,6 +167,22 @@ class Exchange {
   std::exception_ptr thrown_;
 };
 
+/// The seconds that a server asks for, or 0. The hub sends RateLimit with every answer, as in
+/// `"resolvers";r=0;t=55`, and it is the cause of a 429 only when no request remains.
+std::uint64_t requested_wait(const Response& response) {
+  std::string limits = response.header("ratelimit");
+  std::erase(limits, ' ');
+  constexpr std::string_view spent = ";r=0;t=";
+  const std::size_t found = response.status == 429 ? limits.find(spent) : limits.npos;
+  std::uint32_t seconds = 0;
+  if (found != limits.npos) {
+    const char* end = limits.data() + limits.size();
+    const auto parsed = std::from_chars(limits.data() + found + spent.size(), end, seconds);
+    if (parsed.ec == std::errc()) return std::uint64_t{seconds} + 1;  // the hub rounds down
+  }
+  return response.number("retry-after").value_or(0);
+}
+
 }  // namespace
 
 std::string Response::header(const std::string& name) const {
@@ -181,18 +199,28 @@ std::optional<std::uint64_t> Response::number(const std::string& name) const {
 }
 
 bool HttpClient::gets_token(const Url& url) const {
-  return !settings_.token.empty() && url.origin == Url(settings_.endpoint).origin;
+  return !settings_.token.secret.empty() && !token_refused_ &&
+         url.origin == Url(settings_.endpoint).origin;
+}
+
+std::pair<Response, std::string> HttpClient::ask(const Request& request, const Url& url) {
+  const auto timeout = request.on_body ? settings_.download_timeout : settings_.metadata_timeout;
+  while (true) {
+    const bool has_token = gets_token(url);
+    Exchange exchange(connections_.get(), request, url, has_token ? settings_.token.secret : "");
+    Response response = exchange.perform(timeout, settings_.options.stop);
+    if (response.status != 401 || !has_token) return {std::move(response), exchange.redirect()};
+    // The hub refuses an expired token even for a public file.
+    token_refused_ = true;
+  }
 }
 
 Response HttpClient::send(const Request& request) {
   if (!connections_) connections_ = open_connection_pool();
-  const auto timeout = request.on_body ? settings_.download_timeout : settings_.metadata_timeout;
   Url url = request.url;
   for (int redirects = 0; redirects <= max_redirects; ++redirects) {
-    Exchange exchange(connections_.get(), request, url, gets_token(url) ? settings_.token : "");
-    Response response = exchange.perform(timeout, settings_.options.stop);
+    const auto [response, target] = ask(request, url);
     if (response.status / 100 == 2 || response.status == 416) return response;
-    const std::string target = exchange.redirect();
     if (target.empty()) reject(request.url, url, response);
     if (request.is_enough && request.is_enough(response)) return response;
 
@@ -215,13 +243,26 @@ void HttpClient::reject(const Url& asked, const Url& answered, const Response& r
   if (!detail.empty()) message += concat(" (", detail, ')');
 
   if (status == 404 || status == 410) fail(ErrorCode::not_found, message, "; it does not exist");
+  const bool is_hub = answered.origin == Url(settings_.endpoint).origin;
+  const std::string token = "the token in " + settings_.token.origin;
   if (status == 408 || status == 429 || status >= 500) {
-    const auto wait = std::min<std::uint64_t>(response.number("retry-after").value_or(0), 60);
+    const std::uint64_t wait = requested_wait(response);
+    if (wait > 0) message += concat("; the server asks for a wait of ", wait, " s");
+    if (status == 429 && is_hub && !gets_token(answered)) {
+      message += "; the hub allows more requests with a valid HF_TOKEN";
+    }
+    if (wait > static_cast<std::uint64_t>(longest_wait.count())) {
+      throw Error(ErrorCode::network, message);
+    }
     throw PassingFault(message, std::chrono::seconds(wait));
   }
-  if ((status == 401 || status == 403) && answered.origin == Url(settings_.endpoint).origin) {
+  if ((status == 401 || status == 403) && is_hub) {
     message += "; the repository is private, gated or misspelt, and ";
-    message += gets_token(answered) ? "the token gives no access to it" : "HF_TOKEN is not set";
+    if (token_refused_) {
+      message += token + " has expired or gives no access to it";
+    } else {
+      message += gets_token(answered) ? token + " gives no access to it" : "HF_TOKEN is not set";
+    }
   }
   throw Error(ErrorCode::network, message);
 }
@@ -240,6 +281,9 @@ void retry(const Settings& settings, const std::function<void()>& attempt,
       if (failures > settings.options.retries || settings.options.retries <= 0) {
         if (attempts == 1) throw;
         fail(ErrorCode::network, fault.what(), " (tried ", attempts, " times)");
+      }
+      if (fault.retry_after > 0s && settings.options.on_wait) {
+        settings.options.on_wait(fault.what());
       }
       const auto backoff = 100ms * (1 << std::min(failures, 7));
       pause(std::max<std::chrono::milliseconds>(backoff, fault.retry_after), settings.options.stop);

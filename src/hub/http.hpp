@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <mortar/error.hpp>
@@ -56,11 +57,15 @@ class HttpClient {
   const Settings& settings() const { return settings_; }
 
  private:
+  /// The answer to one request, and where it redirects to, if anywhere.
+  std::pair<Response, std::string> ask(const Request& request, const Url& url);
   bool gets_token(const Url& url) const;
   [[noreturn]] void reject(const Url& asked, const Url& answered, const Response& response) const;
 
   const Settings& settings_;
   std::shared_ptr<void> connections_;
+  /// The hub answered 401 to the token, which is then sent no more.
+  bool token_refused_ = false;
 };
 
 /// Calls `attempt` until it returns, pausing longer after each PassingFault. The count starts

@@ -108,6 +108,8 @@ class Repository {
     const std::string& etag = metadata.etag;
     const bool is_hash = is_hex(etag, sha256_digits) || is_hex(etag, git_hash_digits);
     const fs::path blob = cache_ / name_ / "blobs" / etag;
+    // huggingface_hub links a blob into a store that all repositories share, and may prune that.
+    if (fs::is_symlink(blob) && !fs::exists(blob)) fs::remove(blob);
     download(client_, {.url = url(metadata.commit),
                        .name = file_.path,
                        .destination = blob,

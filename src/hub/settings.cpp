@@ -56,13 +56,15 @@ milliseconds timeout(milliseconds given, const char* variable) {
   return set.count() > 0 ? std::min(set, longest) : std::chrono::seconds(10);
 }
 
-std::string find_token() {
+Token find_token() {
   if (environment_flag("HF_HUB_DISABLE_IMPLICIT_TOKEN")) return {};
-  std::string token = environment_variable("HF_TOKEN");
-  if (token.empty()) token = environment_variable("HUGGING_FACE_HUB_TOKEN");
-  if (token.empty()) {
-    std::ifstream(folder_variable("HF_TOKEN_PATH", inside(hub_home(), "token"))) >> token;
+  for (const char* name : {"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"}) {
+    std::string secret = environment_variable(name);
+    if (!secret.empty()) return {std::move(secret), name};
   }
+  const fs::path file = folder_variable("HF_TOKEN_PATH", inside(hub_home(), "token"));
+  Token token{.origin = to_utf8(file)};
+  std::ifstream(file) >> token.secret;
   return token;
 }
 
@@ -71,7 +73,7 @@ std::string find_token() {
 Settings::Settings(const FetchOptions& given)
     : options(given),
       endpoint(given.endpoint.empty() ? environment_variable("HF_ENDPOINT") : given.endpoint),
-      token(given.token ? *given.token : find_token()),
+      token(given.token ? Token{*given.token, "the options"} : find_token()),
       sha256(lower_case(given.sha256)),
       offline(given.offline || environment_flag("HF_HUB_OFFLINE")),
       metadata_timeout(timeout(given.timeout, "HF_HUB_ETAG_TIMEOUT")),
@@ -79,7 +81,7 @@ Settings::Settings(const FetchOptions& given)
   if (endpoint.empty()) endpoint = "https://huggingface.co";
   while (endpoint.ends_with('/')) endpoint.pop_back();
   // A pasted token often carries a line break, which would end the header early.
-  std::erase_if(token, [](unsigned char letter) { return letter <= ' '; });
+  std::erase_if(token.secret, [](unsigned char letter) { return letter <= ' '; });
   if (!sha256.empty() && !is_hex(sha256, sha256_digits)) {
     fail(ErrorCode::invalid_argument, "a SHA-256 has 64 hexadecimal digits, got \"", given.sha256,
          '"');

@@ -9,6 +9,11 @@
 
 namespace mortar::hub {
 
+struct Token {
+  std::string secret;  ///< Empty if there is none.
+  std::string origin;  ///< For messages: the variable or the file that it is in.
+};
+
 /// Options, with what they leave open filled in from the environment.
 struct Settings {
   explicit Settings(const FetchOptions& given);
@@ -18,7 +23,7 @@ struct Settings {
 
   const FetchOptions& options;
   std::string endpoint;
-  std::string token;
+  Token token;
   std::string sha256;  ///< In lower case.
   bool offline;
   std::chrono::milliseconds metadata_timeout;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/file_kind.hpp"
+#include "model/invalid_model.hpp"
 #include "model/mapped_file.hpp"
 #include "model/wire.hpp"
 #include "support/text.hpp"
@@ -53,7 +54,7 @@ class Scanner {
  private:
   template <class... Parts>
   [[noreturn]] void reject(const Parts&... parts) const {
-    fail(ErrorCode::invalid_model, subject_, parts...);
+    throw InvalidModel(subject_, concat(parts...));
   }
 
   void reject_if_foreign(std::string_view file) const {

@@ -25,6 +25,12 @@ AdaptedModel::AdaptedModel(ModelSource model, SessionOptions& options)
 }
 
 bool AdaptedModel::try_another_way() {
+  if (options_.external_data_folder.empty() && options_.external_initializers.empty() &&
+      options_.runtime->supports(Feature::external_files_in_memory)) {
+    options_.external_data_folder = folder_of_shared_blobs(source_);
+    std::ranges::move(map_external_files(source_, options_), std::back_inserter(mapped_));
+    if (!options_.external_data_folder.empty()) return true;
+  }
   Tuning& tuning = options_.tuning;
   if (remedy_ == Remedy::plain && is_quantized(source_)) {
     replace_with(with_unshared_weights(source_));

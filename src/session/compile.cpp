@@ -106,6 +106,9 @@ std::vector<fs::path> compile(const ModelSource& model, const fs::path& output,
   }
   // This names what is wrong with a damaged file better than the runtime does.
   model.inspect();
+  if (session.options.external_data_folder.empty()) {
+    session.options.external_data_folder = folder_of_shared_blobs(model);
+  }
   const std::vector<MappedFile> mapped = map_external_files(model, session.options);
 
   const Staging staging(output);

@@ -1,5 +1,7 @@
 """The cache's layout, and sharing it with huggingface_hub."""
 
+import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -15,6 +17,20 @@ OFFICIAL = """
 import sys, huggingface_hub
 offline = "offline" in sys.argv
 print(huggingface_hub.hf_hub_download("acme/net", "weights.bin", local_files_only=offline))
+"""
+# The client shares only what came through Xet, so its own step for that follows a plain download.
+SHARE_BLOBS = """
+import hashlib, pathlib, sys, huggingface_hub
+from huggingface_hub.utils._shared_blobs import publish_blob_to_shared_store
+for name in ("onnx/m.onnx", "onnx/w.data"):
+    link = pathlib.Path(huggingface_hub.hf_hub_download("acme/net", name))
+    if name in sys.argv:
+        assert publish_blob_to_shared_store(
+            blob_path=str(link.resolve()),
+            xet_hash=hashlib.sha256(name.encode()).hexdigest(),
+            cache_dir=huggingface_hub.constants.HF_HUB_CACHE,
+            expected_size=link.stat().st_size,
+        )
 """
 # filelock closes the file between its tries, so only its log shows that it waits.
 LOG_LOCKS = """
@@ -141,6 +157,30 @@ def test_external_data_loads_through_the_links(hub, mortar, assets, tmp_path, ru
     flags = ["-i", tmp_path / "x.json", *(["--runtime", assets / runtime] if runtime else [])]
     mortar("run", "hf://acme/net/onnx/m.onnx", *flags, "--output-dir", tmp_path)
     assert np.load(tmp_path / "output_0.npy").tolist() == [11, 22, 33]
+
+
+@pytest.mark.parametrize("shared", [["onnx/m.onnx"], ["onnx/m.onnx", "onnx/w.data"]])
+def test_external_data_loads_from_blobs_that_repositories_share(
+    hub, mortar, fetch, assets, tmp_path, shared
+):
+    model, weights = model_with_external_data(tmp_path, "w.data")
+    hub.files = {"onnx/m.onnx": model, "onnx/w.data": weights}
+    subprocess.run([sys.executable, "-c", SHARE_BLOBS, *shared], check=True)
+    path = fetch("hf://acme/net/onnx/m.onnx")
+    assert path.resolve().is_relative_to(tmp_path / "hf/hub/blobs") and len(hub.downloads()) == 2
+
+    def run(*flags, code=0):
+        return mortar("run", path, "-i", "-", "--json", *flags, input="[10, 20, 30]", code=code)
+
+    old = ["--runtime", assets / "ort-node"]
+    for flags in ([], old, [*old, "--provider", "cpu"], [*old, "--provider", "fast-cpu:parts=all"]):
+        assert json.loads(run(*flags).stdout)["outputs"][0]["value"] == [11, 22, 33]
+
+    path.resolve().unlink()  # as pruning the store does
+    assert fetch("hf://acme/net/onnx/m.onnx").read_bytes() == model
+    (path.parent / "w.data").unlink()
+    (path.parent / "w.data").symlink_to(tmp_path / "w")
+    assert "cannot load" in run(*old, code=1).stderr  # a link out of the cache is still refused
 
 
 def test_an_interrupted_update_leaves_the_old_version_whole(hub, fetch, mortar, tmp_path):

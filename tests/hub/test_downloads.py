@@ -5,6 +5,7 @@ import signal
 import ssl
 import subprocess
 import sys
+import time
 
 import pytest
 from model_hub import ModelHub
@@ -120,13 +121,46 @@ def test_the_saved_login_is_used_unless_switched_off(hub, mortar, tmp_path):
     (tmp_path / "hf/token").write_text("made-up\n")
     hub.status = 401
     error = mortar("fetch", SOURCE, code=1).stderr
-    assert "the token gives no access" in error and "made-up" not in error
+    assert f"the token in {tmp_path}/hf/token has expired or" in error and "made-up" not in error
     error = mortar("fetch", SOURCE, code=1, env={"HF_HUB_DISABLE_IMPLICIT_TOKEN": 1}).stderr
     assert "HF_TOKEN is not set" in error
     assert [headers.get("Authorization") for *_, headers in hub.requests] == [
         "Bearer made-up",
         None,
+        None,
     ]
+
+
+def test_an_expired_token_does_not_bar_a_public_file(hub, fetch, mortar):
+    expired = {"HF_TOKEN": "expired"}
+    assert fetch(SOURCE, env=expired).read_bytes() == hub.files["weights.bin"]
+    sent = [headers.get("Authorization") for *_, headers in hub.requests]
+    assert sent == ["Bearer expired", None, None]
+    assert "does not exist" in mortar("fetch", "hf://acme/net/absent", env=expired, code=1).stderr
+    hub.status = 403
+    error = mortar("fetch", "hf://acme/net/gated", env=expired, code=1).stderr
+    assert "the token in HF_TOKEN gives no access" in error
+
+
+def test_a_rate_limit_is_waited_out(hub, mortar):
+    hub.faults, hub.error_headers = [429], {"RateLimit": '"resolvers"; r=0; t=0'}
+    start = time.monotonic()
+    assert "asks for a wait of 1 s" in mortar("fetch", SOURCE).stderr
+    assert time.monotonic() - start >= 1
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "ending"),
+    [
+        (429, {"RateLimit": '"resolvers";r=0;t=3599'}, "wait of 3600 s; the hub allows more"),
+        (503, {"Retry-After": "3600"}, "wait of 3600 s\n"),
+        (429, {"RateLimit": '"resolvers";r=7;t=3599'}, "valid HF_TOKEN (tried 2 times)"),
+        (503, {"RateLimit": '"resolvers";r=0;t=3599'}, "HTTP 503 (tried 2 times)"),
+    ],
+)
+def test_a_long_wait_is_named_and_not_sat_through(hub, mortar, status, headers, ending):
+    hub.status, hub.error_headers = status, headers
+    assert ending in mortar("fetch", SOURCE, "--retries", 1, code=1).stderr
 
 
 def test_a_proxy_carries_the_requests(hub, fetch):

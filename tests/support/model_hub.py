@@ -28,7 +28,9 @@ class Handler(BaseHTTPRequestHandler):
         hub.requests.append((self.command, self.path, dict(self.headers)))
         fault = hub.faults.pop(0) if hub.faults and self.command == "GET" else None
         if isinstance(fault, int) or hub.status:
-            return self.answer(fault or hub.status)
+            return self.answer(fault or hub.status, hub.error_headers)
+        if self.headers.get("Authorization") == "Bearer expired":
+            return self.answer(401, {"X-Error-Message": "Invalid credentials"})
 
         path = unquote(urlsplit(self.path).path)
         name = next((name for name in hub.files if path.endswith("/" + name)), None)
@@ -81,6 +83,7 @@ class ModelHub(ThreadingHTTPServer):
         self.commit = COMMIT
         self.storage = None  # Another ModelHub, to which downloads are redirected.
         self.status = None  # The answer to every request.
+        self.error_headers = {}  # Sent with that status, and with one of the faults.
         self.faults = []  # For the next GETs: a status, cut, stall, corrupt or ignore range.
         self.sends_etag = True
         self.requests = []
