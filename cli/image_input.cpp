@@ -42,7 +42,8 @@ Layout layout_of(const ValueInfo& input) {
   }
   if (!type.shape) return {};
   const std::size_t rank = type.shape->size();
-  if (rank != 3 && rank != 4) refuse("an image has channels, rows and columns, and may have a batch");
+  if (rank != 3 && rank != 4)
+    refuse("an image has channels, rows and columns, and may have a batch");
   const auto size = [&](std::size_t axis) { return (*type.shape)[rank - 3 + axis].size; };
   const auto holds_channels = [](std::int64_t count) { return count == 1 || count == 3; };
   if (holds_channels(size(2)) && !holds_channels(size(0))) {
@@ -68,7 +69,8 @@ PreprocessOptions options_named(const std::string& way) {
   if (way == "unit") return {};
   std::error_code ignored;
   if (way.find("://") == way.npos && !std::filesystem::exists(from_utf8(way), ignored)) {
-    throw Misuse(concat("--preprocess ", way, " is neither a known way nor a file; there are", ways));
+    throw Misuse(
+        concat("--preprocess ", way, " is neither a known way nor a file; there are", ways));
   }
   return PreprocessOptions::from_config(hub::fetch(way, download_options()));
 }
@@ -84,7 +86,8 @@ Image decode(std::string_view bytes, const std::string& name) try {
 AnyTensor image_as_input(std::string_view bytes, const std::string& name, const ValueInfo& input,
                          const std::string& way) {
   if (way.empty()) {
-    throw Misuse(concat(name, " is an image, and a model does not say how it wants one; give", ways));
+    throw Misuse(
+        concat(name, " is an image, and a model does not say how it wants one; give", ways));
   }
   const Layout layout = layout_of(input);
   PreprocessOptions options = options_named(way);

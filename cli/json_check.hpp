@@ -70,9 +70,10 @@ class JsonCheck final : public nlohmann::json::json_sax_t {
     const std::string_view message = error.what();
     const bool has_bare_word =
         text_.find("NaN") != text_.npos || text_.find("Infinity") != text_.npos;
-    detail::fail(ErrorCode::invalid_data,
-                 "is not valid JSON:", message.substr(message.find(' '), 300),
-                 has_bare_word ? "\n(NaN and Infinity go in quotes, and a table's missing value is null)" : "");
+    detail::fail(
+        ErrorCode::invalid_data, "is not valid JSON:", message.substr(message.find(' '), 300),
+        has_bare_word ? "\n(NaN and Infinity go in quotes, and a table's missing value is null)"
+                      : "");
   }
 
  private:

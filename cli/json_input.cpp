@@ -192,7 +192,8 @@ AnyTensor read_tensor(const Node& root, const ValueType& type) {
 NamedValues parse_json(std::string_view text, const std::string& path, const InputTargets& targets,
                        bool has_lines) {
   if (text.size() > max_json_bytes) {
-    fail(ErrorCode::limit_exceeded, path, " is larger than the limit of ", max_json_bytes, " bytes");
+    fail(ErrorCode::limit_exceeded, path, " is larger than the limit of ", max_json_bytes,
+         " bytes");
   }
   const ValueKind kind = targets.input.type.kind;
   has_lines = has_lines || is_json_lines(text);

@@ -23,7 +23,8 @@ JsonDocument parse_document(std::string_view text, const std::string& name);
 /// Nested arrays, or one scalar, with the type's elements.
 AnyTensor read_tensor(const nlohmann::json& root, const ValueType& type);
 
-/// Gives each input its column of an array of records, or a lone matrix all the columns that suit it.
+/// Gives each input its column of an array of records, or a lone matrix all the columns that suit
+/// it.
 NamedValues read_table(const JsonDocument& table, std::span<const ValueInfo> inputs);
 
 }  // namespace mortar::cli

@@ -147,8 +147,9 @@ class Table {
     for (std::size_t at = 0; at < names_.size(); ++at) {
       if (!suits(names_[at], input.type.element)) continue;
       if (at >= first_count_) {
-        fail(ErrorCode::invalid_data, "the first record gives the order of the columns, and lacks \"",
-             names_[at], "\"; write null for a missing value");
+        fail(ErrorCode::invalid_data,
+             "the first record gives the order of the columns, and lacks \"", names_[at],
+             "\"; write null for a missing value");
       }
       chosen.push_back(names_[at]);
     }

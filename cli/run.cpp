@@ -93,8 +93,8 @@ Json output_json(const NamedValue& output, const fs::path& file) {
 
 std::string output_text(const NamedValue& output, const fs::path& file,
                         const TopFlags::Rankings& best) {
-  const std::string elements =
-      best.empty() ? to_string(output.value) + '\n' : describe(output.value) + '\n' + rankings_text(best);
+  const std::string elements = best.empty() ? to_string(output.value) + '\n'
+                                            : describe(output.value) + '\n' + rankings_text(best);
   std::string text = concat('\n', printable(output.name), ": ", elements);
   const auto statistics = summarise(output.value);
   if (statistics && best.empty() &&

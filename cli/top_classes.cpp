@@ -84,8 +84,8 @@ std::vector<TopFlags::Class> best_of(const Row& row, std::size_t wanted,
       next.label = row.keys->as<std::string>().data()[at];
       continue;
     }
-    const std::int64_t index =
-        row.keys != nullptr ? row.keys->as<std::int64_t>().data()[at] : static_cast<std::int64_t>(at);
+    const std::int64_t index = row.keys != nullptr ? row.keys->as<std::int64_t>().data()[at]
+                                                   : static_cast<std::int64_t>(at);
     next.index = index;
     if (labels.empty()) continue;
     if (index < 0 || index >= std::ssize(labels)) {

@@ -81,7 +81,9 @@ def compare(photo: Image.Image, rounds: int) -> None:
             for peer, own in (times[:2], times[2:])
             for cell in (f"{peer:.2f} ms", f"{own:.2f} ms ({peer / own:.1f}×)")
         ]
-        error = max(np.abs(theirs(decoded).numpy() - ours(each)[0]).max() for each in (pixels, jpeg))
+        error = max(
+            np.abs(theirs(decoded).numpy() - ours(each)[0]).max() for each in (pixels, jpeg)
+        )
         print_row(f"{photo.width} × {photo.height}, {name}", *cells, f"{error:.0e}")
 
 

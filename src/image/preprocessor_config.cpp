@@ -55,9 +55,10 @@ constexpr Processor processors[] = {
 };
 
 /// Steps that are done here, or that leave a single image's pixels as they are.
-constexpr std::string_view known_steps[] = {
-    "do_center_crop", "do_convert_annotations", "do_convert_rgb", "do_normalize",
-    "do_reduce_labels", "do_rescale", "do_resize"};
+constexpr std::string_view known_steps[] = {"do_center_crop",   "do_convert_annotations",
+                                            "do_convert_rgb",   "do_normalize",
+                                            "do_reduce_labels", "do_rescale",
+                                            "do_resize"};
 
 /// Errors continue a sentence that starts with the file's name.
 class Config {
@@ -165,7 +166,8 @@ class Config {
     if (size == nullptr || find(root_, "image_mean") == nullptr) {
       refuse("it names no image processor, so it is not an image model's preprocessor_config.json");
     }
-    if (find(root_, "crop_pct") != nullptr || (size->is_number() && flag("do_center_crop", false))) {
+    if (find(root_, "crop_pct") != nullptr ||
+        (size->is_number() && flag("do_center_crop", false))) {
       refuse("the meaning of its \"size\" depends on the processor; add \"image_processor_type\"");
     }
   }

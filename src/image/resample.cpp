@@ -118,7 +118,8 @@ Image detail::resample(ImageView image, const Extent& across, const Extent& down
   }
   // Widening a tall sliver before it is shortened could take gigabytes.
   const Image shortened = rows_then_columns(image, {image.width, 0, image.width}, down, filter);
-  return rows_then_columns(left_part(shortened, image.width), across, {down.count, 0, down.count}, filter);
+  return rows_then_columns(left_part(shortened, image.width), across, {down.count, 0, down.count},
+                           filter);
 }
 
 Image resize(ImageView image, int width, int height, PixelFormat format) {

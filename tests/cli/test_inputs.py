@@ -92,9 +92,14 @@ def test_mistakes_with_pipes(mortar, subtract):
     twice = mortar("run", subtract, "-i", "-", "-i", "-", input="[[1, 2]]", code=2)
     assert "standard input is given twice" in twice.stderr
     lines = '{"a": 1, "b": 2}\n\n{"a": 1, "b": }'
-    assert "line 3 of standard input" in mortar("run", subtract, "-i", "-", input=lines, code=1).stderr
+    assert (
+        "line 3 of standard input" in mortar("run", subtract, "-i", "-", input=lines, code=1).stderr
+    )
     flags = ["--random", "--preprocess", "unit"]
-    assert "no input is one" in mortar("run", subtract, *flags, stdin=subprocess.DEVNULL, code=2).stderr
+    assert (
+        "no input is one"
+        in mortar("run", subtract, *flags, stdin=subprocess.DEVNULL, code=2).stderr
+    )
 
 
 def test_a_table_fills_the_inputs_that_have_no_file(as_json, mortar, subtract, tmp_path):

@@ -102,7 +102,12 @@ CONFIGS = {
     "ConvNextFeatureExtractor": ({"size": 56, "crop_pct": 0.875}, (95, 64), 3, (19, 4, 75, 60)),
     "ConvNextImageProcessor": ({"size": {"shortest_edge": 384}}, (384, 384), 3, (0, 0, 384, 384)),
     "CLIPFeatureExtractor": ({"size": 64, "crop_size": 64}, (95, 64), 3, (15, 0, 79, 64)),
-    "DeiTImageProcessor": ({"size": 64, "crop_size": 56, "resample": 2}, (64, 64), 2, (4, 4, 60, 60)),
+    "DeiTImageProcessor": (
+        {"size": 64, "crop_size": 56, "resample": 2},
+        (64, 64),
+        2,
+        (4, 4, 60, 60),
+    ),
     "DetrImageProcessor": (
         {"size": {"shortest_edge": 80, "longest_edge": 100}, "do_pad": True},
         (100, 67),

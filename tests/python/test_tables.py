@@ -34,7 +34,9 @@ def run(request, build_dir, tmp_path):
     def by_command(model, columns):
         (tmp_path / "model.onnx").write_bytes(model)
         rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-        text = json.dumps(rows) if request.param == "records" else "\r\n".join(map(json.dumps, rows))
+        text = (
+            json.dumps(rows) if request.param == "records" else "\r\n".join(map(json.dumps, rows))
+        )
         command = [build_dir / "bin/mortar", "run", tmp_path / "model.onnx", "-i", "-", "--json"]
         result = subprocess.run(command, input=text, capture_output=True, text=True)
         if result.returncode == 1:
