@@ -1,111 +1,19 @@
 """Times mortar.preprocess beside torchvision with Pillow, and prints docs/inputs.md's table."""
 
 import argparse
-import functools
-import io
-import time
-from collections.abc import Callable
-from typing import Any
+import subprocess
+from importlib.resources import files
 
-import mortar
-import numpy as np
-import torch
-from PIL import Image
-from sklearn.datasets import load_sample_image
-from torchvision import transforms
-
-from bench.common import medians, print_heading, print_row
-
-MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-
-
-def milliseconds(call: Callable[[], object]) -> float:
-    call()
-    count, start = 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - start) < 0.05:
-        call()
-        count += 1
-    return elapsed / count * 1e3
-
-
-def letterbox(image: Image.Image) -> Image.Image:
-    factor = 640 / max(image.size)
-    size = round(image.width * factor), round(image.height * factor)
-    boxed = Image.new("RGB", (640, 640), (114, 114, 114))
-    boxed.paste(
-        image.resize(size, Image.Resampling.BILINEAR), ((640 - size[0]) // 2, (640 - size[1]) // 2)
-    )
-    return boxed
-
-
-def recipes() -> dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]]:
-    """Each as torchvision's transform and as Mortar's call."""
-
-    def classifier(interpolation: Any) -> Any:
-        steps = [transforms.Resize(256, interpolation), transforms.CenterCrop(224)]
-        steps += [transforms.ToTensor(), transforms.Normalize(MEAN, DEVIATION)]
-        return transforms.Compose(steps)
-
-    return {
-        "ImageNet": (
-            classifier(transforms.InterpolationMode.BILINEAR),
-            lambda image: mortar.preprocess(image, "imagenet").tensor,
-        ),
-        "ImageNet, bicubic": (
-            classifier(transforms.InterpolationMode.BICUBIC),
-            lambda image: mortar.preprocess(image, "imagenet", filter="bicubic").tensor,
-        ),
-        "Letterbox 640": (
-            transforms.Compose([letterbox, transforms.ToTensor()]),
-            lambda image: mortar.preprocess(image, size=640, fit="letterbox", padding=114).tensor,
-        ),
-    }
-
-
-def compare(photo: Image.Image, rounds: int) -> None:
-    file = io.BytesIO()
-    photo.save(file, "JPEG", quality=90)
-    jpeg = file.getvalue()
-    decoded = Image.open(file).convert("RGB")
-    pixels = np.asarray(decoded)
-    for name, (theirs, ours) in recipes().items():
-        calls = [
-            functools.partial(theirs, decoded),
-            functools.partial(ours, pixels),
-            lambda theirs=theirs: theirs(Image.open(io.BytesIO(jpeg))),  # type: ignore[misc]
-            functools.partial(ours, jpeg),
-        ]
-        times = medians([functools.partial(milliseconds, call) for call in calls], rounds)
-        cells = [
-            cell
-            for peer, own in (times[:2], times[2:])
-            for cell in (f"{peer:.2f} ms", f"{own:.2f} ms ({peer / own:.1f}×)")
-        ]
-        error = max(
-            np.abs(theirs(decoded).numpy() - ours(each)[0]).max() for each in (pixels, jpeg)
-        )
-        print_row(f"{photo.width} × {photo.height}, {name}", *cells, f"{error:.0e}")
+from bench.common import ROOT
+from bench.models.sources import exporting_python
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", nargs="*", help="by default, one photo at two sizes")
-    parser.add_argument("--rounds", type=int, default=5)
-    args = parser.parse_args()
-    torch.set_num_threads(1)
-    sample = Image.fromarray(load_sample_image("china.jpg"))
-    photos = [Image.open(path).convert("RGB") for path in args.photos]
-    print_heading(
-        "Photo and steps",
-        "From pixels: torchvision",
-        "Mortar",
-        "From a JPEG: torchvision",
-        "Mortar",
-        "Largest difference",
-        align_right=True,
-    )
-    for photo in photos or [sample, sample.resize((4032, 3024))]:
-        compare(photo, args.rounds)
+    parser.add_argument("photo", nargs="?", default=files("sklearn.datasets.images") / "china.jpg")
+    with open(parser.parse_args().photo, "rb") as photo:
+        command = [exporting_python(), "-m", "bench.preprocess.measure"]
+        subprocess.run(list(map(str, command)), stdin=photo, cwd=ROOT, check=True)
 
 
 if __name__ == "__main__":

@@ -60,10 +60,10 @@ Axis plan_axis(int size, const Extent& extent, Filter filter) {
   return axis;
 }
 
-/// Resizes along the rows. A band of them is turned on its side, so that each of its columns is one
-/// line of bytes, and whole lines can be blended.
+/// A band of rows is turned on its side, so that each of its columns is one line of bytes, and whole
+/// lines can be blended.
 template <int Size>
-void resample_rows(ImageView image, const Axis& across, int top, Image& result) {
+void resample_bands(ImageView image, const Axis& across, Image& result) {
   constexpr int length = line_unit * Size;
   // Four bytes are quicker to copy than three. The next copy overwrites the spare one.
   constexpr int word = Size == 3 ? 4 : Size;
@@ -73,9 +73,7 @@ void resample_rows(ImageView image, const Axis& across, int top, Image& result) 
   std::array<const std::uint8_t*, line_unit> rows{};
   for (int band = 0; band < result.height(); band += line_unit) {
     const int height = std::min(line_unit, result.height() - band);
-    for (int y = 0; y < line_unit; ++y) {
-      rows[y] = image.row(top + band + std::min(y, height - 1)) + across.first * Size;
-    }
+    for (int y = 0; y < line_unit; ++y) rows[y] = image.row(band + std::min(y, height - 1));
     std::uint8_t* to = turned.data();
     const int last = (across.count - 1) * Size;
     for (int at = 0; at < last; at += Size) {
@@ -96,30 +94,46 @@ void resample_rows(ImageView image, const Axis& across, int top, Image& result) 
   }
 }
 
-/// Rows first, and rounded to bytes in between, as in Pillow: a cubic filter overshoots at an edge,
-/// so the order decides what is clipped.
-Image rows_then_columns(ImageView image, const Extent& across, const Extent& down, Filter filter) {
-  const Axis columns = plan_axis(image.width, across, filter);
-  const Axis rows = plan_axis(image.height, down, filter);
-  const int width = (across.count + line_unit - 1) / line_unit * line_unit;
-  const std::size_t size = bytes_per_pixel(image.format);
-  Image narrowed(width, rows.count, image.format);
-  (size == 1 ? resample_rows<1> : resample_rows<3>)(image, columns, rows.first, narrowed);
-  Image result(width, down.count, image.format);
-  blend_lines(narrowed.row(0), width * size, rows.taps, result.row(0));
+int whole_lines(int width) { return (width + line_unit - 1) / line_unit * line_unit; }
+
+/// Resizes along the rows, and gives as many as `image` has. It starts at the axis's first column.
+Image resample_rows(ImageView image, const Axis& across) {
+  Image result(whole_lines(std::ssize(across.taps.runs)), image.height, image.format);
+  (image.format == PixelFormat::grey ? resample_bands<1> : resample_bands<3>)(image, across, result);
   return result;
+}
+
+/// Resizes along the columns of an image whose rows are whole lines.
+Image resample_columns(const Image& image, const Axis& down) {
+  Image result(image.width(), std::ssize(down.taps.runs), image.format());
+  const std::size_t length = image.pixels().size() / image.height();
+  blend_lines(image.pixels().data(), length, down.taps, result.row(0));
+  return result;
+}
+
+Image in_whole_lines(ImageView image) {
+  Image copy(whole_lines(image.width), image.height, image.format);
+  for (int y = 0; y < image.height; ++y) {
+    std::copy_n(image.row(y), image.width * bytes_per_pixel(image.format), copy.row(y));
+  }
+  return copy;
 }
 
 }  // namespace
 
 Image detail::resample(ImageView image, const Extent& across, const Extent& down, Filter filter) {
-  if (image.height / 100 <= image.width || down.resized >= image.height) {
-    return rows_then_columns(image, across, down, filter);
+  const Axis columns = plan_axis(image.width, across, filter);
+  const Axis rows = plan_axis(image.height, down, filter);
+  ImageView used = left_part(image, columns.count);
+  used.data = image.row(rows.first) + columns.first * bytes_per_pixel(image.format);
+  used.height = rows.count;
+  // Bytes are rounded and clipped between the passes, so their order shows. This is Pillow 13's,
+  // which also keeps a tall sliver from being widened before it is shortened.
+  const std::int64_t rows_lost = image.height - down.resized;
+  if (rows_lost > 0 && rows_lost > 2 * (image.width - across.resized)) {
+    return resample_rows(resample_columns(in_whole_lines(used), rows), columns);
   }
-  // Widening a tall sliver before it is shortened could take gigabytes.
-  const Image shortened = rows_then_columns(image, {image.width, 0, image.width}, down, filter);
-  return rows_then_columns(left_part(shortened, image.width), across, {down.count, 0, down.count},
-                           filter);
+  return resample_columns(resample_rows(used, columns), rows);
 }
 
 Image resize(ImageView image, int width, int height, PixelFormat format) {

@@ -21,8 +21,8 @@ class AdaptedModel {
 
   const ModelSource& source() const { return source_; }
 
-  /// For a load that failed: the runtime's remedy for 8-bit products keeps some models from
-  /// loading. False if there is nothing more to try.
+  /// For a load that failed: some runtimes refuse the links in Hugging Face's cache, and their
+  /// remedy for 8-bit products keeps some models from loading. False if nothing is left to try.
   bool try_another_way();
   /// Whether that remedy had to be given up.
   bool may_saturate() const { return remedy_ == Remedy::given_up; }

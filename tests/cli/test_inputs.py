@@ -129,7 +129,7 @@ def test_the_best_classes(mortar, as_json, identity, tmp_path, name, text):
         [(0, "ant", 4), (1, None, 3)],
     ]
     lines = [line.strip() for line in mortar(*flags, input=scores).stdout.splitlines()]
-    assert lines[-3:] == ["row 1", "4  ant (0)", "3  class 1"]
+    assert lines[-4:-1] == ["row 1", "4  ant (0)", "3  class 1"]
 
 
 def test_labels_must_fit_the_scores(mortar, identity, tmp_path):

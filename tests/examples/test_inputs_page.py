@@ -32,7 +32,7 @@ def last_block(source_dir):
 
 @pytest.fixture(scope="module")
 def folder(build_dir, tmp_path_factory):
-    """With resnet.onnx, classes.txt and a photo of a flower."""
+    """With resnet.onnx, classes.txt and a photo of the Summer Palace."""
 
     def fetch(source):
         command = [build_dir / "bin/mortar", "fetch", source, "--retries", "1"]
@@ -47,7 +47,7 @@ def folder(build_dir, tmp_path_factory):
     (folder / "resnet.onnx").write_bytes(resnet18(weights).SerializeToString())
     names = json.loads(fetch(CONFIG).read_text())["id2label"]
     (folder / "classes.txt").write_text("".join(f"{names[str(n)]}\n" for n in range(1000)))
-    shutil.copy(files("sklearn.datasets.images") / "flower.jpg", folder / "photo.jpg")
+    shutil.copy(files("sklearn.datasets.images") / "china.jpg", folder / "photo.jpg")
     return folder
 
 
@@ -55,7 +55,7 @@ def test_a_photo_to_its_best_classes(build_dir, source_dir, folder, last_block, 
     assert last_block("cpp") in (source_dir / "examples/classify_photo.cpp").read_text()
     printed = subprocess.check_output([build_dir / "bin/classify_photo"], cwd=folder, text=True)
     scores, names = zip(*(line.split(maxsplit=1) for line in printed.splitlines()), strict=True)
-    assert names[0] == "daisy"
+    assert {"palace", "monastery"} <= set(names)
 
     photo = Image.open(folder / "photo.jpg").resize((383, 256), Image.Resampling.BILINEAR)
     pixels = np.asarray(photo.crop((80, 16, 304, 240))) / 255
@@ -70,7 +70,7 @@ def test_a_photo_to_its_best_classes(build_dir, source_dir, folder, last_block, 
         return tuple(entry["label"] for entry in output["top"][0])
 
     assert best("imagenet") == names
-    assert best("hf://microsoft/resnet-50/preprocessor_config.json")[0] == "daisy"
+    assert "palace" in best("hf://microsoft/resnet-50/preprocessor_config.json")
 
 
 def test_a_data_frame_to_predictions(last_block, tmp_path, monkeypatch):

@@ -1,8 +1,10 @@
-"""mortar.preprocess, against Pillow and torchvision."""
+"""mortar.preprocess, against Pillow, torchvision and transformers."""
 
 import io
 import json
 import random
+import subprocess
+from importlib.resources import files
 
 import mortar
 import numpy as np
@@ -170,12 +172,9 @@ def test_mistakes_are_explained(photo, options, cause):
 
 
 @pytest.mark.slow
-def test_matches_torchvision(photo):
-    transforms = pytest.importorskip("torchvision.transforms", reason="./dev bench installs it")
-    steps = [transforms.Resize(256), transforms.CenterCrop(224), transforms.ToTensor()]
-    theirs = transforms.Compose([*steps, transforms.Normalize(MEAN, DEVIATION)])
-    choose = random.Random(0)
-    for _ in range(100):
-        image = photo.resize((choose.randint(20, 900), choose.randint(20, 900)))
-        found = mortar.preprocess(image, "imagenet").tensor[0]
-        np.testing.assert_allclose(found, theirs(image), atol=2e-6)
+def test_matches_torchvision_and_transformers(source_dir, tmp_path):
+    from bench.models.sources import exporting_python
+
+    photo = files("sklearn.datasets.images") / "china.jpg"
+    script = source_dir / "tests/python/preprocess_peers.py"
+    subprocess.run([exporting_python(), script, photo, tmp_path / "config.json"], check=True)

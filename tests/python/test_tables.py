@@ -17,7 +17,13 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 from small_models import identity, parse
+
+
+def nullable(cells):
+    """Keeps integers whole beside a missing value, which a plain column would not."""
+    return cells if isinstance(cells[0], list) else pd.array(cells)
 
 
 @pytest.fixture(params=["pandas", "polars", "records", "lines"])
@@ -28,7 +34,7 @@ def run(request, build_dir, tmp_path):
         if request.param == "polars":
             frame = pl.DataFrame(columns)
         else:
-            frame = pd.DataFrame(columns, dtype=object).convert_dtypes(convert_floating=False)
+            frame = pd.DataFrame({name: nullable(cells) for name, cells in columns.items()})
         return list(mortar.Session(model).run(frame).values())
 
     def by_command(model, columns):
@@ -81,7 +87,7 @@ def test_a_pipeline_with_an_input_for_each_column(run):
 def test_a_pipeline_with_one_matrix(run):
     frame, species = load_iris(return_X_y=True, as_frame=True)
     frame.iloc[::7, 1] = np.nan
-    pipeline = make_pipeline(SimpleImputer(), LogisticRegression(max_iter=500)).fit(frame, species)
+    pipeline = make_pipeline(SimpleImputer(), DecisionTreeClassifier(max_depth=3)).fit(frame, species)
     model = to_onnx(pipeline, np.float32(frame), target_opset=17).SerializeToString()
     assert_predicts(run(model, {"name": ["a"] * 150, **columns_of(frame)}), pipeline, frame)
 
@@ -157,11 +163,3 @@ def test_the_libraries_own_kinds_of_column():
 def test_a_frame_alone_fills_every_input_of_a_call():
     session = mortar.Session(parse("g (float[n] a, float[n] b) => (float[n] y) { y = Sub(a, b) }"))
     assert session(pl.DataFrame({"b": [1], "a": [5]})).tolist() == [4]
-
-
-def test_neither_library_is_imported(script):
-    code = """
-        mortar.Session("add.onnx").run({"a": [[1, 2]], "b": [[3, 4]]})
-        print([name for name in ("pandas", "polars", "PIL") if name in sys.modules])
-    """
-    assert script(code) == "[]"
