@@ -111,6 +111,10 @@ Value read_value(const Node& node, const ValueType& type) {
 
 constexpr std::string_view blanks = " \t\r\n\xEF\xBB\xBF";
 
+std::string_view trimmed(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(blanks), text.size()));
+}
+
 /// Whether a whole value fills the first line, and an object follows it.
 bool is_json_lines(std::string_view text) {
   const std::size_t end = text.find_first_of("\r\n", text.find_first_not_of(blanks));
@@ -123,7 +127,7 @@ JsonDocument parse_lines(std::string_view text, const std::string& path) {
   JsonDocument table{Node::array()};
   for (std::size_t number = 1; !text.empty(); ++number) {
     const std::string_view line = take_line(text);
-    if (line.find_first_not_of(blanks) == line.npos) continue;
+    if (trimmed(line).empty() || trimmed(line).starts_with("//")) continue;
     JsonDocument record = parse_document(line, concat("line ", number, " of ", path));
     if (table.root.empty()) table.first_keys = std::move(record.first_keys);
     table.root.push_back(std::move(record.root));
@@ -196,7 +200,8 @@ NamedValues parse_json(std::string_view text, const std::string& path, const Inp
          " bytes");
   }
   const ValueKind kind = targets.input.type.kind;
-  has_lines = has_lines || is_json_lines(text);
+  // An array is read as one, whatever the file's name.
+  has_lines = (has_lines && !trimmed(text).starts_with('[')) || is_json_lines(text);
   JsonDocument document = has_lines ? parse_lines(text, path) : parse_document(text, path);
   Node& root = document.root;
   if (kind == ValueKind::tensor && root.is_object() && is_record(root, targets.all)) {

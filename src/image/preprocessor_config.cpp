@@ -3,6 +3,8 @@
 
 #include <mortar/preprocess.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "support/files.hpp"
@@ -105,10 +107,11 @@ class Config {
   }
 
   static int read_side(const Json& value, std::string_view key) {
-    if (!value.is_number_integer() || value.get<double>() < 1 || value.get<double>() > 65535) {
+    const double side = value.is_number() ? value.get<double>() : 0;
+    if (side < 1 || side > 65535 || side != std::trunc(side)) {
       reject(key, "a number of pixels from 1 to 65535");
     }
-    return value.get<int>();
+    return static_cast<int>(side);
   }
 
   static ImageSize read_size(const Json& value, std::string_view key) {

@@ -60,8 +60,8 @@ Axis plan_axis(int size, const Extent& extent, Filter filter) {
   return axis;
 }
 
-/// A band of rows is turned on its side, so that each of its columns is one line of bytes, and whole
-/// lines can be blended.
+/// A band of rows is turned on its side, so that each of its columns is one line of bytes, and
+/// whole lines can be blended.
 template <int Size>
 void resample_bands(ImageView image, const Axis& across, Image& result) {
   constexpr int length = line_unit * Size;
@@ -99,7 +99,8 @@ int whole_lines(int width) { return (width + line_unit - 1) / line_unit * line_u
 /// Resizes along the rows, and gives as many as `image` has. It starts at the axis's first column.
 Image resample_rows(ImageView image, const Axis& across) {
   Image result(whole_lines(std::ssize(across.taps.runs)), image.height, image.format);
-  (image.format == PixelFormat::grey ? resample_bands<1> : resample_bands<3>)(image, across, result);
+  (image.format == PixelFormat::grey ? resample_bands<1> : resample_bands<3>)(image, across,
+                                                                              result);
   return result;
 }
 

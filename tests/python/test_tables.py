@@ -87,7 +87,9 @@ def test_a_pipeline_with_an_input_for_each_column(run):
 def test_a_pipeline_with_one_matrix(run):
     frame, species = load_iris(return_X_y=True, as_frame=True)
     frame.iloc[::7, 1] = np.nan
-    pipeline = make_pipeline(SimpleImputer(), DecisionTreeClassifier(max_depth=3)).fit(frame, species)
+    pipeline = make_pipeline(SimpleImputer(), DecisionTreeClassifier(max_depth=3)).fit(
+        frame, species
+    )
     model = to_onnx(pipeline, np.float32(frame), target_opset=17).SerializeToString()
     assert_predicts(run(model, {"name": ["a"] * 150, **columns_of(frame)}), pipeline, frame)
 
