@@ -37,6 +37,11 @@ if(TARGET mortar_ocr)
     PRIVATE mortar_ocr Fontconfig::Fontconfig Freetype::Freetype)
 endif()
 
+if(TARGET mortar_onnxruntime)
+  target_sources(mortar_commands PRIVATE child.cpp exec.cpp)
+  set_property(SOURCE entry.cpp APPEND PROPERTY COMPILE_DEFINITIONS MORTAR_HAS_EXEC)
+endif()
+
 add_executable(mortar_cli main.cpp)
 # On Windows a program has an import library too, which must not replace the core's.
 set_target_properties(mortar_cli PROPERTIES OUTPUT_NAME mortar ARCHIVE_OUTPUT_NAME mortar_cli)

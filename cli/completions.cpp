@@ -19,7 +19,7 @@ Paths paths_of(const Parameter& parameter) {
   const std::string& value = parameter.value;
   const auto ends = [&](const char* word) { return value.ends_with(word); };
   if (ends("FOLDER")) return Paths::folders;
-  const auto files = {"FILE", "PATH", "LIBRARY", "MODEL", "PNG"};
+  const auto files = {"FILE", "PATH", "LIBRARY", "MODEL", "PNG", "COMMAND"};
   return std::ranges::any_of(files, ends) ? Paths::files : Paths::none;
 }
 

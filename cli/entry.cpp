@@ -6,6 +6,7 @@
 #include <map>
 
 #include "command.hpp"
+#include "exec.hpp"
 #include "terminal.hpp"
 
 namespace mortar::cli {
@@ -25,6 +26,9 @@ constexpr Listing listings[] = {
     {"explain", "Show what fast-cpu takes of a model, and why it leaves the rest", explain_command},
     {"doctor", "List runtimes, providers and devices, and what is wrong", doctor_command},
     {"fetch", "Download a file into the cache and print its path", fetch_command},
+#ifdef MORTAR_HAS_EXEC
+    {"exec", "Run any ONNX Runtime program with fast-cpu", exec_command},
+#endif
 #ifdef MORTAR_HAS_OCR
     {"ocr", "Read the text in images and PDFs", ocr_command},
 #endif
@@ -88,6 +92,9 @@ int parse_and_run(int argc, const char* const* argv) {
   for (const Listing& listing : listings) {
     CLI::App* parser = app.add_subcommand(listing.name, listing.summary)->group("Commands");
     (commands[parser] = listing.make())->declare(Flags(*parser, suggestions));
+    auto* launcher = dynamic_cast<Launcher*>(commands[parser].get());
+    if (launcher != nullptr && argc > 1 && argv[1] == parser->get_name())
+      argc = launcher->keep_program(std::span(argv, argc));
   }
   app.footer(overview);
 

@@ -13,6 +13,11 @@ install(TARGETS ${libraries} EXPORT mortar
   RUNTIME DESTINATION bin COMPONENT runtime
   LIBRARY DESTINATION lib COMPONENT runtime NAMELINK_COMPONENT development
   ARCHIVE DESTINATION lib COMPONENT development)
+if(TARGET mortar_onnxruntime)
+  install(TARGETS mortar_onnxruntime LIBRARY DESTINATION lib COMPONENT runtime)
+  install(DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mortar-exec" DESTINATION lib
+    COMPONENT runtime PATTERN __pycache__ EXCLUDE)
+endif()
 if(TARGET mortar_cli)
   install(TARGETS mortar_cli RUNTIME DESTINATION bin COMPONENT runtime)
 endif()

@@ -12,7 +12,7 @@ target_link_libraries(mortar_python PUBLIC mortar Python::Module PRIVATE Threads
 set(package "${CMAKE_CURRENT_BINARY_DIR}/mortar")
 file(GLOB declarations CONFIGURE_DEPENDS mortar/*.pxd)
 add_custom_target(python ALL)
-add_dependencies(python mortar_cli mortar_fast_cpu)
+add_dependencies(python mortar_cli mortar_fast_cpu mortar_onnxruntime)
 
 # mortar_add_module(<name> <optimisation flag> <library>...): compiles mortar/<name>.pyx.
 function(mortar_add_module name optimisation)
@@ -50,15 +50,18 @@ if(SKBUILD)
   # A wheel cannot hold the links that versioned names need.
   set_property(TARGET ${libraries} PROPERTY VERSION)
   set_property(TARGET ${libraries} PROPERTY SOVERSION)
-  install(TARGETS ${libraries} mortar_cli
+  install(TARGETS ${libraries} mortar_onnxruntime mortar_cli
     LIBRARY DESTINATION mortar/lib RUNTIME DESTINATION mortar/bin)
+  install(DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mortar-exec" DESTINATION mortar/lib
+    PATTERN __pycache__ EXCLUDE)
   # The runtime for an environment that has no onnxruntime wheel.
   get_filename_component(runtime_folder "${ORT_LIBRARY}" DIRECTORY)
   file(GLOB notices "${runtime_folder}/LICENSE" "${runtime_folder}/ThirdPartyNotices.txt")
   install(FILES "${ORT_LIBRARY}" DESTINATION mortar/lib)
   install(FILES ${notices} DESTINATION "${SKBUILD_METADATA_DIR}/licenses/onnxruntime")
 else()
-  file(GLOB sources CONFIGURE_DEPENDS mortar/*.py mortar/*.pyi mortar/py.typed)
+  file(GLOB sources CONFIGURE_DEPENDS mortar/*.py mortar/*.pyi mortar/py.typed
+    mortar/_hook mortar/capi mortar/onnxruntime)
   file(MAKE_DIRECTORY "${package}")
   foreach(source IN LISTS sources CMAKE_LIBRARY_OUTPUT_DIRECTORY CMAKE_RUNTIME_OUTPUT_DIRECTORY)
     get_filename_component(name "${source}" NAME)

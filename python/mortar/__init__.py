@@ -3,7 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from . import _settings
+from . import _settings, capi
+from ._accelerate import accelerate
 from ._errors import (
     CancelledError,
     Error,
@@ -17,15 +18,18 @@ from ._errors import (
 )
 from ._info import Fallback, Metadata, Report, ValueInfo, ValueType
 from ._official import (
-    ExecutionMode,
-    GraphOptimizationLevel,
     InferenceSession,
-    RunOptions,
-    SessionOptions,
+    ModelMetadata,
+    NodeArg,
+    disable_telemetry_events,
     get_available_providers,
     get_device,
+    preload_dlls,
     set_default_logger_severity,
 )
+from ._official_binding import IOBinding
+from ._official_options import ExecutionMode, GraphOptimizationLevel, RunOptions, SessionOptions
+from ._official_value import OrtValue
 from ._options import Verification
 from ._paths import fast_cpu_library, fetch
 from ._preprocess import Preprocessed, preprocess
@@ -67,6 +71,10 @@ __all__ = [
     "get_device",
     "preprocess",
     "set_default_logger_severity",
+]  # fmt: skip
+__all__ += [
+    "IOBinding", "ModelMetadata", "NodeArg", "OrtValue", "accelerate", "capi",
+    "disable_telemetry_events", "preload_dlls",
 ]  # fmt: skip
 
 if TYPE_CHECKING:

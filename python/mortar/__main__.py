@@ -8,7 +8,8 @@ from . import _paths
 
 def main() -> None:
     environment = dict(os.environ)
-    if runtime := _paths.default_runtime():
+    # The program that `exec` runs has its own runtime.
+    if sys.argv[1:2] != ["exec"] and (runtime := _paths.default_runtime()):
         environment["ORT_DYLIB_PATH"] = runtime
     program = str(_paths.PACKAGE / "bin" / "mortar")
     os.execve(program, [program, *sys.argv[1:]], environment)

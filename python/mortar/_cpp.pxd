@@ -54,10 +54,13 @@ cdef extern from "<mortar/dlpack.hpp>" namespace "mortar":
     cppclass Device:
         bool host_accessible()
 
+    Device cuda_device "mortar::Device::cuda" (int) except +raised
+
     cppclass AnyTensor:
         AnyTensor()
         AnyTensor(ElementType, const Shape&) except +raised
         AnyTensor(ElementType, const Shape&, void*, Owner) except +raised
+        AnyTensor(ElementType, const Shape&, void*, Owner, Device) except +raised
         ElementType type()
         const Shape& shape()
         size_t size()
@@ -141,12 +144,14 @@ cdef extern from "<mortar/binding.hpp>" namespace "mortar":
         bool required
 
     Provider parse_provider "mortar::Provider::parse" (string) except +raised
+    void preload_cuda(string) except +raised
 
     enum class Feature:
         tuning
 
     cppclass Runtime:
         bool supports(Feature)
+        string version()
         vector[string] built_in_providers() except +raised
 
     cppclass Verification:
@@ -166,6 +171,7 @@ cdef extern from "<mortar/binding.hpp>" namespace "mortar":
         Optimization optimization
         string save_optimized, external_data_folder, profile_prefix, name
         map[string, int64_t] dimensions, denoted_dimensions
+        NamedValues shared_initializers, external_initializers
         map[string, string] config
 
     cppclass RunOptions:
@@ -191,6 +197,8 @@ cdef extern from "<mortar/binding.hpp>" namespace "mortar":
         void bind_output(string, Device) except +raised
         void clear_inputs() except +raised
         void clear_outputs() except +raised
+        void synchronize_inputs() except +raised
+        void synchronize_outputs() except +raised
 
 cdef extern from "session.hpp" namespace "mortar::python":
     cppclass Feed:

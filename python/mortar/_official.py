@@ -1,100 +1,31 @@
 """The common part of the onnxruntime package's API, so that `import mortar as ort` works."""
 
-import enum
+import functools
+import os
+import sys
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from . import _official_state, _options, _paths, _settings
+from . import _official_options, _options, _paths, _settings
 from ._errors import InvalidArgumentError, UnsupportedError
 from ._info import ValueInfo, ValueType
+from ._official_binding import IOBinding
+from ._official_options import ExecutionMode as ExecutionMode  # pickles name these four here
+from ._official_options import GraphOptimizationLevel as GraphOptimizationLevel
+from ._official_options import RunOptions as RunOptions
+from ._official_options import SessionOptions as SessionOptions
+from ._official_value import OrtValue, element_text
 from ._run import OfficialRunner, Stop
 from ._session import Reloadable
 
 _CPU = "CPUExecutionProvider"
 # Mortar's names for the providers that it does not call by the start of the official name.
 _RENAMED_PROVIDERS = {"dml": "directml", "dnnl": "onednn", "nvtensorrtrtx": "tensorrt-rtx"}
-_RENAMED_ELEMENTS = {"float32": "float", "float64": "double"}
+_NUMBERED_DEVICES = {"cuda", "tensorrt", "tensorrt-rtx", "rocm", "migraphx", "cann"}
 
-
-class GraphOptimizationLevel(enum.IntEnum):
-    ORT_DISABLE_ALL = 0
-    ORT_ENABLE_BASIC = 1
-    ORT_ENABLE_EXTENDED = 2
-    ORT_ENABLE_LAYOUT = 3
-    ORT_ENABLE_ALL = 99
-
-
-class ExecutionMode(enum.IntEnum):
-    ORT_SEQUENTIAL = 0
-    ORT_PARALLEL = 1
-
-
-@dataclass(slots=True)
-class SessionOptions:
-    """For InferenceSession. With slots, setting an option that Mortar lacks is an error."""
-
-    intra_op_num_threads: int = 0
-    inter_op_num_threads: int = 0
-    execution_mode: ExecutionMode = ExecutionMode.ORT_SEQUENTIAL
-    graph_optimization_level: GraphOptimizationLevel = GraphOptimizationLevel.ORT_ENABLE_ALL
-    optimized_model_filepath: str = ""
-    enable_cpu_mem_arena: bool = True
-    enable_mem_pattern: bool = True
-    use_deterministic_compute: bool = False
-    enable_profiling: bool = False
-    profile_file_prefix: str = "onnxruntime_profile_"
-    logid: str = ""
-    # Mortar prints nothing unless MORTAR_LOG is set, so these two change nothing.
-    log_severity_level: int = -1
-    log_verbosity_level: int = 0
-    _config: dict[str, str] = field(default_factory=dict, init=False)
-    _libraries: list[_paths.StrPath] = field(default_factory=list, init=False)
-    _dimensions: dict[str, int] = field(default_factory=dict, init=False)
-    _denoted_dimensions: dict[str, int] = field(default_factory=dict, init=False)
-
-    def add_session_config_entry(self, key: str, value: str) -> None:
-        self._config[key] = value
-
-    def get_session_config_entry(self, key: str) -> str:
-        if key not in self._config:
-            raise InvalidArgumentError(f"the options have no configuration entry {key!r}")
-        return self._config[key]
-
-    def register_custom_ops_library(self, path: _paths.StrPath) -> None:
-        self._libraries.append(path)
-
-    def add_free_dimension_override_by_name(self, name: str, size: int) -> None:
-        self._dimensions[name] = size
-
-    def add_free_dimension_override_by_denotation(self, denotation: str, size: int) -> None:
-        self._denoted_dimensions[denotation] = size
-
-
-@dataclass(slots=True)
-class RunOptions:
-    """For InferenceSession.run. Setting `terminate` from another thread ends the runs."""
-
-    logid: str = ""
-    log_severity_level: int = -1
-    log_verbosity_level: int = 0
-    _config: dict[str, str] = field(default_factory=dict, init=False)
-    _stop: Stop = field(default_factory=Stop, init=False)
-
-    @property
-    def terminate(self) -> bool:
-        return self._stop.requested
-
-    @terminate.setter
-    def terminate(self, wanted: bool) -> None:
-        if wanted:
-            self._stop.request()
-        elif self._stop.requested:
-            self._stop = Stop()
-
-    def add_run_config_entry(self, key: str, value: str) -> None:
-        self._config[key] = value
+_Accelerator = tuple[str, Mapping[str, object]]
 
 
 @dataclass(frozen=True)
@@ -127,15 +58,48 @@ class InferenceSession(OfficialRunner, Reloadable):
         sess_options: Any = None,
         providers: Sequence[_options.Provider] | None = None,
         provider_options: Sequence[Mapping[str, object]] | None = None,
+        *,
+        disabled_optimizers: Iterable[str] | None = None,
+        enable_fallback: bool = False,
+        read_config_from_model: bool = False,
     ) -> None:
-        self._session_options = _copy_of(sess_options or SessionOptions())
-        self._accelerators = _accelerators(providers or [], provider_options)
-        options = _translate(self._session_options)
-        settings = _options.resolve({**options, "providers": self._accelerators, "fallback": True})
-        self._load(_paths.model_source(path_or_bytes), settings)
+        if int(read_config_from_model):
+            raise UnsupportedError("a model's own session options are not read; pass sess_options")
+        options = _official_options.copy_of(sess_options or SessionOptions())
+        if disabled_optimizers:
+            names = ";".join(disabled_optimizers)
+            options._config["optimization.disable_specified_optimizers"] = names
+        accelerators = _accelerators(providers or [], provider_options)
+        self._open(_paths.model_source(path_or_bytes), options, accelerators)
+
+    def _open(
+        self, source: str | bytes, options: SessionOptions, accelerators: list[_Accelerator]
+    ) -> None:
+        """If it fails, the session stays as it was."""
+        settings = _options.resolve(
+            {**_official_options.translate(options), "providers": accelerators, "fallback": True}
+        )
+        settings.shared_initializers = dict(options._initializers)
+        settings.external_initializers = dict(options._external_initializers)
+        loaded = OfficialRunner()
+        loaded._load(source, settings)
+        self._exchange(loaded)
+        self._session_options, self._accelerators = options, accelerators
         for skipped in self.report.fallbacks:
             message = f"the provider {skipped.provider} is not in use: {skipped.reason}"
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if hasattr(self, "__setstate__"):  # a subclass's, written for a class that does not pickle
+            return _unloaded, (type(self),), self.__getstate__()
+        return super().__reduce__()
+
+    # Libraries read these of the official class.
+    _model_path = property(lambda self: None if self._model_bytes else self._source)
+    _model_bytes = property(lambda self: self._source if isinstance(self._source, bytes) else None)
+    _providers = property(lambda self: self.get_providers())
+    _provider_options = property(lambda self: self.get_provider_options())
+    _sess_options = property(lambda self: self._session_options)
 
     def get_inputs(self) -> list[NodeArg]:
         return [_node_arg(info) for info in self.inputs]
@@ -151,6 +115,55 @@ class InferenceSession(OfficialRunner, Reloadable):
         in_effect = {name.lower() for name in self.report.providers}
         names = [name for name, _ in self._accelerators]
         return [name for name in names if in_effect & {name.lower(), _short_name(name)}] + [_CPU]
+
+    def get_provider_options(self) -> dict[str, dict[str, str]]:
+        """Those that were given, and a GPU's `device_id`, for each provider in effect."""
+        given, described = dict(self._accelerators), {}
+        for name in self.get_providers():
+            options = _options.with_flags_spelt_for(name, given.get(name, {}))
+            defaults = {"device_id": "0"} if _short_name(name) in _NUMBERED_DEVICES else {}
+            described[name] = defaults | {key: _options.option_text(options[key]) for key in options}
+        return described
+
+    def set_providers(
+        self,
+        providers: Sequence[_options.Provider] | None = None,
+        provider_options: Sequence[Mapping[str, object]] | None = None,
+    ) -> None:
+        """Loads the model again, unless these are its providers already."""
+        accelerators = _accelerators(providers or [], provider_options)
+        if accelerators != self._accelerators:
+            self._open(self._source, _official_options.copy_of(self._session_options), accelerators)
+
+    def disable_fallback(self) -> None:
+        """Changes nothing, since a failed run is never tried again on another provider."""
+
+    def io_binding(self) -> IOBinding:
+        return IOBinding(self)
+
+    def run_with_iobinding(self, iobinding: IOBinding, run_options: Any = None) -> None:
+        iobinding._run(self, *self._read_run_options(run_options or RunOptions()))
+
+    def run_with_ort_values(
+        self,
+        output_names: Sequence[str] | None,
+        input_dict_ort_values: Mapping[str, OrtValue],
+        run_options: Any = None,
+    ) -> list[OrtValue]:
+        feed = {name: value._held for name, value in input_dict_ort_values.items()}
+        return [OrtValue(result) for result in self.run(output_names, feed, run_options)]
+
+    def run_async(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        callback: Callable[[list[Any], Any, str], object],
+        user_data: Any,
+        run_options: Any = None,
+    ) -> None:
+        """Another thread runs the model, and calls `callback(outputs, user_data, error_text)`."""
+        run = functools.partial(self.run, output_names, dict(input_feed), run_options)
+        _background(os.getpid()).submit(_run_and_call_back, run, callback, user_data)
 
     def get_modelmeta(self) -> ModelMetadata:
         fields = dict(vars(self.metadata))
@@ -183,46 +196,46 @@ def set_default_logger_severity(level: int) -> None:
     """Changes nothing, since Mortar prints nothing unless MORTAR_LOG is set."""
 
 
-def _copy_of(given: object) -> SessionOptions:
-    """The official package's options serve too, unless they hold what cannot be read."""
-    if not hasattr(given, "graph_optimization_level"):
-        kind = type(given).__name__
-        raise TypeError(f"sess_options is a SessionOptions, got {kind}; did you mean providers=?")
-    options = SessionOptions()
-    for name in SessionOptions.__dataclass_fields__:
-        value = getattr(given, name, getattr(options, name))
-        setattr(options, name, value.copy() if isinstance(value, dict | list) else value)
-    if _official_state.is_official(given):
-        options._config = _official_state.read_config(given)
-    options.execution_mode = ExecutionMode(int(options.execution_mode))
-    options.graph_optimization_level = GraphOptimizationLevel(int(options.graph_optimization_level))
-    return options
+def disable_telemetry_events() -> None:
+    """Changes nothing, since Mortar turns telemetry off before it loads a runtime."""
 
 
-def _translate(options: SessionOptions) -> _options.Options:
-    level = list(GraphOptimizationLevel).index(options.graph_optimization_level)
-    parallel = options.execution_mode == ExecutionMode.ORT_PARALLEL
-    return {
-        "threads": max(options.intra_op_num_threads, 0),
-        "branch_threads": (options.inter_op_num_threads or 2) if parallel else 0,
-        "spin": options._config.get("session.intra_op.allow_spinning") != "0",
-        "optimization": _options.OPTIMIZATIONS[level],
-        "save_optimized": options.optimized_model_filepath,
-        "cpu_arena": options.enable_cpu_mem_arena,
-        "memory_pattern": options.enable_mem_pattern,
-        "deterministic": options.use_deterministic_compute,
-        "profile_prefix": options.profile_file_prefix if options.enable_profiling else None,
-        "name": options.logid,
-        "config": options._config,
-        "operator_libraries": options._libraries,
-        "dimensions": options._dimensions,
-        "denoted_dimensions": options._denoted_dimensions,
-    }
+def preload_dlls(
+    cuda: bool = True, cudnn: bool = True, msvc: bool = True, directory: str | None = None
+) -> None:
+    """Loads NVIDIA's libraries in `directory`. Sessions find those of pip's packages by themselves."""
+    if directory and (cuda or cudnn):
+        _settings.preload_cuda(_paths.absolute(directory))
+
+
+def _unloaded(kind: type[InferenceSession]) -> InferenceSession:
+    return kind.__new__(kind)
+
+
+@functools.cache
+def _background(process: int) -> Any:
+    """One for each process, since threads do not survive a fork."""
+    from concurrent.futures import ThreadPoolExecutor  # slow to import
+
+    return ThreadPoolExecutor(thread_name_prefix="mortar")
+
+
+def _run_and_call_back(
+    run: Callable[[], list[Any]], callback: Callable[[list[Any], Any, str], object], data: Any
+) -> None:
+    try:
+        outputs, problem = run(), ""
+    except Exception as error:
+        outputs, problem = [], str(error)
+    try:
+        callback(outputs, data, problem)
+    except Exception as error:  # nobody asks the executor for it
+        sys.excepthook(type(error), error, error.__traceback__)
 
 
 def _accelerators(
     providers: Sequence[_options.Provider], options: Sequence[Mapping[str, object]] | None
-) -> list[tuple[str, Mapping[str, object]]]:
+) -> list[_Accelerator]:
     """The providers ahead of the CPU's. With none left in effect, the core chooses fast-cpu."""
     if isinstance(providers, str):
         raise TypeError(f"the providers are a list; write [{providers!r}]")
@@ -234,6 +247,8 @@ def _accelerators(
         name, own = (provider, listed_apart) if isinstance(provider, str) else provider
         if name == _CPU:
             break
+        if name == "AzureExecutionProvider" and not own:
+            continue  # it takes no node, and programs pass it along with all that are available
         chosen.setdefault(name, dict(own))
     return list(chosen.items())
 
@@ -248,7 +263,7 @@ def _node_arg(info: ValueInfo) -> NodeArg:
 
 
 def _type_name(declared: ValueType) -> str:
-    element = _RENAMED_ELEMENTS.get(declared.dtype or "", declared.dtype or "").replace("_", "")
+    element = element_text(declared.dtype or "")
     if declared.item is None:
         name = f"tensor({element})"
     elif declared.kind == "map":

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, Literal, TypedDict, get_args
 
+import numpy as np
+
 from ._errors import InvalidArgumentError
 from ._info import Report
 from ._paths import StrPath, absolute
@@ -110,7 +112,17 @@ def refuse_unknown(names: Iterable[str], known: Collection[str]) -> None:
 
 def option_text(value: object) -> str:
     """The runtime takes every option as text, and flags as 0 or 1."""
-    return str(int(value) if isinstance(value, bool) else value)
+    return str(int(value) if isinstance(value, bool | np.bool_) else value)
+
+
+def with_flags_spelt_for(provider: str, options: Mapping[str, object]) -> Mapping[str, object]:
+    """DirectML and OpenVINO read only true and false. Core ML, QNN and WebGPU read only 1 and 0."""
+    if not provider.lower().startswith(("directml", "dml", "openvino")):
+        return options
+    return {
+        key: str(value).lower() if isinstance(value, bool | np.bool_) else value
+        for key, value in options.items()
+    }
 
 
 def _library(path: StrPath) -> str:

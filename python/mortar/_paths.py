@@ -1,8 +1,8 @@
 """Where things are: the runtime, the package's own libraries, and models."""
 
 import functools
-import importlib.util
 import os
+import sys
 from pathlib import Path
 
 from ._errors import InvalidArgumentError
@@ -12,12 +12,17 @@ StrPath = str | os.PathLike[str]
 PACKAGE = Path(__file__).absolute().parent
 
 
+def installed_package() -> list[str]:
+    """The folder of the onnxruntime package, even if another module has been given its name."""
+    finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
+    package = next(filter(None, (each.find_spec("onnxruntime", None) for each in finders)), None)
+    return list(package.submodule_search_locations or []) if package else []
+
+
 @functools.cache
 def installed_runtime() -> str:
     """The library inside the installed onnxruntime wheel, found without importing it, or ""."""
-    package = importlib.util.find_spec("onnxruntime")
-    folders = package.submodule_search_locations if package else None
-    for folder in folders or []:
+    for folder in installed_package():
         for library in Path(folder, "capi").glob("libonnxruntime.*"):
             return str(library)
     return ""

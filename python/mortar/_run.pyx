@@ -247,6 +247,18 @@ cdef class Runner(Model):
 
 
 cdef class OfficialRunner(Model):
+    cdef object replaced
+
+    def _exchange(self, OfficialRunner other not None):
+        """Takes the other's model, and keeps its own alive, since a thread may be running it."""
+        self.native.swap(other.native)
+        other.replaced, self.replaced = self.replaced, other
+        self.forks_at_load, self.file_at_load = other.forks_at_load, other.file_at_load
+        self.input_infos, self.output_infos = other.input_infos, other.output_infos
+        self.initializer_infos, self.input_named = other.initializer_infos, other.input_named
+        self.load_report = other.load_report
+        self._source, self._settings = other._source, other._settings
+
     def run(self, output_names, input_feed, run_options=None):
         """Returns a list of the named outputs, or of all if `output_names` is None."""
         cdef cpp.RunOptions options
@@ -313,15 +325,37 @@ cdef class Binding:
 
     def clear(self):
         """Unbinds every input and output."""
+        self._clear(True, True)
+
+    def _clear(self, inputs, outputs):
         with self.take_turn():
-            self.native.get().clear_inputs()
-            self.native.get().clear_outputs()
-            self.written_in_place.clear()
+            if inputs:
+                self.native.get().clear_inputs()
+            if outputs:
+                self.native.get().clear_outputs()
+                self.written_in_place.clear()
+
+    def _synchronize(self, inputs):
+        with self.take_turn():
+            if inputs:
+                self.native.get().synchronize_inputs()
+            else:
+                self.native.get().synchronize_outputs()
 
     def run(self, *, timeout=None, Stop stop=None):
         """Returns the bound outputs, in the order that they were first bound."""
         cdef cpp.RunOptions options
         limit(options, timeout, stop)
+        return self.run_with(options)
+
+    def _run_tagged(self, Stop stop, tag, config):
+        cdef cpp.RunOptions options
+        limit(options, None, stop)
+        options.tag = cpp.encode(tag)
+        options.config = to_pairs(config)
+        return self.run_with(options)
+
+    cdef dict run_with(self, cpp.RunOptions& options):
         with self.take_turn():
             in_place = len(self.written_in_place) > 0
             raises = in_place and _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler

@@ -21,6 +21,25 @@ def built_in_providers():
     return [cpp.to_str(name) for name in options.runtime.value().built_in_providers()]
 
 
+def runtime_version():
+    cdef cpp.SessionOptions options
+    cpp.set_runtime(options, os.fsencode(_paths.default_runtime()))
+    return cpp.to_str(options.runtime.value().version())
+
+
+def preload_cuda(folder):
+    cpp.preload_cuda(os.fsencode(folder))
+
+
+cdef int add_arrays(cpp.NamedValues& values, object arrays) except -1:
+    cdef cpp.Value value
+    for name, source in arrays.items():
+        value = cpp.Value()
+        to_value(source, None, value)
+        values.set(cpp.encode(name), value)
+    return 0
+
+
 cdef map[string, string] to_pairs(object mapping) except *:
     cdef map[string, string] pairs
     for key, value in mapping.items():
@@ -34,21 +53,17 @@ cdef cpp.Provider to_provider(text, options) except *:
     if "library" in options:
         provider.library = cpp.path(<string>os.fsencode(options.pop("library")))
     provider.required = options.pop("required", provider.required)
-    for pair in to_pairs(options):
+    for pair in to_pairs(_options.with_flags_spelt_for(cpp.to_str(provider.name), options)):
         provider.options[pair.first] = pair.second
     return provider
 
 
 cdef cpp.Verification to_verification(verify) except *:
     cdef cpp.Verification verification
-    cdef cpp.Value value
     verification.tolerance = verify.tolerance
     for sample in verify.samples:
         verification.samples.resize(verification.samples.size() + 1)
-        for name, source in sample.items():
-            value = cpp.Value()
-            to_value(source, None, value)
-            verification.samples.back().set(cpp.encode(name), value)
+        add_arrays(verification.samples.back(), sample)
     return verification
 
 
@@ -72,6 +87,9 @@ cdef int fill_options(cpp.SessionOptions& native, object settings) except -1:
         native.dimensions[cpp.encode(name)] = size
     for name, size in settings.denoted_dimensions.items():
         native.denoted_dimensions[cpp.encode(name)] = size
+    # Only InferenceSession has these.
+    add_arrays(native.shared_initializers, getattr(settings, "shared_initializers", {}))
+    add_arrays(native.external_initializers, getattr(settings, "external_initializers", {}))
     native.branch_threads = settings.branch_threads
     native.spin = settings.spin
     native.flush_denormals = settings.flush_denormals

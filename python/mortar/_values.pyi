@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any, final
 
 from numpy.typing import DTypeLike, NDArray
@@ -24,3 +25,10 @@ class Tensor:
         copy: bool | None = None,
     ) -> Any: ...
     def __dlpack_device__(self) -> tuple[int, int]: ...
+
+ELEMENT_NUMBERS: dict[str, int]
+
+def borrow_memory(
+    address: int, element: str, sizes: Sequence[int], cuda_device: int | None
+) -> Tensor: ...
+def address_of(tensor: Tensor) -> int: ...

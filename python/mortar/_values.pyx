@@ -108,6 +108,24 @@ cdef class Tensor:
             raise UnsupportedError(f"{self!r} is not in host memory; use Session.download")
 
 
+def borrow_memory(size_t address, element, vector[int64_t] sizes, cuda_device):
+    """A tensor in memory that the caller keeps alive: the host's if `cuda_device` is None."""
+    cdef cpp.Device device
+    cdef cpp.Owner nobody
+    cdef int number = element_named[element]
+    if cuda_device is not None:
+        device = cpp.cuda_device(cuda_device)
+    cdef cpp.Shape shape = cpp.make_shape(sizes.data(), sizes.size())
+    return wrap(cpp.AnyTensor(<cpp.ElementType>number, shape, <void*>address, nobody, device))
+
+
+def address_of(Tensor tensor not None):
+    return <size_t>tensor.native.raw_data()
+
+
+ELEMENT_NUMBERS = element_named
+
+
 cdef void delete_unused_capsule(object capsule) noexcept:
     cdef Deletable* unused
     if PyCapsule_IsValid(capsule, "dltensor"):

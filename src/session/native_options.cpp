@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "accelerate/names.hpp"
 #include "runtime/hooked_thread.hpp"
 #include "runtime/logging.hpp"
 #include "session/backend_limits.hpp"
@@ -72,6 +73,8 @@ KeyValues config_of(const SessionState& session) {
                    join(tuning.disabled_optimizers, ";"));
   }
 
+  // Through libmortar_onnxruntime too, a session has only the providers in its report.
+  enable(accelerate::switch_key, false);
   if (options.use_shared_allocators) enable("session.use_env_allocators", true);
   if (options.flush_denormals) enable("session.set_denormal_as_zero", true);
   if (options.borrow_model_bytes) {

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import small_models
+from bundles import check_exec
 
 
 class CMake:
@@ -56,7 +57,7 @@ def check_user_program():
 
 
 @pytest.fixture
-def check_command(assets, source_dir, tmp_path):
+def check_command(assets, source_dir, build_dir, tmp_path):
     """Runs a model on fast-cpu, and OCR, with an empty environment and the prefix's runtime."""
 
     def check(program, prefix):
@@ -71,6 +72,7 @@ def check_command(assets, source_dir, tmp_path):
         report = json.loads(run("run", "model.onnx", "--random", "--json"))["report"]
         assert report["providers"][0] == {"name": "fast-cpu", "nodes": 2}
         assert "Corner Bakery" in run("ocr", "receipt.png", "--models", assets / "ocr-v4")
+        check_exec(program, tmp_path / "model.onnx", build_dir)
 
     return check
 

@@ -1,4 +1,4 @@
-"""The demo and the service, with the real model from the real hub."""
+"""The demo and the shared session, with the real model from the real hub."""
 
 import json
 import subprocess
@@ -56,14 +56,14 @@ def test_too_many_tokens_are_blamed_on_the_models_own_node(mortar, model):
     assert "input_ids: int64[1,602]" in error and "MortarFastCpu" not in error
 
 
-def test_the_services_threads_agree_with_a_padded_batch(build_dir, rank):
+def test_threads_that_share_a_session_agree_with_a_padded_batch(build_dir, rank):
     texts = [
         "a flat tyre",
         "",
         *(f"bicycle {'wheel ' * count}number {count}" for count in range(20)),
     ]
     printed = subprocess.check_output(
-        [build_dir / "bin/embedding_service"], input="\r\n".join(texts), text=True
+        [build_dir / "bin/shared_session"], input="\r\n".join(texts), text=True
     )
     answers = sorted(map(json.loads, printed.splitlines()), key=lambda answer: answer["line"])
     assert [answer["line"] for answer in answers] == list(range(1, len(texts) + 1))

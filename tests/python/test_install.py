@@ -7,7 +7,7 @@ import venv
 from pathlib import Path
 
 import pytest
-from bundles import SYSTEM_LIBRARY, check_licences
+from bundles import SYSTEM_LIBRARY, check_exec, check_licences
 
 pytestmark = pytest.mark.slow
 
@@ -20,6 +20,29 @@ reader = mortar.ocr.Reader(sys.argv[2])
 assert reader.read(sys.argv[3]).lines[0].text == "Corner Bakery"
 assert "onnxruntime" not in sys.modules
 print(open("/proc/self/maps").read())
+"""
+
+ACCELERATE = """
+import sys, mortar, onnxruntime
+with mortar.accelerate() as acceleration:
+    onnxruntime.InferenceSession(sys.argv[1])
+print(acceleration.loads[0][1])
+"""
+
+# Opens the library by path, as a binding does. The numbers are places in OrtApi.
+THROUGH_LIBRARY = """
+import ctypes as c, importlib.util, os, sys
+(package,) = importlib.util.find_spec("mortar").submodule_search_locations
+entry = c.CDLL(package + "/lib/libmortar_onnxruntime.so").OrtGetApiBase
+entry.restype = table = c.POINTER(c.c_void_p)
+api = c.CFUNCTYPE(table, c.c_int)(entry()[0])(23)
+call, env, session = c.CFUNCTYPE(c.c_void_p), c.c_void_p(), c.c_void_p()
+open("journal", "w").close()
+os.environ["MORTAR_EXEC_JOURNAL"] = "journal"
+assert not call(api[3])(3, b"", c.byref(env))  # CreateEnv
+assert not call(api[7])(env, os.fsencode(sys.argv[1]), None, c.byref(session))  # CreateSession
+print(open("journal").read().split("\\0")[1], flush=True)
+os._exit(0)
 """
 
 
@@ -61,12 +84,25 @@ def use_it(environment, model_folder, assets, receipt):
     return use
 
 
+@pytest.fixture
+def ways_in(environment, model_folder, build_dir, tmp_path):
+    """The three ways to speed up a program that uses ONNX Runtime."""
+
+    def check():
+        model = model_folder / "convolution.onnx"
+        for code in (ACCELERATE, THROUGH_LIBRARY):
+            assert environment("python", "-c", code, model) == "fast-cpu took 2 of 2 nodes\n"
+        check_exec(tmp_path / "环境 é" / "bin" / "mortar", model, build_dir)
+
+    return check
+
+
 def runtime_folder(libraries):
     (runtime,) = (path for path in libraries if path.name.startswith("libonnxruntime.so"))
     return runtime.parent.parts[-2:]
 
 
-def test_the_wheel_carries_its_libraries(source_dir, environment, use_it, tmp_path):
+def test_the_wheel_carries_its_libraries(source_dir, environment, use_it, ways_in, tmp_path):
     subprocess.run([source_dir / "dev", "wheel"], check=True)
     (wheel,) = (source_dir / "build" / "dist").glob("*manylinux*.whl")
     environment("pip", "install", wheel)
@@ -84,6 +120,7 @@ def test_the_wheel_carries_its_libraries(source_dir, environment, use_it, tmp_pa
 
     environment("pip", "install", "--no-deps", "onnxruntime==1.32.0")
     assert runtime_folder(use_it()) == ("onnxruntime", "capi")
+    ways_in()
 
 
 def test_pip_installs_from_git(source_dir, environment, use_it):

@@ -2,6 +2,9 @@
 
 import csv
 import re
+import shlex
+import subprocess
+import sys
 
 # What the manylinux standard lets a package take from the system. It is not imported from
 # tools/release/stage.py, so that a library wrongly added to the list there fails the tests.
@@ -23,3 +26,13 @@ def check_licences(folder, libraries):
         assert row["source package"] and row["version"]
     assert "Apache License" in (others / "common-licenses/Apache-2.0").read_text()
     assert (others / "common-licenses/LGPL-2.1").exists() or not libraries
+
+
+def check_exec(program, model, build_dir):
+    """That command gives fast-cpu to a linked program, and to a Python that has no Mortar."""
+    load = "import onnxruntime, sys; onnxruntime.InferenceSession(sys.argv[1])"
+    commands = [[build_dir / "bin/official_client", model], [sys.executable, "-Bc", load, model]]
+    line = " && ".join(shlex.join(map(str, command)) for command in commands)
+    command = [program, "exec", "--", "/bin/sh", "-c", line]
+    result = subprocess.run(command, env={}, capture_output=True, text=True)
+    assert result.stderr == f"mortar: {model}: fast-cpu took 2 of 2 nodes (2 times)\n"

@@ -1,7 +1,7 @@
-// A service whose threads share one model. Each line of standard input is a request, and each
-// answer is a line of JSON with the request's number, written as soon as it is ready.
+// Threads share one session, each running it on its own core. They take the lines of standard input
+// in turn, and write each embedding as a line of JSON with its number, as soon as it is ready.
 //
-//   embedding_service < sentences.txt
+//   shared_session < sentences.txt
 
 #include <iostream>
 #include <mutex>
@@ -27,7 +27,7 @@ class Requests {
   int count_ = 0;
 };
 
-void serve(const Embedder& embedder, Requests& requests) {
+void work(const Embedder& embedder, Requests& requests) {
   while (const auto request = requests.take()) {
     const auto& [number, text] = *request;
     std::osyncstream answer(std::cout);
@@ -37,7 +37,7 @@ void serve(const Embedder& embedder, Requests& requests) {
       const char* before = R"(, "vector": [)";
       for (const float value : vector.data()) answer << std::exchange(before, ",") << value;
       answer << ']';
-    } catch (const mortar::Error& error) {  // one failed request does not end the service
+    } catch (const mortar::Error& error) {  // one failed request does not end the others
       answer << R"(, "error": ")" << to_string(error.code()) << '"';
     }
     answer << "}\n" << std::flush;
@@ -52,7 +52,7 @@ int main() try {
   const Embedder embedder({.threads = 1});
   Requests requests;
   std::vector<std::jthread> workers(mortar::available_cores());
-  for (std::jthread& worker : workers) worker = std::jthread([&] { serve(embedder, requests); });
+  for (std::jthread& worker : workers) worker = std::jthread([&] { work(embedder, requests); });
 } catch (const mortar::Error& error) {
   std::cerr << "error: " << error.what() << '\n';
   return 1;

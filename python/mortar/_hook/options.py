@@ -14,15 +14,20 @@ from typing import Any
 
 import numpy as np
 
-from ._errors import UnsupportedError
-
 _BINDINGS = "onnxruntime.capi.onnxruntime_pybind11_state"
 _WORD_SIZE = ctypes.sizeof(ctypes.c_size_t)
 _CONFIG = "configuration entries"
+_WEIGHTS = {"initializers", "external initializers", "weight files"}
+# y = Neg(x), of float32 and any shape.
+LEAST_MODEL = bytes.fromhex(
+    "08083a260a0b0a017812017922034e65671201675a090a0178"
+    "12040a02080162090a017912040a0208014202100d"
+)
 # Those that can be asked for by name. Any other is noticed by their count.
 _KNOWN_KEYS = {
     "ep": """context_embed_mode context_enable context_file_path context_node_name_prefix
         share_ep_contexts stop_share_ep_contexts mortarfastcpu.isa""",
+    "mortar": "accelerate",
     "mlas": "enable_gemm_fastmath_arm64_bfloat16 use_lut_gemm",
     "optimization": """disable_specified_optimizers enable_cast_chain_elimination
         enable_gelu_approximation minimal_build_optimizations""",
@@ -42,12 +47,12 @@ def is_official(options: object) -> bool:
     return isinstance(options, getattr(sys.modules.get(_BINDINGS), "SessionOptions", ()))
 
 
-def read_config(options: Any) -> dict[str, str]:
-    """The configuration entries. Raises if the options hold anything that cannot be read."""
-    if type(type(options)).__name__ != "pybind11_type":
-        raise UnsupportedError(
-            "this release's onnxruntime.SessionOptions cannot be read; use mortar.SessionOptions"
-        )
+def is_readable(options: object) -> bool:
+    return type(type(options)).__name__ == "pybind11_type"
+
+
+def read(options: Any) -> tuple[dict[str, str], list[str]]:
+    """The configuration entries, and the kinds of thing that are there but cannot be read."""
     config = {}
     for group, keys in _KNOWN_KEYS.items():
         for key in keys.split():
@@ -62,12 +67,38 @@ def read_config(options: Any) -> dict[str, str]:
         counts = [words[place] for place, after_one in changes.items() if after_one == 1]
         if is_used and not (what == _CONFIG and counts == [len(config)]):
             unreadable.append(what)
-    if unreadable:
-        raise UnsupportedError(
-            f"these onnxruntime.SessionOptions hold {' and '.join(unreadable)} that Mortar cannot "
-            "read; use mortar.SessionOptions and providers=, and keep weights in the model's files"
-        )
-    return config
+    return config, unreadable
+
+
+def objection(options: Any, *, has_providers: bool) -> str:
+    """Why fast-cpu is not to be added to a session with these options, if it is not."""
+    if not is_readable(options):
+        raise TypeError(f"it cannot read this {type(options).__name__}")
+    config, unreadable = read(options)
+    if _WEIGHTS.intersection(unreadable):
+        return "the program gives it weights, which fast-cpu would not see"
+    if options.optimized_model_filepath or config.get("ep.context_enable") == "1":
+        return "it saves its model, which must load without Mortar"
+    if (
+        ("providers" in unreadable and not has_providers)  # the session's own replace them
+        or config.get("mortar.accelerate") == "0"
+        or config.get("session.disable_cpu_ep_fallback") == "1"
+    ):
+        return "the program chose its providers"
+    return "optimisation is off" if int(options.graph_optimization_level) == 0 else ""
+
+
+def copy(bindings: Any, options: Any) -> Any:
+    """The package copies options only for a session. Their operator libraries are left out."""
+    if options is None:
+        return bindings.SessionOptions()
+    profiles, options.enable_profiling = options.enable_profiling, False
+    try:
+        copied = bindings.InferenceSession(options, LEAST_MODEL, False, False).session_options
+    finally:
+        options.enable_profiling = profiles
+    copied.enable_profiling = profiles
+    return copied
 
 
 @functools.cache

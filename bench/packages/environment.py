@@ -1,0 +1,65 @@
+"""The packages' virtual environment and their models."""
+
+import os
+import subprocess
+import sys
+import venv
+import zlib
+from pathlib import Path
+
+import huggingface_hub
+import numpy as np
+
+from bench.common import BUILD, ROOT
+
+DEPS = Path(os.environ["MORTAR_DEPS"])
+REQUIREMENTS = Path(__file__).with_name("requirements.txt")
+MODELS = DEPS / "package-models"
+_MINILM = "Xenova/all-MiniLM-L6-v2"
+_VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+_DOWNLOADS = {
+    "minilm/model.onnx": (_MINILM, "onnx/model.onnx"),
+    "minilm/config.json": (_MINILM, "config.json"),
+    "minilm/special_tokens_map.json": (_MINILM, "special_tokens_map.json"),
+    "minilm/tokenizer.json": (_MINILM, "tokenizer.json"),
+    "minilm/tokenizer_config.json": (_MINILM, "tokenizer_config.json"),
+    "piper.onnx": ("rhasspy/piper-voices", _VOICE),
+    "piper.onnx.json": ("rhasspy/piper-voices", f"{_VOICE}.json"),
+    "kokoro.onnx": ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"),
+}
+
+
+def python() -> Path:
+    folder = DEPS / "packages-venv"
+    stamp = folder / f"installed-{zlib.crc32(REQUIREMENTS.read_bytes())}"
+    if not stamp.exists():
+        print(f"bench: installing {REQUIREMENTS} into {folder}", file=sys.stderr)
+        venv.create(folder, symlinks=True, with_pip=True)
+        install = [str(folder / "bin" / "pip"), "install", "--quiet", "--no-compile"]
+        subprocess.run([*install, "-r", REQUIREMENTS], stdout=sys.stderr, check=True)
+        stamp.touch()
+    return folder / "bin" / "python"
+
+
+def fetch_models() -> None:
+    for name, source in _DOWNLOADS.items():
+        link = MODELS / name
+        if not link.exists():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(huggingface_hub.hf_hub_download(*source))
+    # A voice is an input of 256 numbers, and changes no work but the length of the speech.
+    style = 0.1 * np.random.default_rng(0).standard_normal((1, 1, 256), np.float32)
+    np.savez(MODELS / "kokoro-voices.npz", seeded=style)
+
+
+def command(*arguments: str) -> list[str]:
+    """Runs workloads.py, given `variables()`."""
+    fetch_models()
+    return [str(python()), "-m", "bench.packages.workloads", str(MODELS), *arguments]
+
+
+def variables() -> dict[str, str]:
+    """Each package is given its files, and none is to look for others."""
+    path = os.pathsep.join([str(ROOT), str(BUILD / "python")])
+    return {**os.environ, "PYTHONPATH": path, "HF_HUB_OFFLINE": "1", "ORT_DISABLE_TELEMETRY": "1"}

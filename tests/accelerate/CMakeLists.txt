@@ -1,0 +1,12 @@
+# A program that knows only ONNX Runtime, and the same as a module that a host opens privately.
+if(TARGET mortar_onnxruntime)
+  add_library(official_client_code OBJECT EXCLUDE_FROM_ALL clients/official.cpp)
+  target_link_libraries(official_client_code PUBLIC Ort::Ort)
+  target_compile_options(official_client_code PRIVATE -O0)
+  add_executable(official_client EXCLUDE_FROM_ALL)
+  add_library(official_module MODULE EXCLUDE_FROM_ALL)
+  foreach(target official_client official_module)
+    target_link_libraries(${target} PRIVATE official_client_code)
+    add_dependencies(tests ${target})
+  endforeach()
+endif()
