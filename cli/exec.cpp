@@ -92,7 +92,8 @@ std::string summarise(std::string_view journal, const fs::path& library) {
       "  - A runtime that is linked statically cannot be reached.\n"
       "  - If it opens the runtime by path, give it this path, and the real one in ",
       accelerate::runtime_variable, ":\n    ", printable(library.native()),
-      "\n  - Python is not reached with -E, -I or -S, nor is a program whose environment is reset.\n");
+      "\n  - Python is not reached with -E, -I or -S, nor is a program whose environment is "
+      "reset.\n");
 }
 
 class Exec final : public Launcher {

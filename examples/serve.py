@@ -78,7 +78,9 @@ class PageReader:
         except mortar.ocr.DamagedError:
             pass  # each page says what is wrong with it
         except (mortar.InvalidDataError, mortar.InvalidArgumentError) as error:
-            raise HTTPException(413 if error.code == "limit_exceeded" else 400, str(error)) from None
+            raise HTTPException(
+                413 if error.code == "limit_exceeded" else 400, str(error)
+            ) from None
         return {"pages": pages}
 
 

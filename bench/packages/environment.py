@@ -48,9 +48,14 @@ def fetch_models() -> None:
             link.parent.mkdir(parents=True, exist_ok=True)
             link.unlink(missing_ok=True)
             link.symlink_to(huggingface_hub.hf_hub_download(*source))
-    # A voice is an input of 256 numbers, and changes no work but the length of the speech.
-    style = 0.1 * np.random.default_rng(0).standard_normal((1, 1, 256), np.float32)
-    np.savez(MODELS / "kokoro-voices.npz", seeded=style)
+    voices = MODELS / "kokoro-voices.npz"
+    if not voices.exists():
+        # Kokoro's own JavaScript package has its voices, as plain numbers.
+        fetch = [sys.executable, str(ROOT / "cmake" / "fetch_package.py"), "npm", "kokoro-js@1.2.1"]
+        subprocess.run([*fetch, MODELS / "voice", "package/voices/af_heart.bin"], check=True)
+        styles = np.fromfile(MODELS / "voice" / "af_heart.bin", np.float32).reshape(-1, 1, 256)
+        np.savez(MODELS / "voice" / "all.npz", af_heart=styles)
+        (MODELS / "voice" / "all.npz").rename(voices)
 
 
 def command(*arguments: str) -> list[str]:

@@ -27,7 +27,8 @@ def rapidocr(models: Path) -> Job:
 
     from bench.ocr.rapid import model_settings
 
-    engine = RapidOCR(params={"Global.log_level": "critical", **model_settings(asset("ocr-v6"))})
+    settings = {"Global.log_level": "critical", **model_settings(asset("ocr-v6"))}
+    engine: Any = RapidOCR(params=settings)
     return lambda: engine(RECEIPT).txts
 
 
@@ -53,14 +54,16 @@ def piper(models: Path) -> Job:
 
     voice = PiperVoice.load(models / "piper.onnx")
     steady = SynthesisConfig(noise_scale=0, noise_w_scale=0)
-    return lambda: np.hstack([each.audio_float_array for each in voice.synthesize(SENTENCE, steady)])
+    return lambda: np.hstack(
+        [each.audio_float_array for each in voice.synthesize(SENTENCE, steady)]
+    )
 
 
 def kokoro(models: Path) -> Job:
     from kokoro_onnx import Kokoro
 
     engine = Kokoro(str(models / "kokoro.onnx"), str(models / "kokoro-voices.npz"))
-    return lambda: engine.create("The kettle is on the table.", "seeded", trim=False)[0]
+    return lambda: engine.create("The kettle is on the table.", "af_heart", trim=False)[0]
 
 
 def silero(models: Path) -> Job:

@@ -122,7 +122,9 @@ class InferenceSession(OfficialRunner, Reloadable):
         for name in self.get_providers():
             options = _options.with_flags_spelt_for(name, given.get(name, {}))
             defaults = {"device_id": "0"} if _short_name(name) in _NUMBERED_DEVICES else {}
-            described[name] = defaults | {key: _options.option_text(options[key]) for key in options}
+            described[name] = defaults | {
+                key: _options.option_text(options[key]) for key in options
+            }
         return described
 
     def set_providers(
@@ -203,7 +205,7 @@ def disable_telemetry_events() -> None:
 def preload_dlls(
     cuda: bool = True, cudnn: bool = True, msvc: bool = True, directory: str | None = None
 ) -> None:
-    """Loads NVIDIA's libraries in `directory`. Sessions find those of pip's packages by themselves."""
+    """Loads NVIDIA's libraries in `directory`. Sessions find pip's by themselves."""
     if directory and (cuda or cudnn):
         _settings.preload_cuda(_paths.absolute(directory))
 

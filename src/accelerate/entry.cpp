@@ -100,10 +100,10 @@ const OrtApiBase* OrtGetApiBase() noexcept {
   return last_base;
 }
 
-#define MORTAR_FORWARD(provider, through)                                                  \
-  OrtStatus* OrtSessionOptionsAppendExecutionProvider_##provider(OrtSessionOptions* options, \
-                                                                 int argument) noexcept {  \
-    return forward(__func__, __builtin_return_address(0), through, options, argument);     \
+#define MORTAR_FORWARD(provider, through)                                                      \
+  OrtStatusPtr OrtSessionOptionsAppendExecutionProvider_##provider(OrtSessionOptions* options, \
+                                                                   int argument) noexcept {    \
+    return forward(__func__, __builtin_return_address(0), through, options, argument);         \
   }
 
 MORTAR_FORWARD(CPU, add_cpu)

@@ -90,7 +90,8 @@ const std::string& own_path() {
 }
 
 void* runtime_for(const void* caller) {
-  // When this library is preloaded, it also gets the calls of modules that link a runtime privately.
+  // When this library is preloaded, it also gets the calls of modules that link a runtime
+  // privately.
   if (void* linked = runtime_under(if_loaded(file_holding(caller)))) return linked;
   if (void* linked = runtime_holding(dlsym(RTLD_NEXT, entry_name))) return linked;
   const char* named = std::getenv(runtime_variable);

@@ -61,7 +61,7 @@ def run_the_users_own() -> None:
 
 
 # Older ones have no ONNX Runtime that is new enough.
-if sys.version_info >= (3, 10) and not any(  # noqa: UP036
+if sys.version_info >= (3, 10) and not any(
     type(finder).__name__ == AwaitOnnxRuntime.__name__ for finder in sys.meta_path
 ):
     sys.meta_path.insert(0, AwaitOnnxRuntime())

@@ -25,6 +25,7 @@ def built(build_dir):
 @needs("cargo")
 def test_rusts_ort(through_library, mortar, library, model, stock_sum, built):
     crate = shutil.copytree(CLIENTS / "rust", built / "rust", dirs_exist_ok=True)
+    subprocess.run(["cargo", "fmt", "--check"], cwd=crate, check=True)
     subprocess.run(["cargo", "clippy", "--quiet", "--", "-Dwarnings"], cwd=crate, check=True)
     subprocess.run(["cargo", "build", "--quiet"], cwd=crate, check=True)
     program = crate / "target" / "debug" / "ort-client"
@@ -37,7 +38,10 @@ def test_rusts_ort(through_library, mortar, library, model, stock_sum, built):
 
 @needs("go")
 def test_gos_onnxruntime_go(through_library, library, model, stock_sum, built):
-    subprocess.run(["go", "build", "-buildvcs=false", "-o", built / "go"], cwd=CLIENTS / "go", check=True)
+    subprocess.run(
+        ["go", "build", "-buildvcs=false", "-o", built / "go"], cwd=CLIENTS / "go", check=True
+    )
+    assert not subprocess.check_output(["gofmt", "-l", CLIENTS / "go"])
     result = through_library(built / "go", model, library)
     assert (float(result.stdout), result.outcomes, result.stderr) == (stock_sum, [TOOK_ALL] * 2, "")
 

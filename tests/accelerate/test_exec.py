@@ -37,7 +37,10 @@ def test_it_reports_the_models_of_every_process(mortar, build_dir, model, stock_
 def test_a_program_may_call_accelerate_too(mortar, model):
     code = f"import mortar; mine = mortar.accelerate(); {LOAD}; print(len(mine.loads))"
     result = mortar("exec", sys.executable, "-c", code, model)
-    assert (result.stdout, result.stderr) == ("1\n", f"mortar: {model}: fast-cpu took 2 of 2 nodes\n")
+    assert (result.stdout, result.stderr) == (
+        "1\n",
+        f"mortar: {model}: fast-cpu took 2 of 2 nodes\n",
+    )
 
 
 def test_it_says_why_it_may_have_seen_nothing(mortar, library):

@@ -97,7 +97,9 @@ sys.exit(ctypes.CDLL(sys.argv[1]).run_client(2, arguments))
 @pytest.fixture
 def compare_tables(through_library, library, assets, build_dir):
     def compare(folder, version, length):
-        runtime = next((assets / folder if folder else build_dir / "lib").glob("libonnxruntime.so*"))
+        runtime = next(
+            (assets / folder if folder else build_dir / "lib").glob("libonnxruntime.so*")
+        )
         command = [sys.executable, "-c", COMPARE_TABLES, library, str(version), str(length)]
         return through_library(*command, MORTAR_REAL_RUNTIME=runtime)
 

@@ -35,7 +35,7 @@ def check(package, result):
     assert len(result) == len(expected) > 2
     if package == "kokoro-onnx":
         ours, theirs = loudness(result), loudness(expected)
-        assert np.linalg.norm(ours - theirs) < 0.1 * np.linalg.norm(theirs)
+        assert np.linalg.norm(ours - theirs) < 0.03 * np.linalg.norm(theirs)
     elif package in ("fastembed", "piper-tts"):
         np.testing.assert_allclose(result, expected, atol=1e-3 * np.abs(expected).max())
     else:

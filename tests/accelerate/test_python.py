@@ -54,7 +54,8 @@ def script(model, package_of_version):
 
 # Older packages take a plug-in in another way.
 versions = pytest.mark.parametrize(
-    "version", [None, *(pytest.param(each, marks=pytest.mark.slow) for each in ["1.23.2", "1.24.2"])]
+    "version",
+    [None, *(pytest.param(each, marks=pytest.mark.slow) for each in ["1.23.2", "1.24.2"])],
 )
 
 
@@ -73,7 +74,8 @@ def test_cpu_sessions_get_fast_cpu_until_it_is_undone(script, version):
                 assert np.array_equal(each, FAST)
             with warnings.catch_warnings(action="ignore"):  # the package's own, of CUDA
                 assert np.array_equal(run(providers=["CUDAExecutionProvider", *cpu]), FAST)
-            profiled = InferenceSession(open("model.onnx", "rb").read(), options(enable_profiling=True))
+            contents = open("model.onnx", "rb").read()
+            profiled = InferenceSession(contents, options(enable_profiling=True))
             assert "bytes in memory" in acceleration.loads[-1][0]
             assert sorted(os.listdir()) == ["model.onnx", profiled.end_profiling()]
 
@@ -105,7 +107,7 @@ def test_sessions_that_it_must_leave_give_what_stock_gives(script, version):
             (by_policy, "weights"),
             (off, "chose its providers"),
             (options(optimized_model_filepath="saved.onnx", **extended), "saves its model"),
-            (options(graph_optimization_level=ort.GraphOptimizationLevel(0)), "optimisation is off"),
+            (options(graph_optimization_level=ort.GraphOptimizationLevel(0)), "is off"),
         ]
         expected = [run(each) for each, _ in cases]
         assert not np.allclose(expected[0], STOCK, atol=1)

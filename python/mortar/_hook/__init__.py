@@ -138,7 +138,7 @@ def _with_options(providers: Any, given: Any) -> list[tuple[str, Any]] | None:
     if isinstance(providers, str) or not isinstance(providers, Sequence):
         return None
     if given is None:
-        pairs = [(each, {}) if isinstance(each, str) else each for each in providers]
+        pairs: list[Any] = [(each, {}) if isinstance(each, str) else each for each in providers]
     elif isinstance(given, Sequence) and len(given) == len(providers):
         pairs = list(zip(providers, given, strict=True))
     else:

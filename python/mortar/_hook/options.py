@@ -20,8 +20,7 @@ _CONFIG = "configuration entries"
 _WEIGHTS = {"initializers", "external initializers", "weight files"}
 # y = Neg(x), of float32 and any shape.
 LEAST_MODEL = bytes.fromhex(
-    "08083a260a0b0a017812017922034e65671201675a090a0178"
-    "12040a02080162090a017912040a0208014202100d"
+    "08083a260a0b0a017812017922034e65671201675a090a017812040a02080162090a017912040a0208014202100d"
 )
 # Those that can be asked for by name. Any other is noticed by their count.
 _KNOWN_KEYS = {

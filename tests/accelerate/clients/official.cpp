@@ -16,11 +16,9 @@ namespace {
 constexpr std::int64_t channels = 32;
 
 Ort::Value ones(const std::vector<std::int64_t>& shape) {
-  auto tensor =
-      Ort::Value::CreateTensor<float>(Ort::AllocatorWithDefaultOptions(), shape.data(), 4);
-  std::fill_n(tensor.GetTensorMutableData<float>(),
-              tensor.GetTensorTypeAndShapeInfo().GetElementCount(), 1.0F);
-  return tensor;
+  static std::vector<float> enough(channels * 24 * 24, 1.0F);
+  const auto memory = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault);
+  return Ort::Value::CreateTensor(memory, enough.data(), enough.size(), shape.data(), shape.size());
 }
 
 void take_step(const std::string& step, Ort::SessionOptions& options, const Ort::Value& weights) {
@@ -35,7 +33,8 @@ void take_step(const std::string& step, Ort::SessionOptions& options, const Ort:
   if (step == "clone") options = options.Clone();
   if (step == "cuda") {
     const OrtCUDAProviderOptions cuda;
-    const Ort::Status absent(Ort::GetApi().SessionOptionsAppendExecutionProvider_CUDA(options, &cuda));
+    const Ort::Status absent(
+        Ort::GetApi().SessionOptionsAppendExecutionProvider_CUDA(options, &cuda));
   }
 }
 
