@@ -32,6 +32,10 @@ MOST_PIXELS = 40_000_000
 Work = Callable[[bytes, float], Any]
 
 
+def seconds_until(deadline: float) -> float:
+    return max(deadline - time.monotonic(), 0)
+
+
 class Embedder:
     def __init__(self) -> None:
         # Requests fill the cores, so each run keeps to the thread that asks for it.
@@ -46,7 +50,7 @@ class Embedder:
     def embed(self, text: str, deadline: float) -> Any:
         ids = np.array([self.tokenizer.encode(text).ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        outputs = self.session.run(inputs, timeout=max(deadline - time.monotonic(), 0))
+        outputs = self.session.run(inputs, timeout=seconds_until(deadline))
         vector = outputs["last_hidden_state"][0].mean(axis=0)
         return (vector / np.linalg.norm(vector)).tolist()
 
@@ -69,23 +73,15 @@ class PageReader:
         self.reader = mortar.ocr.Reader(models, threads=1, max_pixels=MOST_PIXELS)
 
     def __call__(self, body: bytes, deadline: float) -> Any:
-        pages = []
         try:
-            for page in self.reader.read_pages(body):
-                pages.append(dataclasses.asdict(page))
-                if time.monotonic() > deadline:  # a page cannot be interrupted
-                    raise TimeoutError
-        except mortar.ocr.DamagedError:
-            pass  # each page says what is wrong with it
+            return dataclasses.asdict(self.reader.read(body, timeout=seconds_until(deadline)))
         except (mortar.InvalidDataError, mortar.InvalidArgumentError) as error:
-            raise HTTPException(
-                413 if error.code == "limit_exceeded" else 400, str(error)
-            ) from None
-        return {"pages": pages}
+            status = 413 if error.code == "limit_exceeded" else 400
+            raise HTTPException(status, str(error)) from None
 
 
 class Endpoint:
-    """Runs `work` on threads of its own, so that long documents do not hold up short texts."""
+    """Runs `work` on threads of its own, so that large images do not hold up short texts."""
 
     def __init__(self, work: Work, workers: int, queue: int, timeout: float) -> None:
         self.work, self.timeout = work, timeout

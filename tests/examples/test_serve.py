@@ -54,7 +54,7 @@ def test_embeddings(post):
 
 def test_ocr(post, source_dir):
     status, answer = post("/ocr", (source_dir / "docs/images/receipt.png").read_bytes())
-    assert status == 200 and answer["pages"][0]["lines"][0]["text"] == "Corner Bakery"
+    assert status == 200 and answer["lines"][0]["text"] == "Corner Bakery"
 
 
 @pytest.mark.parametrize(
