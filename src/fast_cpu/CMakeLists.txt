@@ -13,11 +13,14 @@ add_library(mortar_fast_cpu_engine STATIC
   graph/fold.cpp
   graph/fuse_activations.cpp
   graph/fuse_normalisations.cpp
+  graph/fuse_products.cpp
   graph/fuse_quantised.cpp
   graph/gain.cpp
   graph/graph.cpp
   graph/importer.cpp
   graph/partition.cpp
+  graph/pieces.cpp
+  graph/precision.cpp
   graph/quantised_units.cpp
   graph/source.cpp
   machine.cpp
@@ -26,19 +29,23 @@ add_library(mortar_fast_cpu_engine STATIC
   plan/plan.cpp
   plan/planner.cpp
   plan/program.cpp
+  plan/relay.cpp
   plan/stages.cpp
   plan/tensor.cpp
   steps/block_product.cpp
+  steps/cache.cpp
   steps/convolution.cpp
   steps/copy.cpp
   steps/elementwise.cpp
   steps/geometry.cpp
+  steps/halves.cpp
   steps/integer_product.cpp
   steps/normalisation.cpp
   steps/products.cpp
   steps/quantisation.cpp
   steps/reduction.cpp
   steps/resample.cpp
+  steps/rotation.cpp
   steps/step.cpp
   steps/strip_product.cpp
   steps/strips.cpp

@@ -100,9 +100,15 @@ def test_one_operator_may_be_left_for_two_reasons(explain, save):
     assert (one, other) == (1, 1) and "type" in typed and "no faster" in slow
 
 
-def test_bodies_stay_with_the_runtime(explain, save, runtime):
-    result = explain(save(BRANCH), *ALL, *runtime)
-    inside = "it is inside If, whose body stays with the runtime"
+def test_takes_nodes_inside_bodies(explain, save):
+    result = explain(save(BRANCH), *ALL)
+    assert taken(result) == {"Relu": 1, "Abs": 2, "Exp": 1}
+    assert left(result) == [("If", 1, LACKING)]
+
+
+def test_an_old_runtime_keeps_the_bodies(explain, save, assets):
+    result = explain(save(BRANCH), *ALL, "--runtime", assets / "ort-1-23")
+    inside = "it is inside If, whose body fast-cpu takes from ONNX Runtime 1.25 on"
     assert taken(result) == {"Relu": 1}
     assert left(result) == [("Abs", 2, inside), ("Exp", 1, inside), ("If", 1, LACKING)]
 

@@ -6,6 +6,8 @@ import onnxruntime
 from bench.models import sessions
 
 TOLERANCE = 1e-4
+# For float16: a few roundings, each of 5e-4.
+HALF_TOLERANCE = 2e-3
 # The stock sigmoid is this far off, however small its result.
 LEAST_TOLERANCE = 3e-7
 
@@ -63,7 +65,8 @@ def assert_close(actual, expected, tolerance=TOLERANCE, least=LEAST_TOLERANCE):
             np.testing.assert_array_equal(got, wanted)
             continue
         largest = np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
-        allowed = max(tolerance * float(largest), least)
+        share = max(tolerance, HALF_TOLERANCE) if wanted.dtype == np.float16 else tolerance
+        allowed = max(share * float(largest), least)
         np.testing.assert_allclose(got, wanted, rtol=0, atol=allowed)
 
 

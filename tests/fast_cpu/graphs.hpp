@@ -17,6 +17,12 @@ inline std::vector<float> noise(Index count, unsigned seed = 1) {
   return values;
 }
 
+inline Graph import_graph(const SourceGraph& source) {
+  Importer importer(source);
+  for (Index node = 0; node < std::ssize(source.nodes); ++node) importer.insist_on(node);
+  return importer.finish(source.inputs, source.outputs);
+}
+
 /// Writes an ONNX graph as the runtime would offer it. Each call returns the new value.
 class GraphWriter {
  public:

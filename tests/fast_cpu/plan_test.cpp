@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
+
+#include "fast_cpu/plan/relay.hpp"
 #include "fast_cpu/programs.hpp"
 
 namespace mortar::fast_cpu {
@@ -91,6 +94,49 @@ TEST_F(Planning, AttentionIsOneStepThatReadsItsKeysInPlaceAndStoresNoScores) {
   EXPECT_THAT(steps({y}, shapes), ElementsAre("MatMul"));
   const Plan made = plan({y}, shapes);
   EXPECT_LT(made.arena_bytes + made.thread_bytes, bytes_of(Type::float32, 1500 * 1500 / 4));
+}
+
+TEST_F(Planning, AttentionCopiesNoKeysToShareOrScaleThem) {
+  const Index shared =
+      op("Reshape", {op("Expand", {input(), integers({2, 3, 50, 8})}), integers({6, 50, 8})});
+  const Index scores = op("MatMul", {x_, op("Mul", {transpose(shared, {0, 2, 1}), number(0.3F)})});
+  const Index y = op("MatMul", {op("Softmax", {scores}), shared});
+  const Plan made = plan({y}, {{6, 1, 8}, {2, 1, 50, 8}});
+  EXPECT_EQ(made.arena_bytes, bytes_of(Type::float32, 6 * 8));
+}
+
+TEST_F(Planning, ALongerCacheReplansOnlyTheAttentionOfOneLayer) {
+  constexpr Index layers = 4;
+  constexpr Index width = 8;
+  Index y = op("MatMul", {x_, weights({width, width})});
+  for (Index layer = 0; layer < layers; ++layer) {
+    const Index cache = op("Concat", {input(), y}, {{"axis", Index{0}}});
+    const Index shares = op("Softmax", {op("MatMul", {y, transpose(cache, {1, 0})})});
+    y = op("MatMul", {op("MatMul", {shares, cache}), weights({width, width})});
+    source.outputs.push_back(cache);
+  }
+  source.outputs.push_back(y);
+  WeightStore store(*supported_kernels().front());
+  const Relay relay(source, store);
+
+  std::set<const Plan*> plans;
+  std::vector<float> memory(100 * width);
+  const auto step = [&](Index length) {
+    std::vector<Argument> inputs(1 + layers, {{length, width}});
+    inputs[0].dims[0] = 1;
+    Names planned;
+    relay.run(
+        inputs, [&](Index, const Dims&) { return memory.data(); },
+        [&](const Plan& plan, auto, auto) {
+          if (!plans.insert(&plan).second) return;
+          for (const Stage& stage : plan.stages) {
+            planned.push_back(plan.storages[stage.members[0]].name->substr(0, 6));
+          }
+        });
+    return planned;
+  };
+  step(5);
+  for (const Index length : {6, 7, 8}) EXPECT_THAT(step(length), ElementsAre("Concat", "MatMul"));
 }
 
 TEST_F(Planning, WhatFollowsFromShapesIsNoWorkForARun) {

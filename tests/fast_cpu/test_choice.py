@@ -30,7 +30,7 @@ def test_leaves_a_lone_cheap_convolution(shape):
 
 
 @pytest.mark.parametrize("cached", [False, True])
-def test_takes_an_encoder_and_leaves_a_decoder(cached):
+def test_takes_an_encoder_and_a_decoder(cached):
     net = Builder()
     query, key, value = (net.op("MatMul", "x", net.weights(WIDTH, WIDTH)) for _ in range(3))
     caches = [net.op("Concat", "past", new, axis=1) for new in (key, value) if cached]
@@ -38,7 +38,7 @@ def test_takes_an_encoder_and_leaves_a_decoder(cached):
     scores = net.op("MatMul", query, net.op("Transpose", key, perm=[0, 2, 1]))
     result = feed_forward(net, net.op("MatMul", net.op("Softmax", scores), value))
     model = net.model({"x": [1, "new", WIDTH], "past": [1, "old", WIDTH]}, [result, *caches])
-    assert len(taken_by_default(model)) == (0 if cached else len(model.graph.node))
+    assert len(taken_by_default(model)) == len(model.graph.node)
 
 
 def test_an_unknown_operator_does_not_cost_the_rest():

@@ -88,5 +88,8 @@ def test_the_random_graphs_pass_under_the_sanitizers(source_dir):
         # Python leaves much of its own memory for the system to free.
         "ASAN_OPTIONS": "detect_leaks=0",
     }
-    command = [sys.executable, "-m", "pytest", "-qsx", __file__, "tests/fast_cpu/test_quantised.py"]
+    others = [
+        f"tests/fast_cpu/test_{name}.py" for name in ("decoders", "half_precision", "quantised")
+    ]
+    command = [sys.executable, "-m", "pytest", "-qsx", __file__, *others]
     subprocess.run(command, env={**os.environ, **variables}, cwd=source_dir, check=True)

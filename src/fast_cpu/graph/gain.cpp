@@ -42,33 +42,6 @@ const Fusion* find_fusion(const SourceNode& first, const SourceNode& second) {
   return found == std::end(runtime_fusions) ? nullptr : found;
 }
 
-/// Whether a product reads the node's result, within so many nodes that only rearrange it.
-bool feeds_a_product(const SourceGraph& source, const Links& links, Index node, int steps) {
-  return std::ranges::any_of(links.after[node], [&](Index reader) {
-    const std::string& op = source.nodes[reader].op;
-    const bool rearranges = op == "Transpose" || op == "Reshape" || op == "Unsqueeze" ||
-                            op == "Expand" || op == "Slice";
-    return op == "MatMul" || op.ends_with("Attention") ||
-           (rearranges && steps > 0 && feeds_a_product(source, links, reader, steps - 1));
-  });
-}
-
-/// Whether the model appends to an input, attends to that and gives it back, as a decoder does.
-bool has_cache(const SourceGraph& source, const Links& links) {
-  return std::ranges::any_of(source.nodes, [&](const SourceNode& node) {
-    if (node.op.ends_with("GroupQueryAttention")) return true;
-    if (node.op != "Concat" || !node.has_input(0) || !node.has_output(0)) return false;
-    return links.producers[node.inputs[0]] == unknown &&
-           source.values[node.inputs[0]].constant == nullptr &&
-           std::ranges::count(links.readers[node.outputs[0]], unknown) > 0 &&
-           feeds_a_product(source, links, links.producers[node.outputs[0]], 5);
-  });
-}
-
-bool is_half_precision(const Value& value) {
-  return value.type == Type::float16 || value.type == Type::bfloat16;
-}
-
 Guess guess_for(const Graph& graph, ValueId id, const std::vector<Guess>& made,
                 const std::vector<Guess>& sources) {
   if (id == unknown) return {};
@@ -103,9 +76,9 @@ std::string lost_fusion(const SourceGraph& source, const Links& links,
 
 GainEstimator::GainEstimator(const SourceGraph& source, const Links& links,
                              const Importer& importer)
-    : source_(source), links_(links), decodes_(has_cache(source, links)) {
+    : source_(source), links_(links) {
   for (const SourceValue& value : source.values)
-    guesses_.push_back(guess_from_declaration(value, {128, !decodes_}));
+    guesses_.push_back(guess_from_declaration(value, {128, true}));
   const Graph& graph = importer.graph();
   std::vector<Guess> made(graph.values.size());
   auto next = graph.nodes.begin();
@@ -149,7 +122,7 @@ Guess GainEstimator::guess_from_declaration(const SourceValue& value, Guess othe
   for (std::size_t axis = 0; axis < value.dims.size(); ++axis) {
     if (value.dims[axis] >= 0) {
       guess.count *= value.dims[axis];
-    } else if ((axis > 0 || value.dims.size() == 1) && !decodes_ && open_axes++ < most_open_axes) {
+    } else if ((axis > 0 || value.dims.size() == 1) && open_axes++ < most_open_axes) {
       guess = {guess.count * usual_size, true};
     }
   }
@@ -182,13 +155,9 @@ bool GainEstimator::runtime_fuses(const Graph& graph, const Node& node) const {
 }
 
 std::string GainEstimator::objection_to(const Part& part) const {
-  const auto convolves = [&](Index node) { return source_.nodes[node].op == "Conv"; };
-  if (decodes_ && std::ranges::none_of(part, convolves))
-    return "the model decodes from a key-value cache, which fast-cpu does not speed up";
   const Graph graph = optimised(part);
-  if (std::ranges::any_of(graph.values, is_half_precision)) {
-    return "the runtime computes half precision in float32, and would have to cast at the part's "
-           "edges";
+  if (std::ranges::count(graph.values, Type::bfloat16, &Value::type) > 0) {
+    return "the runtime computes bfloat16 in float32, and would have to cast at the part's edges";
   }
   std::vector<Guess> made(graph.values.size());
   double runtime = 0;

@@ -33,7 +33,6 @@ class GainEstimator {
 
   const SourceGraph& source_;
   const Links& links_;
-  bool decodes_;  ///< a step at a time, from a cache
   std::vector<bool> is_much_slower_;
   std::vector<Guess> guesses_;  ///< by source value
   double model_time_ = 0;       ///< in the runtime, as far as it can be told

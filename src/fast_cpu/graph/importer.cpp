@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fast_cpu/graph/precision.hpp"
+
 namespace mortar::fast_cpu {
 
 // The build lists the files in ops/.
@@ -51,9 +53,24 @@ ValueId Import::input(Index position) {
 }
 
 ValueId Import::input(Index position, std::initializer_list<Type> types) {
-  const ValueId value = input(position);
-  if (std::ranges::count(types, type_of(value)) == 0) decline_type(type_of(value));
+  const ValueId given = input(position);
+  if (std::ranges::count(types, type_of(given)) > 0) return given;
+  const ValueId value = in_precision(given, Type::float32);
+  if (std::ranges::count(types, type_of(value)) == 0) decline_type(type_of(given));
   return value;
+}
+
+ValueId Import::table(Index position) {
+  const auto found = constant(position);
+  return found != nullptr && found->type == Type::float32 ? value_for(node_->inputs[position])
+                                                          : floats(position);
+}
+
+ValueId Import::in_precision(ValueId value, Type type) {
+  const auto is_change = [&](Type from, Type to) { return type_of(value) == from && type == to; };
+  return is_change(Type::float16, Type::float32) || is_change(Type::float32, Type::float16)
+             ? emit(ChangeOfPrecision(type), {value}, type)
+             : value;
 }
 
 ValueId Import::list(std::string_view attribute, Index position) {
@@ -63,7 +80,7 @@ ValueId Import::list(std::string_view attribute, Index position) {
 
 std::shared_ptr<const Constant> Import::constant(Index position) const {
   if (const Value* value = derived(position)) return value->constant;
-  return has_input(position) ? source_.values[node_->inputs[position]].constant : nullptr;
+  return has_input(position) ? widened(source_.values[node_->inputs[position]].constant) : nullptr;
 }
 
 std::shared_ptr<const Constant> Import::weights(Index position, std::string_view role) const {
@@ -112,7 +129,9 @@ ValueId Import::value_for(Index source_value) {
   const auto [entry, is_new] = values_.try_emplace(source_value);
   if (is_new) {
     const SourceValue& value = source_.values[source_value];
-    entry->second = graph_.add_value({value.type, unknown, value.constant, source_value});
+    auto constant = widened(value.constant);
+    const Type type = constant != nullptr ? constant->type : value.type;
+    entry->second = graph_.add_value({type, unknown, std::move(constant), source_value});
   }
   return entry->second;
 }
@@ -131,6 +150,14 @@ std::string Importer::add(Index node) {
   } catch (const Declined& declined) {
     import_.graph_.nodes.resize(earlier_nodes);
     return declined.what();
+  }
+}
+
+void Importer::insist_on(Index node) {
+  if (const std::string reason = add(node); !reason.empty()) {
+    const SourceNode& source = import_.source_.nodes[node];
+    throw std::invalid_argument("cannot run the " + source.op + " node \"" + source.name +
+                                "\": " + reason);
   }
 }
 
@@ -155,20 +182,15 @@ void Importer::translate(const SourceNode& node) {
 Graph Importer::finish(const std::vector<Index>& inputs, const std::vector<Index>& outputs) {
   Graph& graph = import_.graph_;
   for (const Index value : inputs) graph.inputs.push_back(import_.value_for(value));
-  for (const Index value : outputs) graph.outputs.push_back(import_.value_for(value));
+  for (const Index value : outputs) {
+    const ValueId made = import_.value_for(value);
+    if (const NodeId producer = graph.values[made].producer; producer != unknown) {
+      import_.node_ = &import_.source_.nodes[graph.nodes[producer].origin];
+    }
+    graph.outputs.push_back(import_.in_precision(made, import_.source_.values[value].type));
+  }
   graph.tidy();
   return std::move(graph);
-}
-
-Graph import_graph(const SourceGraph& source) {
-  Importer importer(source);
-  for (Index node = 0; node < std::ssize(source.nodes); ++node) {
-    if (const std::string reason = importer.add(node); !reason.empty()) {
-      throw std::invalid_argument("cannot run the " + source.nodes[node].op + " node \"" +
-                                  source.nodes[node].name + "\": " + reason);
-    }
-  }
-  return importer.finish(source.inputs, source.outputs);
 }
 
 }  // namespace mortar::fast_cpu

@@ -31,15 +31,26 @@ class Import {
     if (!condition) decline(reason);
   }
 
-  /// Of any type whose elements have addresses.
+  /// Of any type whose elements have addresses. What the model holds as float16 may come as that
+  /// or as float32, and a result may be either too.
   ValueId input(Index position);
+  /// Turns float16 into float32, if only that is among the types.
   ValueId input(Index position, std::initializer_list<Type> types);
+  /// `unknown` if the node leaves it out.
+  ValueId optional(Index position, std::initializer_list<Type> types) {
+    return has_input(position) ? input(position, types) : unknown;
+  }
   ValueId floats(Index position) { return input(position, {Type::float32}); }
   ValueId integers(Index position) { return input(position, {Type::int64, Type::int32}); }
   /// From the attribute of early opsets, or the input of later ones. `unknown` if there is neither.
   ValueId list(std::string_view attribute, Index position);
 
-  /// Null unless the input is a constant.
+  /// Floats that the operator reads a few at a time. Even a large constant is worth copying.
+  ValueId table(Index position);
+  /// Turns float16 into float32 or back, if the value is the one and `type` the other.
+  ValueId in_precision(ValueId value, Type type);
+
+  /// Null unless the input is a constant. It is float32 in place of float16.
   std::shared_ptr<const Constant> constant(Index position) const;
   /// Constant floats that the operator packs, of any size. `role` names them in the reason.
   std::shared_ptr<const Constant> weights(Index position, std::string_view role) const;
@@ -91,6 +102,8 @@ class Importer {
   /// Returns why the provider cannot run the node, or nothing if it can. The outputs of a declined
   /// node become inputs of the graph for whatever reads them.
   std::string add(Index node);
+  /// Throws std::invalid_argument if add() declines the node.
+  void insist_on(Index node);
 
   /// Every node so far, in the order of the source.
   const Graph& graph() const { return import_.graph_; }
@@ -108,8 +121,5 @@ class Importer {
 
   Import import_;
 };
-
-/// Throws std::invalid_argument if Importer::add() declines a node.
-Graph import_graph(const SourceGraph& source);
 
 }  // namespace mortar::fast_cpu

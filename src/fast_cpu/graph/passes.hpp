@@ -27,6 +27,10 @@ void fold_into_weights(Graph& graph);
 /// an input that is dequantised too.
 void fuse_quantised(Graph& graph);
 
+/// Has a product of two computed tensors take on the scaling and widening of its right side, which
+/// would otherwise copy a whole cache.
+void fuse_products(Graph& graph);
+
 /// Averages an image before a plain pointwise convolution that widens it, not after, so that the
 /// wide image need not be stored.
 void pool_before_widening(Graph& graph);
@@ -37,6 +41,7 @@ inline void optimise(Graph& graph) {
   fuse_normalisations(graph);
   fold_into_weights(graph);
   fuse_quantised(graph);
+  fuse_products(graph);
   pool_before_widening(graph);
 }
 

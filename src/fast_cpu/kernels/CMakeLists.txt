@@ -7,6 +7,7 @@ target_include_directories(mortar_fast_cpu_engine SYSTEM PRIVATE "${highway}")
 
 set(dots block_dots.cpp dots.cpp)
 set(floats
+  caches.cpp
   elementwise.cpp
   expand.cpp
   finish.cpp

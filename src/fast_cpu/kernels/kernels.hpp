@@ -166,6 +166,15 @@ struct Mask {
   bool repeats = false;
 };
 
+/// Rows of floats or of halves that are read where they lie, since packing would not repay.
+struct CachedRows {
+  const void* data = nullptr;
+  Index pitch = 0;  ///< in elements
+  Index count = 0;
+  Index size = 0;  ///< of each
+  bool are_halves = false;
+};
+
 struct DotKernels;
 struct QuantisedKernels;
 
@@ -221,6 +230,17 @@ struct Kernels {
   /// With `centres`, it sums the squares of the distances from them.
   void (*column_sums)(Source input, const float* centres, float divisor, float* output, Index rows,
                       Index columns);
+
+  /// The dot product of `line` with each row.
+  void (*dot_rows)(const float* line, const CachedRows& rows, float* output);
+  /// The sum of the rows, each times its weight.
+  void (*weigh_rows)(const float* weights, const CachedRows& rows, float* output);
+  /// Turns each pair by its angle. A pair is two neighbours, or else one from each half.
+  void (*rotate)(const float* input, const float* cosines, const float* sines, float* output,
+                 Index pairs, bool interleaves);
+  /// From float16, and to the nearest one.
+  void (*widen)(const void* input, float* output, Index size);
+  void (*narrow)(const float* input, void* output, Index size);
 
   void (*copy)(Source input, Target output, Index rows, Index columns);
   /// `rows` and `columns` are the input's.

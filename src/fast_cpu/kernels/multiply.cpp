@@ -1,6 +1,7 @@
 // Matrix products, and through runs of pointers every convolution that is not depthwise.
 
 #include "fast_cpu/kernels/functions.hpp"
+#include "fast_cpu/kernels/streams.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mortar::fast_cpu::MORTAR_ISA {
@@ -220,21 +221,9 @@ HWY_INLINE void fetch_tile(const Product& product, const Block& block, Index row
   }
 }
 
-template <int rows, int vectors, bool paired>
-HWY_INLINE void multiply_tile(const Product& product, const Block& block, Index row,
-                              Fetcher& fetcher) {
-  if (product.is_far) fetch_tile<rows, vectors>(product, block, row);
-  Vector sums[rows * vectors];
-  if constexpr (paired) {
-#if HWY_TARGET == HWY_AVX3
-    accumulate_pairs<rows, vectors>(product, block, row, fetcher, sums);
-#endif
-  } else {
-    MORTAR_UNROLL
-    for (Vector& sum : sums) sum = zero();
-    accumulate<rows, vectors, 1>(product, block, row, fetcher, sums);
-  }
-
+template <int rows, int vectors>
+HWY_INLINE void finish_tile(const Product& product, const Block& block, Index row,
+                            Vector (&sums)[rows * vectors]) {
   const Index last_lanes = block.width - (vectors - 1) * lanes;
   const Target output{product.output.row(row) + block.column, product.output.pitch};
   const Source stored{output.data, output.pitch};
@@ -266,6 +255,23 @@ HWY_INLINE void multiply_tile(const Product& product, const Block& block, Index 
       combine(Arithmetic::add, {stored}, {residual}, output, rows, block.width);
     }
   }
+}
+
+template <int rows, int vectors, bool paired>
+HWY_INLINE void multiply_tile(const Product& product, const Block& block, Index row,
+                              Fetcher& fetcher) {
+  if (product.is_far) fetch_tile<rows, vectors>(product, block, row);
+  Vector sums[rows * vectors];
+  if constexpr (paired) {
+#if HWY_TARGET == HWY_AVX3
+    accumulate_pairs<rows, vectors>(product, block, row, fetcher, sums);
+#endif
+  } else {
+    MORTAR_UNROLL
+    for (Vector& sum : sums) sum = zero();
+    accumulate<rows, vectors, 1>(product, block, row, fetcher, sums);
+  }
+  finish_tile<rows, vectors>(product, block, row, sums);
 }
 
 /// Takes tiles of `rows` rows from `row` on, and leaves the rest to smaller tiles.
@@ -302,6 +308,64 @@ void multiply_block(const Product& product, const Block& block, bool paired) {
   multiply_rows<tile_rows(vectors), vectors, false>(product, block, 0);
 }
 
+/// All the rows, by every `apart`th column's panel from the block's up to `end`. The panels take
+/// turns, a few depths at a time, and the sums are just those that tiles give.
+template <int rows = few_rows>
+void multiply_in_turns(const Product& product, Block block, Index apart, Index end) {
+  if constexpr (rows > 1) {
+    if (product.rows < rows) return multiply_in_turns<rows - 1>(product, block, apart, end);
+  }
+  constexpr int size = rows * widest_panel;
+  constexpr Index turn = 2 * rows;
+  const Index count = divide_up(end - block.column, apart);
+  const float* runs[rows];
+  find_runs(product, 0, 0, runs);
+  Vector totals[memory_streams][size];
+  for (Index panel = 0; panel < count; ++panel) std::fill_n(totals[panel], size, zero());
+  for (Index first = block.run.begin; first < block.run.end; first += turn) {
+    for (Index panel = 0; panel < count; ++panel) {
+      const float* weights =
+          product.weights + (block.column + panel * apart) * product.panels.depth;
+      Vector sums[size];
+      MORTAR_UNROLL
+      for (int at = 0; at < size; ++at) sums[at] = totals[panel][at];
+      for (Index k = first; k < std::min(first + turn, block.run.end); ++k) {
+        add_products<rows, widest_panel, 1>(runs, k, weights + k * widest_panel * lanes, sums);
+      }
+      MORTAR_UNROLL
+      for (int at = 0; at < size; ++at) totals[panel][at] = sums[at];
+    }
+  }
+  for (Index panel = 0; panel < count; ++panel, block.column += apart) {
+    finish_tile<rows, widest_panel>(product, block, 0, totals[panel]);
+  }
+}
+
+/// Takes the whole panels of a product that waits for memory. Returns the first column that is
+/// left.
+Index multiply_few_rows(const Product& product, Index run_step) {
+  const Panels& panels = product.panels;
+  const Index begin = product.columns.begin;
+  const Index count = (std::min(product.columns.end, panels.columns) - begin) / panels.width;
+  if (product.rows > few_rows || product.rows == 0 || product.runs != nullptr ||
+      panels.depth == 0 || panels.width != widest_panel * lanes || count < 2) {
+    return begin;
+  }
+  const Index apart = divide_up(count, memory_streams) * panels.width;
+  const Index end = begin + count * panels.width;
+  for (Index column = begin; column < begin + apart; column += panels.width) {
+    for (Index k = 0; k < panels.depth; k += run_step) {
+      const Block block{.column = column,
+                        .width = panels.width,
+                        .run = {k, std::min(k + run_step, panels.depth)},
+                        .is_first = k == 0,
+                        .is_last = k + run_step >= panels.depth};
+      multiply_in_turns(product, block, apart, end);
+    }
+  }
+  return end;
+}
+
 Index panel_vectors(Index vectors) {
   // A last panel of one vector has too few sums to hide the loads.
   if (has_32_registers) {
@@ -336,7 +400,8 @@ void multiply(const Product& product) {
   const Index run_step = run > deepest ? round_up(divide_up(run, divide_up(run, deepest)), 2) : run;
   const Index tap_step = is_deep ? std::max<Index>(deepest / run, 1) : product.taps;
 
-  for (Index column = product.columns.begin; column < product.columns.end; column += panels.width) {
+  for (Index column = multiply_few_rows(product, run_step); column < product.columns.end;
+       column += panels.width) {
     Block block{.weights = product.weights + column * panels.depth,
                 .column = column,
                 .width = std::min(panels.width, panels.columns - column),

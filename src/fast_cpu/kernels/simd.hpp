@@ -133,6 +133,12 @@ void normalise(const NormalisedRows& job, Index rows, Index columns);
 void row_sums(const float* input, float divisor, float* output, Index rows, Index columns);
 void column_sums(Source input, const float* centres, float divisor, float* output, Index rows,
                  Index columns);
+void dot_rows(const float* line, const CachedRows& rows, float* output);
+void weigh_rows(const float* weights, const CachedRows& rows, float* output);
+void rotate(const float* input, const float* cosines, const float* sines, float* output,
+            Index pairs, bool interleaves);
+void widen(const void* input, float* output, Index size);
+void narrow(const float* input, void* output, Index size);
 void copy(Source input, Target output, Index rows, Index columns);
 void transpose(Source input, Target output, Index rows, Index columns);
 void gather_pixels(const float* input, const Index* sources, float* output, Index pixels,

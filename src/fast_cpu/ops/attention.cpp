@@ -8,52 +8,50 @@
 #include "fast_cpu/ops/matmul.hpp"
 #include "fast_cpu/ops/softmax.hpp"
 #include "fast_cpu/ops/where.hpp"
+#include "fast_cpu/steps/copy.hpp"
 #include "fast_cpu/steps/elementwise.hpp"
+#include "fast_cpu/steps/halves.hpp"
 #include "fast_cpu/steps/reduction.hpp"
+#include "fast_cpu/steps/rotation.hpp"
 
 namespace mortar::fast_cpu {
 
 namespace {
 
-/// Its inputs are the queries, keys and values, a mask of keys, a bias for the scores, and one for
-/// the first three. If the keys are left out, the first input holds all three side by side.
+/// If the keys are left out, the first input holds all three side by side.
+enum Input : std::uint8_t { query, key, value, keys_shown, score_bias, input_bias, past_key };
+
+/// Its results are the attended values, and the keys and values with their past.
 class Attention final : public Operator {
  public:
   Rounding rounding(Index /*input*/) const override { return Rounding::absorbed; }
 
   Tensors plan(Planner& planner, const Tensors& inputs) const override {
-    const auto operand = [&](Index which) {
-      if (inputs[1].exists()) return by_head(planner, with_bias(planner, inputs, which));
-      if (inputs[0].rank() != 3)
-        throw ShapeError("expected 3 axes, got " + to_string(inputs[0].dims));
-      const Index first = std::reduce(widths.begin(), widths.begin() + which);
-      return by_head(planner, sliced(inputs[0], 2, first, widths[which]));
-    };
-    const Tensor queries = operand(0);
+    const Tensor queries = operand(planner, inputs, query);
+    const Tensor keys = with_past(planner, inputs, key);
+    const Tensor values = with_past(planner, inputs, value);
     const Index query_heads = queries.dims[1];
-    Tensor scores = multiply_matrices(
-        planner, queries, transposed(shared(planner, operand(1), query_heads), {0, 1, 3, 2}));
+    Tensor scores = multiply_matrices(planner, queries,
+                                      transposed(shared(planner, keys, query_heads), {0, 1, 3, 2}));
     const Dims dims = scores.dims;
     const float factor = scale != 0 ? scale : 1 / std::sqrt(static_cast<float>(queries.dims[3]));
-    scores = activate(planner, scores, {.scale = factor});
-    Tensor bias = inputs[4].exists() ? as_addend(planner, inputs[4]) : Tensor();
-    bias.is_exclusive = false;
-    if (bias.exists()) scores = combine(planner, Arithmetic::add, scores, bias);
-    // The runtime takes a single flag for each sequence as a stand-in for no mask.
-    const bool is_stand_in = !widths.empty() && inputs[3].rank() == 2 && inputs[3].dims[1] == 1;
-    if (inputs[3].exists() && !is_stand_in) {
-      scores = combine(planner, Arithmetic::add, scores,
-                       as_addend(planner, key_mask(planner, inputs[3], dims)));
+    scores = activate(planner, scores, {.scale = cap > 0 ? factor / cap : factor});
+    if (cap > 0) scores = activate(planner, scores, {.function = Function::tanh, .scale = cap});
+    const auto [bias, mask] = addends(planner, inputs, dims);
+    for (const Tensor& addend : {bias, mask}) {
+      if (addend.exists()) scores = combine(planner, Arithmetic::add, scores, addend);
     }
     if (scores.dims != dims) throw ShapeError("its mask does not fit scores of " + to_string(dims));
     const Tensor weights = Softmax({{-1}}).plan(planner, {scores})[0];
-    Tensor result = multiply_matrices(planner, weights, shared(planner, operand(2), query_heads));
-    if (zeroes_hidden_rows && bias.exists()) {
+    Tensor result = multiply_matrices(planner, weights, shared(planner, values, query_heads));
+    if (is_standard && inputs[score_bias].exists()) {
       result = select(planner, shows_a_key(planner, bias), result, planner.known_number(0));
     }
-    if (inputs[0].rank() == 4) return {result};
-    return {planner.reshaped(transposed(result, {0, 2, 1, 3}),
-                             {dims[0], dims[2], dims[1] * result.dims[3]})};
+    if (inputs[query].rank() != 4) {
+      result = planner.reshaped(transposed(result, {0, 2, 1, 3}),
+                                {dims[0], dims[2], dims[1] * result.dims[3]});
+    }
+    return {result, keys, values};
   }
 
   Estimate estimate(std::span<const Guess> inputs) const override {
@@ -65,18 +63,21 @@ class Attention final : public Operator {
   }
 
   Index heads = 0;
+  Index key_heads = 0;
   Dims widths;       ///< of the three, if they are side by side
   float scale = 0;   ///< zero for the usual one
   float masked = 0;  ///< what a mask adds to the scores that it hides
-  bool zeroes_hidden_rows = false;
+  float cap = 0;     ///< of the scores, unless it is zero
+  bool is_causal = false;
+  bool is_standard = false;  ///< ONNX's own, in which a query that sees no key gives zeros
 
  private:
   static Tensor with_bias(Planner& planner, const Tensors& inputs, Index which) {
     const Tensor& x = inputs[which];
-    const Tensor& bias = inputs[5];
+    const Tensor& bias = inputs[input_bias];
     // Keys and values that are split by head already have theirs.
     if (!bias.exists() || x.rank() != 3) return x;
-    const Index first = which * inputs[0].dims.back();
+    const Index first = which * inputs[query].dims.back();
     if (bias.rank() != 1 || first + x.dims[2] > bias.dims[0])
       throw ShapeError("its bias is too short");
     return combine(planner, Arithmetic::add, x, sliced(bias, 0, first, x.dims[2]));
@@ -91,14 +92,57 @@ class Attention final : public Operator {
     return planner.reshaped(spread, {dims[0], heads, dims[2], dims[3]});
   }
 
-  Tensor by_head(Planner& planner, const Tensor& x) const {
-    if (x.rank() == 4) return x;
-    if (x.rank() != 3 || heads <= 0 || x.dims[2] % heads != 0) {
-      throw ShapeError("cannot divide " + to_string(x.dims) + " into " + std::to_string(heads) +
-                       " heads");
+  /// As [batch, head, token, element].
+  Tensor operand(Planner& planner, const Tensors& inputs, Input which) const {
+    Tensor x = inputs[query];
+    if (inputs[key].exists()) {
+      x = with_bias(planner, inputs, which);
+      if (x.rank() == 4) return x;
+    } else if (x.rank() == 3) {
+      x = sliced(x, 2, std::reduce(widths.begin(), widths.begin() + which), widths[which]);
     }
-    return transposed(planner.reshaped(x, {x.dims[0], x.dims[1], heads, x.dims[2] / heads}),
-                      {0, 2, 1, 3});
+    return transposed(split_heads(planner, x, which == query ? heads : key_heads), {0, 2, 1, 3});
+  }
+
+  Tensor with_past(Planner& planner, const Tensors& inputs, Input which) const {
+    Tensor x = operand(planner, inputs, which);
+    if (const Tensor& past = inputs[past_key + which - key]; past.exists()) {
+      if (past.rank() != 4 || past.dims != Dims{x.dims[0], x.dims[1], past.dims[2], x.dims[3]}) {
+        throw ShapeError("cannot append " + to_string(x.dims) + " to a past of " +
+                         to_string(past.dims));
+      }
+      x = concatenate(planner, {past, in_precision(planner, x, past.type)}, 2);
+    }
+    x.is_exclusive = false;
+    return x;
+  }
+
+  /// The bias of the scores and the mask of the keys, either of which may be missing.
+  std::array<Tensor, 2> addends(Planner& planner, const Tensors& inputs, const Dims& scores) const {
+    Tensor bias = inputs[score_bias].exists() ? as_addend(planner, inputs[score_bias]) : Tensor();
+    bias.is_exclusive = false;
+    const Tensor& shown = inputs[keys_shown];
+    // The runtime takes a single flag for each sequence as a stand-in for no mask.
+    const bool is_stand_in = !widths.empty() && shown.rank() == 2 && shown.dims[1] == 1;
+    Tensor mask;
+    if (shown.exists() && !is_stand_in) mask = as_addend(planner, key_mask(planner, shown, scores));
+    const Index past = inputs[past_key].exists() ? inputs[past_key].dims[2] : 0;
+    if (is_causal && past + 1 < scores[3] && (is_standard || scores[2] > 1)) {
+      Tensor& hidden = is_standard ? bias : mask;
+      hidden = select(planner, earlier_keys(planner, scores, past),
+                      hidden.exists() ? hidden : planner.known_number(0),
+                      planner.known_number(std::numeric_limits<float>::lowest()));
+      hidden.is_exclusive = false;
+    }
+    return {bias, mask};
+  }
+
+  static Tensor earlier_keys(Planner& planner, const Dims& scores, Index past) {
+    const Tensors positions{with_axis_added(planner.known_integers(identity_order(scores[2])), 1),
+                            planner.known_integers(identity_order(scores[3]))};
+    return map_elements<bool, Index, Index>(
+        planner, Type::boolean, positions,
+        [=](Index own, Index other) { return other <= past + own; });
   }
 
   Tensor as_addend(Planner& planner, const Tensor& mask) const {
@@ -146,28 +190,33 @@ class Attention final : public Operator {
   }
 };
 
-void refuse_cache(const Import& import, std::initializer_list<Index> positions,
-                  const char* causal) {
-  for (const Index position : positions) {
-    Import::require(!import.has_input(position), "it has a key-value cache");
-  }
-  Import::require(!import.is_set(causal), "it is causal");
+void refuse_inputs(const Import& import, std::initializer_list<Index> positions, const char* why) {
+  for (const Index position : positions) Import::require(!import.has_input(position), why);
 }
 
-ValueId optional_input(Import& import, Index position, std::initializer_list<Type> types) {
-  return import.has_input(position) ? import.input(position, types) : unknown;
+/// The past keys are the node's input at `past`, if it has any, and the past values the next.
+Values emit_with_past(Import& import, const Attention& op, Values inputs, Index past) {
+  Import::require(import.has_input(past) == import.has_input(past + 1),
+                  "it has keys without values, or values without keys");
+  std::vector results{Type::float32};
+  for (const Index position : {past, past + 1}) {
+    inputs.push_back(import.optional(position, {Type::float32, Type::float16}));
+    results.push_back(inputs.back() == unknown ? Type::float32 : import.type_of(inputs.back()));
+  }
+  return import.emit(std::make_shared<Attention>(op), std::move(inputs), results);
 }
 
 Attention with_runtime_attributes(const Import& import) {
   Attention op;
-  op.heads = import.get<Index>("num_heads", 0);
+  op.heads = op.key_heads = import.get<Index>("num_heads", 0);
   op.scale = import.get("scale", 0.0F);
   op.masked = import.get("mask_filter_value", -10000.0F);
+  op.is_causal = import.is_set("unidirectional");
   return op;
 }
 
 Values projecting_attention(Import& import) {
-  refuse_cache(import, {4, 6}, "unidirectional");
+  refuse_inputs(import, {4, 6}, "it keeps its past keys and values in one tensor");
   Import::require(!import.is_set("do_rotary"), "it has rotary embeddings");
   const auto matrix = import.weights(1, "weights");
   Import::require(matrix->dims.size() == 2, "its weights are not a matrix");
@@ -181,34 +230,44 @@ Values projecting_attention(Import& import) {
   Linear projection(matrix, true);
   projection.weights.bias = read_bias(import, 2, outputs);
   const ValueId all = import.emit(std::move(projection), {import.floats(0)});
-  return {import.emit(op, {all, unknown, unknown, optional_input(import, 3, {Type::int32}),
-                           optional_input(import, 5, {Type::float32}), unknown})};
+  const Values inputs{all,
+                      unknown,
+                      unknown,
+                      import.optional(3, {Type::int32}),
+                      import.optional(5, {Type::float32}),
+                      unknown};
+  return {emit_with_past(import, op, inputs, std::ssize(import.node().inputs))[0]};
 }
 
 Values multi_head_attention(Import& import) {
-  refuse_cache(import, {6, 7, 8, 9}, "unidirectional");
+  refuse_inputs(import, {8, 9}, "it has a cache of a fixed length");
   Import::require(import.has_input(1) && import.has_input(2),
                   "its queries, keys and values are packed");
-  return {import.emit(
-      with_runtime_attributes(import),
-      {import.floats(0), import.floats(1), import.floats(2),
-       optional_input(import, 4, {Type::int32}), optional_input(import, 5, {Type::float32}),
-       optional_input(import, 3, {Type::float32})})};
+  return emit_with_past(
+      import, with_runtime_attributes(import),
+      {import.floats(0), import.floats(1), import.floats(2), import.optional(4, {Type::int32}),
+       import.optional(5, {Type::float32}), import.optional(3, {Type::float32})},
+      6);
 }
 
 Values standard_attention(Import& import) {
-  refuse_cache(import, {4, 5, 6}, "is_causal");
+  refuse_inputs(import, {6}, "it has a cache of a fixed length");
+  Import::require(import.get("left_window_size", unknown) == unknown &&
+                      import.get("right_window_size", unknown) == unknown,
+                  "it has a window");
+  Import::require(import.get("scale", 1.0F) != 0, "its scale is zero");
   Attention op;
   op.heads = import.get<Index>("q_num_heads", 0);
-  Import::require(import.get("kv_num_heads", op.heads) == op.heads,
-                  "its queries share keys in groups");
-  Import::require(import.get("scale", 1.0F) != 0, "its scale is zero");
-  Import::require(import.get("softcap", 0.0F) == 0, "it caps its scores");
+  op.key_heads = import.get("kv_num_heads", op.heads);
   op.scale = import.get("scale", 0.0F);
+  op.cap = import.get("softcap", 0.0F);
   op.masked = std::numeric_limits<float>::lowest();
-  op.zeroes_hidden_rows = true;
-  return {import.emit(op, {import.floats(0), import.floats(1), import.floats(2), unknown,
-                           optional_input(import, 3, {Type::float32, Type::boolean}), unknown})};
+  op.is_causal = import.is_set("is_causal");
+  op.is_standard = true;
+  return emit_with_past(import, op,
+                        {import.floats(0), import.floats(1), import.floats(2), unknown,
+                         import.optional(3, {Type::float32, Type::boolean}), unknown},
+                        4);
 }
 
 }  // namespace

@@ -56,11 +56,13 @@ class Cast final : public Operator {
 void add_cast_rules(Rules& rules) {
   rules["Cast"] = [](Import& import) -> Values {
     const ValueId x = import.input(0, castable);
-    const Type target = type_from_onnx(import.get<Index>("to", 0));
+    const Type written = type_from_onnx(import.get<Index>("to", 0));
+    const Type target = written == Type::float16 ? Type::float32 : written;
     if (std::ranges::count(castable, target) == 0) {
       Import::decline("fast-cpu does not cast to " + std::string(name_of(target)));
     }
-    return {target == import.type_of(x) ? x : import.emit(Cast(target), {x}, target)};
+    const ValueId cast = target == import.type_of(x) ? x : import.emit(Cast(target), {x}, target);
+    return {import.in_precision(cast, written)};
   };
 }
 

@@ -31,8 +31,10 @@ class Concat final : public Operator {
 void add_concat_rules(Rules& rules) {
   rules["Concat"] = [](Import& import) -> Values {
     Values inputs{import.input(0)};
+    // So a cache in half precision is copied as it is.
+    const Type type = import.type_of(inputs[0]);
     while (inputs.size() < import.node().inputs.size())
-      inputs.push_back(import.input(std::ssize(inputs)));
+      inputs.push_back(import.in_precision(import.input(std::ssize(inputs)), type));
     return {import.emit(Concat(import.get<Index>("axis", 1)), inputs)};
   };
 }

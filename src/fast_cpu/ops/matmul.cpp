@@ -2,6 +2,8 @@
 
 #include "fast_cpu/ops/activation.hpp"
 #include "fast_cpu/ops/arithmetic.hpp"
+#include "fast_cpu/steps/elementwise.hpp"
+#include "fast_cpu/steps/halves.hpp"
 #include "fast_cpu/steps/products.hpp"
 
 namespace mortar::fast_cpu {
@@ -61,44 +63,42 @@ Tensor multiply_matrices(Planner& planner, Tensor left, Tensor right) {
   if (left.dims.back() > 1 && left.strides.back() != 1) left = planner.dense(left);
   const bool keeps_stack = stacked(left).dims == left.dims;
   left = stacked(left);
-  right = stacked(right);
+  right = Products::right_side(planner, stacked(right), left.dims.end()[-2]);
   if (Products* scores = keeps_stack ? Products::making(planner, left) : nullptr) {
     if (auto attended = scores->absorb_values(planner, left, right)) return *attended;
   }
   return planner.add<Products>({left, right}, planner.kernels(), left, right);
 }
 
+Tensors MatMul::plan(Planner& planner, const Tensors& inputs) const {
+  Tensors sides = inputs;
+  if (sides.size() > 2) {
+    if (sides[1].count() == 1) std::swap(sides[1], sides[2]);
+    // One number may as well scale the queries as a whole cache of keys.
+    const bool scales_left = sides[2].count() == 1 && sides[0].count() < sides[1].count() &&
+                             sides[2].rank() <= std::min(sides[0].rank(), sides[1].rank());
+    Tensor& scaled = sides[scales_left ? 0 : 1];
+    scaled = combine(planner, Arithmetic::multiply, in_precision(planner, scaled, Type::float32),
+                     in_precision(planner, sides[2], Type::float32));
+  }
+  const auto operand = [&](Index side) {
+    Dims order = identity_order(sides[side].rank());
+    if (turns_[side] && order.size() > 1) std::swap(order.back(), order.end()[-2]);
+    return transposed(sides[side], order);
+  };
+  return {multiply_matrices(planner, operand(0), operand(1))};
+}
+
+/// As one of attention's two products. The right side has to be packed, or else read from memory.
+Estimate MatMul::estimate(std::span<const Guess> inputs) const {
+  constexpr double usual_columns = 128;
+  const Guess left = inputs[0];
+  const double operations = 2 * left.count * (left.is_open ? usual_columns : usual_columns / 2);
+  return {left, operations * costs::runtime_product + inputs[1].count * costs::pass,
+          operations * costs::product + 2 * inputs[1].count * costs::pass + costs::step};
+}
+
 namespace {
-
-class MatMul final : public Operator {
- public:
-  explicit MatMul(bool turns_left = false, bool turns_right = false)
-      : turns_{turns_left, turns_right} {}
-
-  Rounding rounding(Index /*input*/) const override { return Rounding::absorbed; }
-
-  Tensors plan(Planner& planner, const Tensors& inputs) const override {
-    const auto operand = [&](Index side) {
-      Dims order = identity_order(inputs[side].rank());
-      if (turns_[side] && order.size() > 1) std::swap(order.back(), order.end()[-2]);
-      return transposed(inputs[side], order);
-    };
-    return {multiply_matrices(planner, operand(0), operand(1))};
-  }
-
-  /// As one of attention's two products. The right side has to be packed, which a single row of
-  /// the left does not repay.
-  Estimate estimate(std::span<const Guess> inputs) const override {
-    constexpr double usual_columns = 128;
-    const Guess left = inputs[0];
-    const double operations = 2 * left.count * (left.is_open ? usual_columns : usual_columns / 2);
-    return {left, operations * costs::runtime_product + inputs[1].count * costs::pass,
-            operations * costs::product + 2 * inputs[1].count * costs::pass + costs::step};
-  }
-
- private:
-  std::array<bool, 2> turns_;
-};
 
 ValueId scaled(Import& import, ValueId x, float factor) {
   return factor == 1 ? x : import.emit(Activation({.scale = factor}), {x});

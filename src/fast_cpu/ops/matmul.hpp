@@ -19,7 +19,21 @@ class Linear final : public Weighted {
   }
 };
 
-/// ONNX's MatMul of two float tensors.
+/// A product of two computed tensors. A third input multiplies the right one first.
+class MatMul final : public Operator {
+ public:
+  explicit MatMul(bool turns_left = false, bool turns_right = false)
+      : turns_{turns_left, turns_right} {}
+
+  Rounding rounding(Index /*input*/) const override { return Rounding::absorbed; }
+  Tensors plan(Planner& planner, const Tensors& inputs) const override;
+  Estimate estimate(std::span<const Guess> inputs) const override;
+
+ private:
+  std::array<bool, 2> turns_;
+};
+
+/// ONNX's MatMul of two float tensors. The right one may be float16.
 Tensor multiply_matrices(Planner& planner, Tensor left, Tensor right);
 
 }  // namespace mortar::fast_cpu

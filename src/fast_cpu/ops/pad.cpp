@@ -87,7 +87,7 @@ Values pad(Import& import) {
   constexpr Index zero = 0;
   ValueId value = unknown;
   if (import.has_input(2)) {
-    value = import.input(2);
+    value = import.in_precision(import.input(2), import.type_of(x));
   } else if (import.type_of(x) == Type::float32) {
     value = import.number(import.get("value", 0.0F));
   } else {

@@ -55,8 +55,11 @@ Estimate Where::estimate(std::span<const Guess> inputs) const {
 
 void add_where_rules(Rules& rules) {
   rules["Where"] = [](Import& import) -> Values {
-    const ValueId chosen = import.input(1);
-    return {import.emit(Where(), {import.input(0, {Type::boolean}), chosen, import.input(2)},
+    const auto operand = [&](Index position) {
+      return import.in_precision(import.input(position), Type::float32);
+    };
+    const ValueId chosen = operand(1);
+    return {import.emit(Where(), {import.input(0, {Type::boolean}), chosen, operand(2)},
                         import.type_of(chosen))};
   };
 }

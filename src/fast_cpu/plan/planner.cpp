@@ -99,6 +99,7 @@ Tensor Planner::dense(const Tensor& tensor) {
   if (is_new) {
     copy->second = copy_of(*this, tensor);
     copy->second.is_exclusive = false;
+    if (tensor.repeats()) repeated_[copy->second.storage] = tensor;
   }
   return copy->second;
 }
@@ -106,6 +107,11 @@ Tensor Planner::dense(const Tensor& tensor) {
 Tensor Planner::reshaped(const Tensor& tensor, const Dims& dims) {
   if (auto view = reshaped_in_place(tensor, dims)) return *std::move(view);
   return *reshaped_in_place(dense(tensor), dims);
+}
+
+const Tensor* Planner::repeated_in(const Tensor& tensor) const {
+  const auto found = repeated_.find(tensor.storage);
+  return found == repeated_.end() ? nullptr : &found->second;
 }
 
 bool Planner::is_known(const Tensor& tensor) const {

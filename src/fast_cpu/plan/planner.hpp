@@ -43,6 +43,8 @@ class Planner {
   /// The tensor in row-major order, copied if need be, but only once however many nodes ask.
   Tensor dense(const Tensor& tensor);
   Tensor reshaped(const Tensor& tensor, const Dims& dims);
+  /// What the tensor's storage is a dense() copy of, if that repeats elements. Otherwise null.
+  const Tensor* repeated_in(const Tensor& tensor) const;
 
   bool is_known(const Tensor& tensor) const;
   /// The contents of an input for which the operator needs() them.
@@ -71,6 +73,7 @@ class Planner {
   bool decides_shapes_ = false;
   Index computed_bytes_ = 0;
   std::map<std::tuple<Index, Index, Dims, Dims>, Tensor> copies_;
+  std::map<Index, Tensor> repeated_;  ///< by the copy's storage
 };
 
 }  // namespace mortar::fast_cpu

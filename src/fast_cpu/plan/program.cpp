@@ -19,7 +19,6 @@ Program::Program(Graph graph, WeightStore& store)
       kernels_(store.kernels()),
       uses_(graph_.count_uses()),
       planned_contents_(graph_.find_planned_contents()) {
-  const Index earlier_bytes = store.packed_bytes();
   std::vector<bool> is_read(graph_.values.size());
   for (const ValueId output : graph_.outputs) is_read[output] = true;
   for (const Node& node : graph_.nodes) {
@@ -28,7 +27,6 @@ Program::Program(Graph graph, WeightStore& store)
       if (input != unknown) is_read[input] = true;
     }
   }
-  packed_bytes_ = store.packed_bytes() - earlier_bytes;
   for (std::size_t id = 0; id < is_read.size(); ++id) {
     auto& constant = graph_.values[id].constant;
     constant = constant != nullptr && is_read[id] ? store.keep(constant) : nullptr;

@@ -17,7 +17,6 @@ class Program {
 
   const Graph& graph() const { return graph_; }
   const Kernels& kernels() const { return kernels_; }
-  bool packed_much() const { return packed_bytes_ > most_copied_bytes; }
   bool needs_contents(ValueId value) const { return planned_contents_[value]; }
   Index uses(ValueId value) const { return uses_[value]; }
   /// Whether a plan depends on the elements of this input, and not only on its shape.
@@ -28,7 +27,6 @@ class Program {
  private:
   Graph graph_;
   const Kernels& kernels_;
-  Index packed_bytes_ = 0;
   std::vector<Index> uses_;
   std::vector<bool> planned_contents_;
   mutable std::vector<std::shared_ptr<const Plan>> recent_plans_;  ///< the latest first

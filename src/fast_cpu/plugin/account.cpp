@@ -50,7 +50,7 @@ void Account::count_left(const OrtNode* node, const std::string& reason, bool in
 
   const std::string op = operator_of(node);
   const std::string*& earlier = earlier_reasons_[identity_of(node)];
-  // A body's node has an earlier reason of its own where the body was taken for a whole model.
+  // A body is offered before its model, so its nodes have their reasons already.
   if (owner.empty() && (!in_body || earlier == nullptr))
     earlier = &*reason_texts_.insert(reason).first;
   ++left_[{earlier != nullptr ? *earlier : owner + " has taken it", earlier != nullptr}][op];
@@ -58,7 +58,8 @@ void Account::count_left(const OrtNode* node, const std::string& reason, bool in
   std::vector<const OrtGraph*> bodies(ort_.get<std::size_t>(ort_->Node_GetNumSubgraphs, node));
   if (bodies.empty()) return;
   ort_.check(ort_->Node_GetSubgraphs(node, bodies.data(), bodies.size(), nullptr));
-  const std::string inside = "it is inside " + op + ", whose body stays with the runtime";
+  const std::string inside =
+      "it is inside " + op + ", whose body fast-cpu takes from ONNX Runtime 1.25 on";
   for (const OrtGraph* body : bodies) {
     for (const OrtNode* inner : ort_.nodes_of(body)) count_left(inner, inside, true);
   }

@@ -27,18 +27,18 @@ class SessionThreads final : public Threads {
 
 }  // namespace
 
-CompiledPart::CompiledPart(Runtime runtime, Log log, Program program,
+CompiledPart::CompiledPart(Runtime runtime, Log log, Relay relay,
                            std::shared_ptr<WorkspacePool> workspaces, bool flushes_denormals)
     : OrtNodeComputeInfo{},
       ort_(runtime),
       log_(log),
       logs_stages_(log.shows(ORT_LOGGING_LEVEL_VERBOSE)),
       flushes_denormals_(flushes_denormals),
-      program_(std::move(program)),
+      relay_(std::move(relay)),
       workspaces_(std::move(workspaces)) {
   ort_version_supported = api_version;
   CreateState = [](OrtNodeComputeInfo* info, OrtNodeComputeContext*, void** state) -> OrtStatus* {
-    if (static_cast<const CompiledPart*>(info)->program_.packed_much()) return_freed_initializers();
+    if (static_cast<const CompiledPart*>(info)->relay_.packed_much()) return_freed_initializers();
     *state = nullptr;
     return nullptr;
   };
@@ -50,42 +50,33 @@ CompiledPart::CompiledPart(Runtime runtime, Log log, Program program,
 }
 
 void CompiledPart::compute(OrtKernelContext* context) const {
-  const Graph& graph = program_.graph();
-  std::vector<Signature> signatures(graph.inputs.size());
-  std::vector<const void*> inputs(graph.inputs.size());
-  for (std::size_t position = 0; position < inputs.size(); ++position) {
-    const Type type = graph.values[graph.inputs[position]].type;
-    // No node reads such an input, and it may not be a tensor.
-    if (type == Type::other) continue;
+  const std::span<const Type> types = relay_.input_types();
+  std::vector<Argument> arguments(types.size());
+  for (std::size_t position = 0; position < types.size(); ++position) {
+    if (types[position] == Type::other) continue;
     const auto* tensor = ort_.get<const OrtValue*>(ort_->KernelContext_GetInput, context, position);
-    inputs[position] = ort_.get<const void*>(ort_->GetTensorData, tensor);
-    Signature& signature = signatures[position] = {ort_.describe(tensor).second};
-    if (program_.plans_with_contents(position)) {
-      const auto* first = static_cast<const std::byte*>(inputs[position]);
-      signature.contents.assign(first, first + bytes_of(type, element_count(signature.dims)));
-    }
+    arguments[position] = {ort_.describe(tensor).second,
+                           ort_.get<const void*>(ort_->GetTensorData, tensor)};
   }
+  const auto allocate = [&](Index position, const Dims& dims) {
+    auto* tensor = ort_.get<OrtValue*>(ort_->KernelContext_GetOutput, context, position,
+                                       dims.data(), dims.size());
+    return ort_.get<void*>(ort_->GetTensorMutableData, tensor);
+  };
 
   const detail::FlushDenormals flush(flushes_denormals_);
-  const std::shared_ptr<const Plan> plan = program_.plan_for(signatures);
-  std::vector<void*> outputs;
-  outputs.reserve(plan->outputs.size());
-  for (const Tensor& output : plan->outputs) {
-    auto* tensor = ort_.get<OrtValue*>(ort_->KernelContext_GetOutput, context, outputs.size(),
-                                       output.dims.data(), output.dims.size());
-    outputs.push_back(ort_.get<void*>(ort_->GetTensorMutableData, tensor));
-  }
-
   SessionThreads threads(ort_, context);
   // A run that fails drops its workspace, whatever state that is in.
   std::unique_ptr<Workspace> workspace = workspaces_->take();
-  Run run{*plan, inputs, outputs, *workspace, threads};
-  run.stop = current_stop_flag;
-  run.flushes_denormals = flushes_denormals_;
-  if (logs_stages_) {
-    run.observe = [&](const Stage& stage, double seconds) { log_stage(*plan, stage, seconds); };
-  }
-  execute(run);
+  relay_.run(std::move(arguments), allocate, [&](const Plan& plan, auto inputs, auto outputs) {
+    Run run{plan, inputs, outputs, *workspace, threads};
+    run.stop = current_stop_flag;
+    run.flushes_denormals = flushes_denormals_;
+    if (logs_stages_) {
+      run.observe = [&](const Stage& stage, double seconds) { log_stage(plan, stage, seconds); };
+    }
+    execute(run);
+  });
   workspaces_->give_back(std::move(workspace));
 }
 

@@ -2,8 +2,7 @@
 
 #include <memory>
 
-#include "fast_cpu/plan/execute.hpp"
-#include "fast_cpu/plan/program.hpp"
+#include "fast_cpu/plan/relay.hpp"
 #include "fast_cpu/plugin/runtime.hpp"
 
 namespace mortar::fast_cpu {
@@ -14,7 +13,7 @@ inline thread_local const std::atomic<bool>* current_stop_flag = nullptr;
 /// What the runtime calls to run one part of a graph.
 class CompiledPart : public OrtNodeComputeInfo {
  public:
-  CompiledPart(Runtime runtime, Log log, Program program, std::shared_ptr<WorkspacePool> workspaces,
+  CompiledPart(Runtime runtime, Log log, Relay relay, std::shared_ptr<WorkspacePool> workspaces,
                bool flushes_denormals);
 
  private:
@@ -25,7 +24,7 @@ class CompiledPart : public OrtNodeComputeInfo {
   Log log_;
   bool logs_stages_;
   bool flushes_denormals_;
-  Program program_;
+  Relay relay_;
   std::shared_ptr<WorkspacePool> workspaces_;
 };
 

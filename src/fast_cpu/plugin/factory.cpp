@@ -9,7 +9,7 @@ namespace {
 
 class Factory : public OrtEpFactory {
  public:
-  explicit Factory(Runtime runtime) : OrtEpFactory{}, ort_(runtime) {
+  Factory(Runtime runtime, int release) : OrtEpFactory{}, ort_(runtime), release_(release) {
     ort_version_supported = api_version;
     GetName = [](const OrtEpFactory*) noexcept { return provider_name; };
     GetVendor = [](const OrtEpFactory*) noexcept { return "Mortar"; };
@@ -63,12 +63,13 @@ class Factory : public OrtEpFactory {
                                     const OrtKeyValuePairs* const*, std::size_t,
                                     const OrtSessionOptions* options, const OrtLogger* logger,
                                     OrtEp** provider) noexcept {
-    const Runtime ort = static_cast<Factory*>(factory)->ort_;
-    return ort.guard(
-        [&] { *provider = std::make_unique<Provider>(ort, options, logger).release(); });
+    const auto& self = *static_cast<Factory*>(factory);
+    return self.ort_.guard(
+        [&] { *provider = new Provider(self.ort_, self.release_, options, logger); });
   }
 
   Runtime ort_;
+  int release_;
 };
 
 }  // namespace
@@ -91,7 +92,8 @@ extern "C" {
   const Runtime ort(*api);
   return ort.guard([&] {
     if (room == 0) throw std::invalid_argument("the runtime left no room for a factory");
-    factories[0] = new Factory(ort);
+    const std::string version = base->GetVersionString();
+    factories[0] = new Factory(ort, std::stoi(version.substr(version.find('.') + 1)));
     *count = 1;
   });
 }

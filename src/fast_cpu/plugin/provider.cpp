@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "fast_cpu/graph/importer.hpp"
 #include "fast_cpu/graph/partition.hpp"
-#include "fast_cpu/graph/passes.hpp"
 #include "fast_cpu/plugin/compute.hpp"
 #include "fast_cpu/plugin/read_graph.hpp"
 #include "fast_cpu/run_keys.hpp"
@@ -13,6 +11,9 @@
 namespace mortar::fast_cpu {
 
 namespace {
+
+/// Earlier runtimes give parts of different graphs one name, and then refuse the model.
+constexpr int first_release_for_bodies = 25;
 
 /// ONNX Runtime 1.23 names no body's parent. A body that reads nothing from outside then passes
 /// for a whole model, and can be run as one.
@@ -27,13 +28,29 @@ bool is_body(Runtime ort, const OrtGraph* graph) {
   });
 }
 
+/// Bodies may use one name for different constants. And where both branches transpose the same
+/// weights, the runtime gives each its own copy.
+void name_constants_by_contents(SourceGraph& source) {
+  for (SourceValue& value : source.values) {
+    if (value.constant == nullptr) continue;
+    Constant renamed = *value.constant;
+    const Bytes elements = renamed.bytes() > 0 ? renamed.read() : nullptr;
+    const std::string_view bytes(reinterpret_cast<const char*>(elements.get()), renamed.bytes());
+    renamed.name = std::string(name_of(renamed.type)) + to_string(renamed.dims) +
+                   std::to_string(std::hash<std::string_view>()(bytes));
+    value.constant = std::make_shared<Constant>(std::move(renamed));
+  }
+}
+
 }  // namespace
 
-Provider::Provider(Runtime runtime, const OrtSessionOptions* options, const OrtLogger* logger)
+Provider::Provider(Runtime runtime, int release, const OrtSessionOptions* options,
+                   const OrtLogger* logger)
     : OrtEp{},
       ort_(runtime),
       log_(runtime, logger),
       settings_(read_settings(runtime, options)),
+      takes_bodies_(release >= first_release_for_bodies),
       account_(runtime, log_),
       workspaces_(std::make_shared<WorkspacePool>()) {
   ort_version_supported = api_version;
@@ -58,8 +75,7 @@ Provider::Provider(Runtime runtime, const OrtSessionOptions* options, const OrtL
 }
 
 void Provider::claim(const OrtGraph* graph, OrtEpGraphSupportInfo* support) {
-  // The bodies of loops and branches stay with the runtime, and are counted with their model.
-  if (is_body(ort_, graph)) return;
+  if (!takes_bodies_ && is_body(ort_, graph)) return;
   if (settings_.kernels == nullptr) {
     account_.offered(graph, std::vector<std::string>(ort_.nodes_of(graph).size(),
                                                      "this processor has neither AVX2 nor NEON"));
@@ -89,13 +105,18 @@ void Provider::claim(const OrtGraph* graph, OrtEpGraphSupportInfo* support) {
 void Provider::compile(const OrtGraph** graphs, const OrtNode** fused, std::size_t count,
                        OrtNodeComputeInfo** compiled) {
   std::vector<std::unique_ptr<CompiledPart>> parts;
-  WeightStore store(*settings_.kernels);
+  WeightStore own_store(*settings_.kernels);
   const detail::FlushDenormals flush(settings_.flushes_denormals);
   for (std::size_t at = 0; at < count; ++at) {
-    Graph graph = import_graph(read_graph(ort_, graphs[at], fused[at]).source);
-    optimise(graph);
-    parts.push_back(std::make_unique<CompiledPart>(ort_, log_, Program(std::move(graph), store),
-                                                   workspaces_, settings_.flushes_denormals));
+    SourceGraph source = read_graph(ort_, graphs[at], fused[at]).source;
+    WeightStore* store = &own_store;
+    if (is_body(ort_, graphs[at])) {
+      name_constants_by_contents(source);
+      if (!store_of_bodies_) store_of_bodies_ = std::make_shared<WeightStore>(*settings_.kernels);
+      store = store_of_bodies_.get();
+    }
+    parts.push_back(std::make_unique<CompiledPart>(ort_, log_, Relay(source, *store), workspaces_,
+                                                   settings_.flushes_denormals));
   }
   account_.compiled(graphs, count);
   for (std::size_t at = 0; at < count; ++at) compiled[at] = parts[at].release();

@@ -9,13 +9,15 @@
 
 namespace mortar::fast_cpu {
 
+class WeightStore;
 class WorkspacePool;
 
 /// The provider of one session.
 class Provider : public OrtEp {
  public:
-  /// Throws std::invalid_argument if the options cannot be followed.
-  Provider(Runtime runtime, const OrtSessionOptions* options, const OrtLogger* logger);
+  /// Throws std::invalid_argument if the options cannot be followed. `release` is the runtime's: 25
+  /// for 1.25.
+  Provider(Runtime runtime, int release, const OrtSessionOptions* options, const OrtLogger* logger);
 
  private:
   void claim(const OrtGraph* graph, OrtEpGraphSupportInfo* support);
@@ -26,8 +28,11 @@ class Provider : public OrtEp {
   Runtime ort_;
   Log log_;
   Settings settings_;
+  bool takes_bodies_;
   Account account_;
   std::shared_ptr<WorkspacePool> workspaces_;
+  /// The runtime compiles each body on its own, and the branches of a decoder share their weights.
+  std::shared_ptr<WeightStore> store_of_bodies_;
   NamedRuns runs_;
 };
 

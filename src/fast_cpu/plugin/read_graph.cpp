@@ -17,8 +17,8 @@ class GraphReader {
   explicit GraphReader(Runtime runtime) : ort_(runtime) {}
 
   OfferedGraph read(const OrtGraph* graph, const OrtNode* fused) {
-    const std::filesystem::path model = ort_.get<const ORTCHAR_T*>(ort_->Graph_GetModelPath, graph);
-    folder_ = std::make_shared<std::filesystem::path>(model.parent_path());
+    model_ = std::make_shared<std::filesystem::path>(
+        ort_.get<const ORTCHAR_T*>(ort_->Graph_GetModelPath, graph));
     result_.handles = ort_.nodes_of(graph);
     result_.source.nodes.reserve(result_.handles.size());
     for (const OrtNode* node : result_.handles) {
@@ -75,11 +75,14 @@ class GraphReader {
     std::tie(value.type, value.dims) = ort_.describe(tensor);
     // An initializer that a run may override is not constant.
     if (!ort_.get<bool>(ort_->ValueInfo_IsConstantInitializer, info)) return value;
-    if (std::ranges::any_of(value.dims, [](Index size) { return size < 0; })) return {.name = name};
+    if (std::ranges::any_of(value.dims, [](Index size) { return size < 0; }) ||
+        !can_read_initializer(ort_, info, value.type, value.dims, *model_)) {
+      return {.name = name};
+    }
     value.constant = std::make_shared<Constant>(
         Constant{value.type, value.dims,
-                 [ort = ort_, info, type = value.type, dims = value.dims, folder = folder_] {
-                   return read_initializer(ort, info, type, dims, *folder);
+                 [ort = ort_, info, type = value.type, dims = value.dims, model = model_] {
+                   return read_initializer(ort, info, type, dims, *model);
                  },
                  name});
     return value;
@@ -159,7 +162,7 @@ class GraphReader {
 
   Runtime ort_;
   OfferedGraph result_;
-  std::shared_ptr<const std::filesystem::path> folder_;  ///< of the model
+  std::shared_ptr<const std::filesystem::path> model_;
   std::unordered_map<std::string, Index> positions_;
 };
 

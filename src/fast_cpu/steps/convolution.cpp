@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "fast_cpu/kernels/streams.hpp"
+
 namespace mortar::fast_cpu {
 
 WeightedStep::WeightedStep(const Layer& layer, Dims output)
@@ -48,7 +50,12 @@ void WeightedStep::plan_products() {
     parts = std::clamp<Index>(band_cost / cost_per_part, 1, panel_count);
     cost = std::max(cost, band_cost);
   }
-  columns_per_part_ = divide_up(panel_count, parts) * panels.width;
+  Index panels_per_part = divide_up(panel_count, parts);
+  if (rows * pixels_per_row_ <= few_rows) {
+    constexpr Index most_parts = 64;
+    panels_per_part = round_up(std::max(panels_per_part, panel_count / most_parts), memory_streams);
+  }
+  columns_per_part_ = panels_per_part * panels.width;
   parts = divide_up(panels.columns, columns_per_part_);
 }
 

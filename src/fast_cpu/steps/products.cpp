@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "fast_cpu/steps/geometry.hpp"
+#include "fast_cpu/steps/halves.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -15,8 +16,29 @@ Dims with_columns(Dims dims, Index columns) {
 
 Index padded(const Panels& panels) { return round_up(panels.size, floats_per_line); }
 
-/// An odd number of cache lines, so that the rows of a tile do not compete for one set.
-Index pitch_for(Index columns) { return round_up(columns, 2 * floats_per_line) + floats_per_line; }
+bool is_read_in_place(const Dims& strides, Index rows) {
+  return rows <= few_queries && (strides.back() == 1 || strides.end()[-2] == 1);
+}
+
+Tensor with_matrices_turned(Tensor tensor) {
+  std::swap(tensor.dims.back(), tensor.dims.end()[-2]);
+  std::swap(tensor.strides.back(), tensor.strides.end()[-2]);
+  return tensor;
+}
+
+/// Heads that share keys get a copy each in the model. Here they need none.
+Tensor before_repeating(const Planner& planner, const Tensor& tensor) {
+  const Tensor* original = planner.repeated_in(tensor);
+  if (original == nullptr || original->rank() < 2 || original->count() != tensor.count()) {
+    return tensor;
+  }
+  const auto has_its_matrices = [&](const Tensor& view) {
+    return view.is_dense() &&
+           std::equal(view.dims.end() - 2, view.dims.end(), original->dims.end() - 2);
+  };
+  if (has_its_matrices(tensor)) return *original;
+  return has_its_matrices(with_matrices_turned(tensor)) ? with_matrices_turned(*original) : tensor;
+}
 
 }  // namespace
 
@@ -31,7 +53,7 @@ Index Products::Matrices::start(Index matrix) const {
 Products::Products(const Kernels& kernels, const Tensor& left, const Tensor& right)
     : Step(with_columns(left.dims, right.dims.back())),
       kernels_(kernels),
-      inputs_{{left.dims, left.strides}, {right.dims, right.strides}},
+      inputs_{{left.dims, left.strides}, {right.dims, right.strides, right.type}},
       output_{dims, dense_strides(dims)},
       left_order_(memory_order(left)),
       matrices_(product(dims, 0, std::ssize(dims) - 2)),
@@ -40,12 +62,18 @@ Products::Products(const Kernels& kernels, const Tensor& left, const Tensor& rig
   plan_work();
 }
 
+Tensor Products::right_side(Planner& planner, Tensor right, Index rows) {
+  right = before_repeating(planner, right);
+  return is_read_in_place(right.strides, rows) ? right
+                                               : in_precision(planner, right, Type::float32);
+}
+
 void Products::plan_work() {
   // A block's scores stay in the cache between the two products.
   const Index fitting = caches().second / 4 / bytes_of(Type::float32, pitch_for(keys_.columns));
   block_ = std::clamp<Index>(fitting / whole_tiles, 1, 2) * whole_tiles;
   number_work(matrices_, queries_ * keys_.columns);
-  cost += 2.0 * matrices_ * queries_ * (keys_.size + values_.size);
+  cost += matrices_ * std::max(2.0 * queries_, costs::pass) * (keys_.size + values_.size);
   constexpr Index enough_matrices = 16;
   // Each thread packs the right side for itself, so a few queries are shared out only if need be.
   const Index least_parts = std::clamp<Index>(queries_ / whole_tiles, 1, matrices_ < 4 ? 4 : 1);
@@ -110,7 +138,7 @@ std::optional<Tensor> Products::absorb_values(Planner& planner, const Tensor& sc
   if (!has_softmax_ || values.dims.back() == 0) return std::nullopt;
   has_values_ = true;
   values_ = kernels_.plan_panels(keys_.columns, keys_.columns, values.dims.back());
-  inputs_.push_back({values.dims, values.strides});
+  inputs_.push_back({values.dims, values.strides, values.type});
 
   // Laid out as the queries are, the heads need no copy to be joined again.
   Tensor result = scores;
@@ -135,11 +163,44 @@ Strided<const Element> Products::rows_of(const Call& call, Index input, Index ma
           source.row_stride()};
 }
 
+bool Products::packs(Index input) const {
+  return !is_read_in_place(inputs_[input].strides, queries_);
+}
+
 void Products::pack(const Call& call, Index input, const Panels& panels, Index matrix,
                     float* packed) const {
+  if (!packs(input)) return;
   const Matrices& source = inputs_[input];
   kernels_.pack(panels, call.inputs[input].data() + source.start(matrix), source.row_stride(),
                 source.strides.back(), nullptr, packed);
+}
+
+void Products::multiply(const Call& call, Index input, Index matrix, const Product& product) const {
+  if (packs(input)) return kernels_.multiply(product);
+  const Matrices& right = inputs_[input];
+  const std::byte* first = call.inputs[input].bytes + right.start(matrix) * bytes_of(right.type);
+  const bool are_halves = right.type == Type::float16;
+  const Index depth = product.panels.depth;
+  const Index columns = product.panels.columns;
+  for (Index row = 0; row < product.rows; ++row) {
+    if (right.strides.back() == 1) {
+      kernels_.weigh_rows(product.left.row(row),
+                          {first, right.row_stride(), depth, columns, are_halves},
+                          product.output.row(row));
+    } else {
+      kernels_.dot_rows(product.left.row(row),
+                        {first, right.strides.back(), columns, depth, are_halves},
+                        product.output.row(row));
+    }
+  }
+  const Source made{product.output.data, product.output.pitch};
+  if (!product.epilogue.does_nothing()) {
+    kernels_.activate(product.epilogue, made, product.output, product.rows, columns);
+  }
+  if (product.residual.data != nullptr) {
+    kernels_.combine(Arithmetic::add, {made}, {product.residual}, product.output, product.rows,
+                     columns);
+  }
 }
 
 void Products::run(const Call& call) const {
@@ -173,7 +234,8 @@ void Products::attend(const Call& call, Index matrix, Range queries) const {
   const bool adds_mask = !earlier.empty() && adjustments_[0].kind == Adjustment::Kind::arithmetic &&
                          adjustments_[0].arithmetic == Arithmetic::add &&
                          inputs_[adjustments_[0].input].column_stride() != 0;
-  kernels_.multiply(
+  multiply(
+      call, 1, matrix,
       {.rows = count,
        .left = rows_of<float>(call, 0, matrix, queries.begin),
        .weights = call.scratch,
@@ -208,12 +270,13 @@ void Products::attend(const Call& call, Index matrix, Range queries) const {
   };
   if (!later.empty()) normalise(scores, columns);
   apply(later);
-  kernels_.multiply({.rows = count,
-                     .left = {scores.data, scores.pitch},
-                     .weights = values,
-                     .panels = values_,
-                     .columns = {0, values_.columns},
-                     .output = output});
+  multiply(call, std::ssize(inputs_) - 1, matrix,
+           {.rows = count,
+            .left = {scores.data, scores.pitch},
+            .weights = values,
+            .panels = values_,
+            .columns = {0, values_.columns},
+            .output = output});
   // There are fewer results than scores to divide by the sums.
   if (later.empty()) normalise(output, values_.columns);
 }

@@ -6,6 +6,14 @@
 
 namespace mortar::fast_cpu {
 
+/// No more rows than this read the right side of a product where it lies, and do not pack it.
+constexpr Index few_queries = 3;
+
+/// For rows of scores: an odd number of cache lines, so that a tile does not compete for one set.
+inline Index pitch_for(Index columns) {
+  return round_up(columns, 2 * floats_per_line) + floats_per_line;
+}
+
 /// A product of two stacks of matrices. It grows into attention by taking on whatever follows it:
 /// scales and masks, a softmax, more masks, and a second product. So attention is recognised
 /// however it is spelt, and its scores exist only a few rows at a time.
@@ -13,6 +21,10 @@ class Products final : public Step {
  public:
   /// The operands have one stack of matrices, and the left one has contiguous rows.
   Products(const Kernels& kernels, const Tensor& left, const Tensor& right);
+
+  /// A right side of floats or halves as a step wants it for so many rows on the left. That is not
+  /// a copy in which matrices are repeated, and it is halves only if it is read where it lies.
+  static Tensor right_side(Planner& planner, Tensor right, Index rows);
 
   /// The step that makes `scores`, if it can still take on more.
   static Products* making(Planner& planner, const Tensor& scores);
@@ -33,6 +45,7 @@ class Products final : public Step {
   struct Matrices {
     Dims dims;
     Dims strides;
+    Type type = Type::float32;
 
     Index start(Index matrix) const;
     Index row_stride() const { return strides.end()[-2]; }
@@ -50,7 +63,9 @@ class Products final : public Step {
 
   Tensor add_operand(Planner& planner, const Tensor& operand, Adjustment adjustment);
   void plan_work();
+  bool packs(Index input) const;
   void pack(const Call& call, Index input, const Panels& panels, Index matrix, float* packed) const;
+  void multiply(const Call& call, Index input, Index matrix, const Product& product) const;
   template <typename Element>
   Strided<const Element> rows_of(const Call& call, Index input, Index matrix, Index first) const;
   void adjust(const Call& call, const Adjustment& adjustment, Index matrix, Range queries,

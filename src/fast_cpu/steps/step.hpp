@@ -97,6 +97,8 @@ class Step {
   double cost = 0;          ///< in the unit of `costs`
   Index scratch = 0;        ///< floats that a call may use
   Index weight_floats = 0;  ///< that every call reads
+  /// An input as large as the result, which may be given that input's memory.
+  Index updated_input = unknown;
 
  protected:
   /// Sets `band` to about `wanted` rows, so that all bands are nearly equal.
