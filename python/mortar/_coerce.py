@@ -106,7 +106,7 @@ def _from_python(source: Any, element: str | None) -> NDArray[Any]:
 def as_feed(inputs: Any) -> dict[str, Any]:
     if not hasattr(inputs, "keys"):
         raise TypeError(
-            f"the inputs are a dict from name to value, or a data frame; got {type(inputs).__name__}"
+            f"the inputs are a dict from name to value or a data frame, got {type(inputs).__name__}"
         )
     return dict(inputs)
 

@@ -3,6 +3,7 @@
 cli/json_table.cpp has the same rules for JSON records.
 """
 
+import decimal
 import difflib
 import numbers
 import re
@@ -103,8 +104,8 @@ def _narrowed(objects: NDArray[Any]) -> NDArray[Any]:
         return objects
     if all(issubclass(kind, numbers.Real | np.bool_) for kind in kinds):
         return np.array(objects.tolist())
-    if all(issubclass(kind, numbers.Number) and kind is not complex for kind in kinds):
-        return objects.astype(np.float64)  # decimals
+    if all(issubclass(kind, numbers.Real | decimal.Decimal) for kind in kinds):
+        return objects.astype(np.float64)
     is_nested = all(issubclass(kind, list | tuple | np.ndarray) for kind in kinds)
     if is_nested and len(set(map(len, objects))) == 1:
         stacked = np.array([list(item) for item in objects])

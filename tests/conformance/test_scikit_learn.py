@@ -32,6 +32,9 @@ def test_a_classifier_gives_a_sequence_of_maps(mortar, tmp_path, classifier, nam
         by_class = dict(zip(map(str, classifier.classes_), expected, strict=True))
         assert row == pytest.approx(by_class, abs=1e-5)
     assert json.loads((tmp_path / "output_1.json").read_text()) == probabilities["value"]
+    result = mortar("run", model, "-i", tmp_path / "x.json", "--json", "--top", 1)
+    best = [row[0] for row in json.loads(result.stdout)["outputs"][1]["top"]]
+    assert [entry["label" if named_classes else "index"] for entry in best] == labels["value"]
     key = "string" if named_classes else "int64"
     assert f"sequence<map<{key},float32>>" in mortar("inspect", model).stdout
 

@@ -65,6 +65,16 @@ TEST(Resize, KeepsColoursAndAveragesWhenItShrinks) {
                            [&] { resize(image, 5, 5, PixelFormat::grey); }));
 }
 
+TEST(Resize, GivesTheSameBytesOnEveryInstructionSet) {
+  const Image image = random_image(131, 77, PixelFormat::rgb);
+  const Image expected = resize(image, 50, 90);
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    EXPECT_TRUE(std::ranges::equal(resize(image, 50, 90).pixels(), expected.pixels())) << target;
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
 TEST(Warp, MatchesAPlainReferenceOnEveryInstructionSet) {
   for (const auto target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
