@@ -31,7 +31,8 @@ endif()
 if(TARGET mortar_ocr)
   find_package(Fontconfig REQUIRED)
   find_package(Freetype REQUIRED)
-  target_sources(mortar_commands PRIVATE ocr.cpp ocr_batch.cpp ocr_draw.cpp ocr_sources.cpp)
+  target_sources(mortar_commands PRIVATE
+    ocr.cpp ocr_batch.cpp ocr_draw.cpp ocr_output.cpp ocr_plan.cpp ocr_sources.cpp)
   target_compile_definitions(mortar_commands PRIVATE MORTAR_HAS_OCR)
   target_link_libraries(mortar_commands
     PRIVATE mortar_ocr Fontconfig::Fontconfig Freetype::Freetype)

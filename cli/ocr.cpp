@@ -1,4 +1,10 @@
 #include <fmt/core.h>
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#else
+#include <unistd.h>
+#endif
 
 #include <algorithm>
 #include <chrono>
@@ -8,6 +14,7 @@
 #include "progress.hpp"
 #include "session_flags.hpp"
 #include "support/files.hpp"
+#include "support/names.hpp"
 #include "support/text.hpp"
 #include "terminal.hpp"
 
@@ -16,8 +23,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
-
-const std::vector<std::string> format_names{"text", "jsonl", "tsv", "hocr"};
 
 class Ocr final : public Command {
  public:
@@ -28,8 +33,20 @@ class Ocr final : public Command {
     flags.suggest("--models", ocr::Models::names());
     flags.option("--dictionary", "FILE", dictionary_,
                  "The recogniser's characters, as text or YAML");
-    flags.choice("-f,--format", format_, format_names, "How to print the results");
+    std::vector<std::string> format_names;
+    for (const OcrFormat& format : ocr_formats()) format_names.push_back(format.name);
+    flags.choice("-f,--format", format_, format_names,
+                 "By default text, or what the name of --output says");
     flags.flag("--json", json_, "The same as --format jsonl");
+    flags.option("-o,--output", "FILE", output_, "Write the results to one file");
+    flags.option("--output-dir", "FOLDER", output_folder_,
+                 "Write one file for each input, mirroring the folders");
+    flags.flag("--resume", resume_, "Skip the inputs that are done in --output-dir");
+    flags.option("--pages", "LIST", pages_, "Read only these pages of each file, such as 1-3,7");
+    flags.flag("--pdf-text", batch_.read_options.pdf_text,
+               "Take a PDF's own text, and read only the rest");
+    flags.option("--password", "TEXT", batch_.password,
+                 "For encrypted PDFs; or set MORTAR_PDF_PASSWORD");
     flags.option("--draw", "FOLDER_OR_PNG", draw_, "Save pictures with the boxes and the text");
     flags.option("--allow", "CHARACTERS", batch_.read_options.allowed_characters,
                  "Return only these characters");
@@ -43,22 +60,20 @@ class Ocr final : public Command {
     flags.examples(
         "  mortar ocr receipt.jpg\n"
         "  mortar ocr scans/ --format jsonl > scans.jsonl\n"
+        "  mortar ocr scan.pdf --format pdf --output searchable.pdf\n"
+        "  mortar ocr scans/ --format markdown --output-dir text/ --resume\n"
         "  mortar ocr meter.png --allow 0123456789. --draw meter-read.png");
   }
 
   int run() override {
-    if (json_ && (format_ == "tsv" || format_ == "hocr"))
-      throw Misuse("--json contradicts --format " + format_);
-    if (json_) format_ = "jsonl";
     if (no_detect_ && no_classify_ && no_recognise_) throw Misuse("every stage is turned off");
-    if (no_recognise_ && format_ == "text") {
-      throw Misuse("--no-recognise gives boxes without text; choose --format jsonl, tsv or hocr");
-    }
-    batch_.format =
-        static_cast<ocr::Format>(std::ranges::find(format_names, format_) - format_names.begin());
+    choose_format();
+    batch_.pages = PageSelection(pages_);
+    if (batch_.password.empty())
+      batch_.password = detail::environment_variable("MORTAR_PDF_PASSWORD");
     batch_.image_options.max_pixels = max_pixels_;
     batch_.draw = detail::from_utf8(draw_);
-    batch_.sources = list_ocr_sources(paths_, batch_.draw);
+    plan_files();
     const fs::path pictures =
         names_one_picture(batch_.draw) ? batch_.draw.parent_path() : batch_.draw;
     if (!pictures.empty()) fs::create_directories(pictures);
@@ -86,6 +101,43 @@ class Ocr final : public Command {
   }
 
  private:
+  void choose_format() {
+    if (json_ && !format_.empty() && format_ != "jsonl" && format_ != "text")
+      throw Misuse("--json contradicts --format " + format_);
+    if (json_) format_ = "jsonl";
+    const std::string extension =
+        detail::lower_case(detail::to_utf8(detail::from_utf8(output_).extension()));
+    batch_.format = ocr_formats()[0];
+    for (const OcrFormat& format : ocr_formats()) {
+      if (format_.empty() ? format.extension == extension : format.name == format_)
+        batch_.format = format;
+    }
+    const std::string& name = batch_.format.name;
+    if (no_recognise_ && (name == "text" || name == "markdown" || name == "pdf")) {
+      throw Misuse(
+          "--no-recognise gives boxes without text; choose --format jsonl, tsv, hocr or alto");
+    }
+    if (name != "pdf") return;
+    batch_.read_options.pdf_text = true;
+    if (!output_.empty() || !output_folder_.empty()) return;
+    if (isatty(fileno(stdout)) != 0) throw Misuse("--format pdf needs --output or --output-dir");
+#ifdef _WIN32
+    _setmode(_fileno(stdout), _O_BINARY);
+#endif
+  }
+
+  void plan_files() {
+    if (!output_.empty() && !output_folder_.empty())
+      throw Misuse("--output contradicts --output-dir");
+    if (resume_ && output_folder_.empty()) throw Misuse("--resume needs --output-dir");
+    const fs::path folder = detail::from_utf8(output_folder_);
+    batch_.sources = list_ocr_sources(paths_, {batch_.draw, folder});
+    batch_.output = detail::from_utf8(output_ == "-" ? "" : output_);
+    batch_.is_file_by_file = !folder.empty();
+    if (!batch_.output.empty()) check_output_file(batch_.output, batch_.format, batch_.sources);
+    if (!folder.empty()) plan_output_folder(folder, batch_.format, resume_, paths_, batch_.sources);
+  }
+
   void declare_stages(Flags flags) {
     ocr::DetectorOptions& detector = options_.detector;
     flags.flag("--no-detect", no_detect_, "Take each image as one line");
@@ -166,7 +218,10 @@ class Ocr final : public Command {
   std::vector<std::string> paths_;
   std::string models_{ocr::Models::default_name};
   std::string dictionary_;
-  std::string format_ = "text";
+  std::string format_;
+  std::string output_;
+  std::string output_folder_;
+  std::string pages_;
   std::string draw_;
   std::vector<std::string> on_cpu_;
   SessionFlags session_;
@@ -182,6 +237,7 @@ class Ocr final : public Command {
   double min_score_ = options_.recogniser.min_score;
   double space_threshold_ = options_.recogniser.space_threshold;
   bool json_ = false;
+  bool resume_ = false;
   bool rows_ = false;
   bool timing_ = false;
   bool no_detect_ = false;

@@ -6,13 +6,18 @@
 
 #include <mortar/ocr.hpp>
 
-#include "ocr_sources.hpp"
+#include "ocr_plan.hpp"
 
 namespace mortar::cli {
 
 struct OcrBatch {
   std::vector<OcrSource> sources;
-  ocr::Format format = ocr::Format::text;
+  OcrFormat format;
+  /// Whether each source has an output of its own. If not, all go to `output`, or are printed.
+  bool is_file_by_file = false;
+  std::filesystem::path output;
+  PageSelection pages;
+  std::string password;
   ImageOptions image_options;
   ocr::ReadOptions read_options;
   /// A folder or a .png file for pictures of the results, or empty.
@@ -26,7 +31,7 @@ struct OcrTotals {
   double model_seconds = 0;
 };
 
-/// Reads every page and prints the results in order, each as soon as those before it are done.
+/// Reads every page and writes the results in order, each as soon as those before it are done.
 OcrTotals run_ocr_batch(const ocr::Reader& reader, const OcrBatch& batch);
 
 }  // namespace mortar::cli

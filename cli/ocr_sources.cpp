@@ -44,9 +44,9 @@ bool is_within(const fs::path& inner, const fs::path& outer) {
 
 class FolderSearch {
  public:
-  FolderSearch(fs::path pictures, std::vector<OcrSource>& sources,
+  FolderSearch(const std::vector<fs::path>& results, std::vector<OcrSource>& sources,
                std::vector<std::string>& passed_over)
-      : pictures_(std::move(pictures)), sources_(sources), passed_over_(passed_over) {}
+      : results_(results), sources_(sources), passed_over_(passed_over) {}
 
   void add_folder(const fs::path& folder) {
     std::vector<std::pair<std::string, fs::directory_entry>> entries;
@@ -75,7 +75,10 @@ class FolderSearch {
  private:
   void add_subfolder(const fs::directory_entry& entry) {
     std::error_code error;
-    if (fs::equivalent(entry, pictures_, error)) return;
+    const auto is_entry = [&](const fs::path& folder) {
+      return fs::equivalent(entry, folder, error);
+    };
+    if (std::ranges::any_of(results_, is_entry)) return;
     const fs::path real = fs::canonical(entry, error);
     if (std::ranges::any_of(open_, [&](const fs::path& open) { return is_within(open, real); })) {
       pass_over(entry, "a link to a folder above it");
@@ -110,7 +113,7 @@ class FolderSearch {
         detail::concat("  ", printable(detail::to_utf8(path)), ": ", reason, '\n'));
   }
 
-  fs::path pictures_;
+  const std::vector<fs::path>& results_;
   std::vector<OcrSource>& sources_;
   std::vector<std::string>& passed_over_;
   /// The real paths of the folders that lead to the one being searched, and of all so far.
@@ -127,7 +130,7 @@ bool names_one_picture(const fs::path& draw) {
 }
 
 std::vector<OcrSource> list_ocr_sources(const std::vector<std::string>& arguments,
-                                        const fs::path& pictures) {
+                                        const std::vector<fs::path>& results) {
   std::vector<OcrSource> sources;
   std::vector<std::string> passed_over;
   for (const std::string& argument : arguments) {
@@ -138,7 +141,7 @@ std::vector<OcrSource> list_ocr_sources(const std::vector<std::string>& argument
       continue;
     }
     const std::size_t before = sources.size();
-    FolderSearch(pictures, sources, passed_over).add_folder(path);
+    FolderSearch(results, sources, passed_over).add_folder(path);
     if (sources.size() == before)
       sources.push_back({path, detail::concat(path, " holds no images")});
   }

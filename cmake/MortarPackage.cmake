@@ -16,7 +16,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "A C++ library and a command for running ONNX models and OCR. It has its own
 copy of ONNX Runtime, in /opt/mortar, and leaves the system's alone.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, fonts-dejavu-core, poppler-utils")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, fonts-dejavu-core")
 
 set(CPACK_PROJECT_CONFIG_FILE "${PROJECT_BINARY_DIR}/package/prefix.cmake")
 file(CONFIGURE OUTPUT "${CPACK_PROJECT_CONFIG_FILE}" @ONLY CONTENT [[

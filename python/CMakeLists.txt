@@ -59,6 +59,8 @@ if(SKBUILD)
   file(GLOB notices "${runtime_folder}/LICENSE" "${runtime_folder}/ThirdPartyNotices.txt")
   install(FILES "${ORT_LIBRARY}" DESTINATION mortar/lib)
   install(FILES ${notices} DESTINATION "${SKBUILD_METADATA_DIR}/licenses/onnxruntime")
+  install(FILES "${MORTAR_PDFIUM_FILE}" DESTINATION mortar/lib)
+  install(FILES ${MORTAR_PDFIUM_LICENCES} DESTINATION "${SKBUILD_METADATA_DIR}/licenses/pdfium")
 else()
   file(GLOB sources CONFIGURE_DEPENDS mortar/*.py mortar/*.pyi mortar/py.typed
     mortar/_hook mortar/capi mortar/onnxruntime)

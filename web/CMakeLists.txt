@@ -43,7 +43,7 @@ if(MORTAR_BUILD_OCR)
   target_precompile_headers(mortar_ocr_pipeline PRIVATE <algorithm> <filesystem> <future> <map>)
   mortar_add_library(mortar_ocr ocr
     ocr/no_hub.cpp ../src/ocr/model_folder.cpp $<TARGET_OBJECTS:mortar_ocr_pipeline>)
-  target_link_libraries(mortar_ocr PUBLIC mortar mortar_image PRIVATE yaml-cpp)
+  target_link_libraries(mortar_ocr PUBLIC mortar mortar_image PRIVATE ICU::uc yaml-cpp)
 
   add_executable(mortar_ocr_module ocr/exports.cpp)
   set_target_properties(mortar_ocr_module PROPERTIES OUTPUT_NAME mortar_ocr)

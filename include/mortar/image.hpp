@@ -13,6 +13,9 @@
 #include <mortar/export.hpp>
 
 namespace mortar {
+namespace detail {
+struct DocumentAccess;
+}
 
 /// The order of a pixel's bytes. Alpha is not premultiplied.
 enum class PixelFormat { grey, rgb, bgr, rgba, bgra };
@@ -80,12 +83,15 @@ struct SalvagedPage {
 
 /// A JPEG, JPEG 2000, PNG, GIF, WebP, BMP, PNM, TIFF or PDF file of at most 1 GiB, told apart by
 /// content. Pages come out upright, with square pixels, as grey, RGB or RGBA. Of an animation, the
-/// first frame is taken. PDF needs poppler's `pdftoppm` program on the PATH.
+/// first frame is taken. A PDF's file stays open for as long as its document lives.
 class MORTAR_API Document {
  public:
-  explicit Document(const std::filesystem::path& path, const ImageOptions& options = {});
+  /// `password` opens an encrypted PDF. A file that needs none ignores it.
+  explicit Document(const std::filesystem::path& path, const ImageOptions& options = {},
+                    const std::string& password = {});
   /// Copies the bytes.
-  explicit Document(std::span<const std::byte> bytes, const ImageOptions& options = {});
+  explicit Document(std::span<const std::byte> bytes, const ImageOptions& options = {},
+                    const std::string& password = {});
   Document(const Document&) = default;
   Document& operator=(const Document&) = default;
 
@@ -99,6 +105,7 @@ class MORTAR_API Document {
   SalvagedPage salvage_page(int index) const;
 
  private:
+  friend struct detail::DocumentAccess;
   struct State;
   std::shared_ptr<const State> state_;
 };

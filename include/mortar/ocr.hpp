@@ -6,4 +6,5 @@
 #include <mortar/ocr/models.hpp>
 #include <mortar/ocr/page.hpp>
 #include <mortar/ocr/reader.hpp>
+#include <mortar/ocr/searchable_pdf.hpp>
 #include <mortar/ocr/writer.hpp>

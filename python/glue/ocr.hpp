@@ -24,14 +24,16 @@ inline std::unique_ptr<ocr::Reader> open_reader(ocr::ReaderOptions& options) {
                          [&] { return std::make_unique<ocr::Reader>(options); });
 }
 
-inline std::unique_ptr<Document> open_document(const std::string& path,
-                                               const ImageOptions& options) {
-  return unlocked_result([&] { return std::make_unique<Document>(path, options); });
+inline std::unique_ptr<Document> open_document(const std::string& path, const ImageOptions& options,
+                                               const std::string& password) {
+  return unlocked_result([&] { return std::make_unique<Document>(path, options, password); });
 }
 
-inline std::unique_ptr<Document> decode_document(PyObject* bytes, const ImageOptions& options) {
-  return unlocked_result(
-      [&, contents = span_of(bytes)] { return std::make_unique<Document>(contents, options); });
+inline std::unique_ptr<Document> decode_document(PyObject* bytes, const ImageOptions& options,
+                                                 const std::string& password) {
+  return unlocked_result([&, contents = span_of(bytes)] {
+    return std::make_unique<Document>(contents, options, password);
+  });
 }
 
 /// Rows by columns by channels. `damage` is set to what is wrong with them, if anything.
@@ -46,6 +48,25 @@ inline AnyTensor decode_page(const Document& document, int index, std::string& d
 
 inline ocr::Page read(const ocr::Reader& reader, ImageView image, ocr::ReadOptions& options) {
   return unlocked_result(options.stop, [&] { return reader.read(image, options); });
+}
+
+inline ocr::Page read_page(const ocr::Reader& reader, const Document& document, int index,
+                           ocr::ReadOptions& options) {
+  return unlocked_result(options.stop, [&] { return reader.read_page(document, index, options); });
+}
+
+inline std::unique_ptr<ocr::SearchablePdf> start_pdf(const Document& document) {
+  return unlocked_result([&] { return std::make_unique<ocr::SearchablePdf>(document); });
+}
+
+inline void add_text(ocr::SearchablePdf& pdf, int index, const ocr::Page& page) {
+  std::stop_token unused;
+  unlocked(unused, [&] { pdf.add_text(index, page); });
+}
+
+inline void save_pdf(ocr::SearchablePdf& pdf, const std::string& path) {
+  std::stop_token unused;
+  unlocked(unused, [&] { pdf.save(path); });
 }
 
 inline ocr::Page read_within(const ocr::Reader& reader, ImageView image, ocr::ReadOptions& options,

@@ -34,28 +34,38 @@ _ORIENTATION_TAG = 0x0112  # Pillow has a name for it only from 9.3
 
 def decode(image: Image, bgr: bool, options: Mapping[str, Any]) -> tuple[int, Decoder]:
     """Returns the number of pages, and the way to them."""
-    if "PIL.Image" in sys.modules and isinstance(image, sys.modules["PIL.Image"].Image):
-        image, bgr = _pil_to_array(image), False
-    if isinstance(image, np.ndarray):
-        pixels = _from_array(image, bgr)
+    if is_decoded(image):
+        pixels = _from_array(image, bgr) if isinstance(image, np.ndarray) else _from_pil(image)
         return 1, lambda _: (pixels, "")
-    if isinstance(image, BinaryFile) and not isinstance(image, os.PathLike):
-        image = _contents(image)
-    if isinstance(image, bytes | bytearray | memoryview):
-        pages = Pages(bytes(image), options)
-    elif isinstance(image, str | os.PathLike):
-        pages = Pages(absolute(image), options)
-    else:
-        raise TypeError(
-            "an image is a path, bytes, an open file, an array or a PIL image, "
-            f"got {type(image).__name__}"
-        )
+    pages = open_file(image, options)
 
     def decode_page(index: int) -> tuple[Pixels, str]:
         array, damage = pages.decode(index)
         return _from_array(array, bgr=False), damage
 
     return len(pages), decode_page
+
+
+def is_decoded(image: Image) -> bool:
+    pil = sys.modules.get("PIL.Image")
+    return isinstance(image, np.ndarray) or (pil is not None and isinstance(image, pil.Image))
+
+
+def open_file(image: Image, options: Mapping[str, Any], password: str = "") -> Pages:
+    if isinstance(image, BinaryFile) and not isinstance(image, os.PathLike):
+        image = _contents(image)
+    if isinstance(image, bytes | bytearray | memoryview):
+        return Pages(bytes(image), options, password)
+    if isinstance(image, str | os.PathLike):
+        return Pages(absolute(image), options, password)
+    raise TypeError(
+        "an image is a path, bytes, an open file, an array or a PIL image, "
+        f"got {type(image).__name__}"
+    )
+
+
+def _from_pil(image: Any) -> Pixels:
+    return _from_array(_pil_to_array(image), bgr=False)
 
 
 def _contents(file: BinaryFile) -> bytes:

@@ -81,10 +81,30 @@ cdef extern from "ocr.hpp" namespace "mortar::ocr":
     cppclass Line(Word):
         vector[Word] words
 
+    cppclass TableCell:
+        int row, column, row_span, column_span
+        string text
+        Box box
+
+    cppclass Block:
+        int type, level
+        string text, marker
+        Box box
+        vector[int] lines
+        vector[TableCell] cells
+
+    cppclass SearchablePdf:
+        pass
+
     cppclass Page:
         int width, height, angle
         vector[Line] lines
+        vector[Block] blocks
+        string damage
+        bool vertical
+        int origin
         string text() except +raised
+        string markdown() except +raised
 
     cppclass Stages:
         bool detect, classify, recognise
@@ -109,6 +129,7 @@ cdef extern from "ocr.hpp" namespace "mortar::ocr":
     cppclass ReadOptions:
         string allowed_characters
         stop_token stop
+        bool pdf_text
 
     cppclass StageReport:
         int stage
@@ -123,17 +144,23 @@ cdef extern from "ocr.hpp" namespace "mortar::python":
     void find_models(ReaderOptions&, string) except +raised
     void fetch_models(ReaderOptions&, string) except +raised
     unique_ptr[Reader] open_reader(ReaderOptions&) except +raised
-    unique_ptr[Document] open_document(string, const ImageOptions&) except +raised
-    unique_ptr[Document] decode_document(object, const ImageOptions&) except +raised
+    unique_ptr[Document] open_document(string, const ImageOptions&, string) except +raised
+    unique_ptr[Document] decode_document(object, const ImageOptions&, string) except +raised
     AnyTensor decode_page(const Document&, int, string&) except +raised
     Page read(const Reader&, ImageView, ReadOptions&) except +raised
     Page read_within(const Reader&, ImageView, ReadOptions&, double) except +raised
+    Page read_page(const Reader&, const Document&, int, ReadOptions&) except +raised
+    unique_ptr[SearchablePdf] start_pdf(const Document&) except +raised
+    void add_text(SearchablePdf&, int, const Page&) except +raised
+    void save_pdf(SearchablePdf&, string) except +raised
     vector[Line] detect(const Reader&, ImageView) except +raised
     vector[Line] recognise(const Reader&, ImageView, vector[Box]&, ReadOptions&) except +raised
 
 # In the order of the C++ enumerations.
 cdef tuple FORMATS = ("grey", "rgb", "bgr", "rgba", "bgra")
 cdef tuple STAGES = ("detect", "classify", "recognise")
+cdef tuple BLOCK_TYPES = ("paragraph", "heading", "list_item", "table")
+cdef tuple ORIGINS = ("ocr", "pdf", "mixed")
 
 
 def model_names():
@@ -146,14 +173,14 @@ cdef class Pages:
 
     cdef unique_ptr[Document] native
 
-    def __cinit__(self, source, limits):
+    def __cinit__(self, source, limits, password):
         cdef ImageOptions options
         options.max_pixels = limits.get("max_pixels", options.max_pixels)
         options.pdf_dpi = limits.get("pdf_dpi", options.pdf_dpi)
         if isinstance(source, bytes):
-            self.native = decode_document(source, options)
+            self.native = decode_document(source, options, encode(password))
         else:
-            self.native = open_document(os.fsencode(source), options)
+            self.native = open_document(os.fsencode(source), options, encode(password))
 
     def __len__(self):
         return self.native.get().page_count()
@@ -162,6 +189,19 @@ cdef class Pages:
         cdef string damage
         pixels = to_array(decode_page(dereference(self.native), index, damage))
         return pixels, damage.decode("utf-8", "backslashreplace")
+
+
+@cython.final
+cdef class Pdf:
+    """A searchable copy of a file, to which `Pipeline.read_page` adds the text."""
+
+    cdef unique_ptr[SearchablePdf] native
+
+    def __cinit__(self, Pages pages not None):
+        self.native = start_pdf(dereference(pages.native))
+
+    def save(self, path):
+        save_pdf(dereference(self.native), os.fsencode(path))
 
 
 cdef ImageView view_of(Tensor pixels, str layout) except *:
@@ -207,8 +247,12 @@ cdef class Recipe:
         return to_array(result.tensor), result.scale_x, result.scale_y, result.left, result.top
 
 
+cdef tuple corners(Box& box):
+    return tuple([(box[corner].x, box[corner].y) for corner in range(4)])
+
+
 cdef tuple describe(const string& text, float score, Box& box):
-    return to_str(text), score, tuple([(box[corner].x, box[corner].y) for corner in range(4)])
+    return to_str(text), score, corners(box)
 
 
 cdef list describe_lines(vector[Line] lines):
@@ -219,6 +263,31 @@ cdef list describe_lines(vector[Line] lines):
         )
         for line in lines
     ]
+
+
+cdef tuple describe_block(Block block):
+    cells = [
+        (cell.row, cell.column, cell.row_span, cell.column_span)
+        + (to_str(cell.text), corners(cell.box))
+        for cell in block.cells
+    ]
+    kind, text, marker = BLOCK_TYPES[<int>block.type], to_str(block.text), to_str(block.marker)
+    return (kind, text, corners(block.box), block.lines, block.level, marker), cells
+
+
+cdef dict describe_page(Page& page):
+    return {
+        "width": page.width,
+        "height": page.height,
+        "angle": page.angle,
+        "lines": describe_lines(page.lines),
+        "text": to_str(page.text()),
+        "damage": page.damage.decode("utf-8", "backslashreplace"),
+        "blocks": [describe_block(block) for block in page.blocks],
+        "markdown": to_str(page.markdown()),
+        "vertical": page.vertical,
+        "origin": ORIGINS[<int>page.origin],
+    }
 
 
 cdef int fill_tuning(ReaderOptions& native, dict options) except -1:
@@ -281,7 +350,18 @@ cdef class Pipeline:
             page = read(dereference(self.native), view_of(pixels, layout), options)
         else:
             page = read_within(dereference(self.native), view_of(pixels, layout), options, timeout)
-        return page.width, page.height, page.angle, describe_lines(page.lines), to_str(page.text())
+        return describe_page(page)
+
+    def read_page(self, Pages pages not None, int index, allowed_characters, pdf_text, Pdf pdf):
+        cdef ReadOptions options
+        options.allowed_characters = encode(allowed_characters)
+        options.pdf_text = pdf_text
+        cdef Page page = read_page(
+            dereference(self.native), dereference(pages.native), index, options
+        )
+        if pdf is not None:
+            add_text(dereference(pdf.native), index, page)
+        return describe_page(page)
 
     def detect(self, Tensor pixels not None, layout):
         return describe_lines(detect(dereference(self.native), view_of(pixels, layout)))

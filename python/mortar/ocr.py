@@ -1,11 +1,12 @@
 """Text recognition with PaddleOCR's models."""
 
+import functools
 import operator
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,12 +19,14 @@ from ._run import Stop
 
 __all__ = [
     "DEFAULT_MODELS",
+    "Block",
     "Box",
     "DamagedError",
     "Line",
     "Options",
     "Page",
     "Reader",
+    "TableCell",
     "Word",
     "model_names",
 ]
@@ -51,6 +54,34 @@ class Line:
     words: list[Word]
 
 
+@dataclass(frozen=True, slots=True)
+class TableCell:
+    """Rows and columns count from 0."""
+
+    row: int
+    column: int
+    row_span: int
+    column_span: int
+    text: str
+    box: Box
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    type: Literal["paragraph", "heading", "list_item", "table"]
+    text: str
+    """Its lines joined. A table has a row on each line, with a tab between the columns."""
+    box: Box
+    lines: list[int]
+    """Indices into the page's lines."""
+    level: int
+    """From 1: a heading's rank, or a list item's depth."""
+    marker: str
+    """A list item's bullet or number."""
+    cells: list[TableCell]
+    """Those of a table's cells that have text, row by row."""
+
+
 @dataclass(frozen=True)
 class Page:
     width: int
@@ -63,6 +94,13 @@ class Page:
     """One row of the page on each line, with a tab between the cells of a row."""
     damage: str = ""
     """Why text may be missing or wrong. A page of which nothing is left has no size."""
+    blocks: Sequence[Block] = ()
+    """The same text as headings, paragraphs, list items and tables, in reading order."""
+    markdown: str = ""
+    vertical: bool = False
+    """Chinese or Japanese in columns that run downwards."""
+    origin: Literal["ocr", "pdf", "mixed"] = "ocr"
+    """Whether the text was read from the pixels, is a PDF's own, or is some of each."""
 
     # Pickled as a list of the fields, so that one with fewer takes the defaults for the rest.
     def __getstate__(self) -> list[Any]:
@@ -146,7 +184,8 @@ class Reader:
             raise InvalidArgumentError(f"the timeout is {timeout}; expected 0 or more seconds")
         deadline = None if timeout is None else time.monotonic() + timeout
         decode = self._decode_one(image, bgr)
-        (page,) = _raising_at_end(self._read_each([0], decode, allowed_characters, deadline, stop))
+        read = functools.partial(self._read_pixels, decode, allowed_characters, deadline, stop)
+        (page,) = _read_each([0], read)
         return page
 
     async def read_async(
@@ -171,15 +210,52 @@ class Reader:
         pages: Iterable[int] | None = None,
         bgr: bool = False,
         allowed_characters: str = "",
+        pdf_text: bool = False,
+        password: str = "",
     ) -> Iterator[Page]:
         """Reads a PDF or TIFF file, or any other image, one page at a time.
 
-        `pages` are the numbers of those to read, counting from 1, in the order wanted. If any page
-        is damaged, it raises DamagedError after it has given them all.
+        `pages` are the numbers of those to read, counting from 1, in the order wanted. `pdf_text`
+        takes the text that a PDF holds itself, and reads only the rest. If any page is damaged, it
+        raises DamagedError after it has given them all.
         """
-        count, decode = self._decode(document, bgr)
-        indices = range(count) if pages is None else [_index_of(page, count) for page in pages]
-        return _raising_at_end(self._read_each(indices, decode, allowed_characters))
+        if _images.is_decoded(document):
+            _, decode = self._decode(document, bgr)
+            read = functools.partial(self._read_pixels, decode, allowed_characters, None, None)
+            return _read_each(_indices_of(pages, 1), read)
+        file = _images.open_file(document, self._recipe.options, password)
+        return _read_each(
+            _indices_of(pages, len(file)),
+            lambda at: self._pipeline().read_page(file, at, allowed_characters, pdf_text, None),
+        )
+
+    def make_searchable(
+        self,
+        document: _paths.StrPath | bytes | _images.BinaryFile,
+        output: _paths.StrPath,
+        *,
+        pages: Iterable[int] | None = None,
+        password: str = "",
+    ) -> None:
+        """Saves a PDF or an image file as a PDF with its words lying invisibly on their ink.
+
+        Every page stays, and only `pages` are read. The output may be the PDF itself. If any page
+        is damaged, it raises DamagedError after it has saved the file.
+        """
+        if _images.is_decoded(document):
+            raise TypeError("a searchable PDF is made of a file; save the image first")
+        file = _images.open_file(document, self._recipe.options, password)
+        indices = sorted(set(_indices_of(pages, len(file))))
+        pdf = _reader.Pdf(file)
+        try:
+            for _ in _read_each(
+                indices, lambda at: self._pipeline().read_page(file, at, "", True, pdf)
+            ):
+                pass
+        except DamagedError:
+            pdf.save(_paths.absolute(output))
+            raise
+        pdf.save(_paths.absolute(output))
 
     def detect(self, image: _images.Image, *, bgr: bool = False) -> list[Line]:
         """The detector alone: lines with a box and a score, in reading order."""
@@ -221,26 +297,22 @@ class Reader:
             raise InvalidDataError(damage)
         return pixels
 
-    def _read_each(
+    def _read_pixels(
         self,
-        indices: Iterable[int],
         decode: _images.Decoder,
         allowed: str,
-        deadline: float | None = None,
-        stop: Stop | None = None,
-    ) -> Iterator[Page]:
-        for index in indices:
-            try:
-                pixels, damage = decode(index)
-            except InvalidDataError as error:
-                if error.code != InvalidDataError.code:
-                    raise
-                yield Page(0, 0, 0, [], "", str(error))
-            else:
-                pipeline = self._pipeline()
-                left = None if deadline is None else deadline - time.monotonic()
-                width, height, angle, lines, text = pipeline.read(*pixels, allowed, left, stop)
-                yield Page(width, height, angle, _to_lines(lines), text, damage)
+        deadline: float | None,
+        stop: Stop | None,
+        index: int,
+    ) -> dict[str, Any]:
+        pixels, damage = decode(index)
+        pipeline = self._pipeline()
+        left = None if deadline is None else deadline - time.monotonic()
+        return pipeline.read(*pixels, allowed, left, stop) | {"damage": damage}
+
+
+def _indices_of(pages: Iterable[int] | None, count: int) -> Sequence[int]:
+    return range(count) if pages is None else [_index_of(page, count) for page in pages]
 
 
 def _index_of(page: int, count: int) -> int:
@@ -249,9 +321,15 @@ def _index_of(page: int, count: int) -> int:
     return page - 1
 
 
-def _raising_at_end(pages: Iterator[Page]) -> Iterator[Page]:
+def _read_each(indices: Iterable[int], read: Callable[[int], dict[str, Any]]) -> Iterator[Page]:
     damaged = []
-    for page in pages:
+    for index in indices:
+        try:
+            page = _to_page(read(index))
+        except InvalidDataError as lost:
+            if lost.code != InvalidDataError.code:
+                raise
+            page = Page(0, 0, 0, [], "", str(lost))
         if page.damage:
             damaged.append(page)
         yield page
@@ -282,6 +360,15 @@ def _recipe(models: _paths.StrPath, options: Mapping[str, Any]) -> _Recipe:
         session=_options.resolve({name: options[name] for name in placement & options.keys()}),
         options={name: value for name, value in options.items() if name not in placement},
     )
+
+
+def _to_page(values: dict[str, Any]) -> Page:
+    blocks = [
+        Block(kind, text, box, lines, level, marker, [TableCell(*cell) for cell in cells])
+        for (kind, text, box, lines, level, marker), cells in values["blocks"]
+    ]
+    values.update(lines=_to_lines(values["lines"]), blocks=blocks)
+    return Page(**values)
 
 
 def _to_lines(lines: Sequence[Any]) -> list[Line]:

@@ -25,31 +25,45 @@ find_package(TIFF 4.5 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(MORTAR_CODECS REQUIRED IMPORTED_TARGET
   libwebpdemux libwebp libexif libopenjp2>=2.5 libqpdf>=11 zlib)
+include(MortarPdfium)
+set_target_properties(mortar_image PROPERTIES MORTAR_PDFIUM_FILE "${MORTAR_PDFIUM_FILE}")
 
 target_sources(mortar_image PRIVATE
   bmp.cpp
   codecs.cpp
   deflate.cpp
   document.cpp
+  fax.cpp
   gif.cpp
   jpeg.cpp
   jpeg2000.cpp
   pdf.cpp
+  pdf_font.cpp
+  pdf_forms.cpp
   pdf_index.cpp
   pdf_objects.cpp
+  pdf_output.cpp
+  pdf_picture.cpp
   pdf_repair.cpp
+  pdf_source.cpp
   pdf_streams.cpp
   pdf_survey.cpp
+  pdf_text.cpp
+  pdfium.cpp
   png.cpp
   pnm.cpp
   preprocessor_config.cpp
-  subprocess.cpp
   tiff.cpp
   tiff_file.cpp
   webp.cpp
   ${support_if_shared})
+if(BUILD_SHARED_LIBS)
+  # The core does not export its loader.
+  target_sources(mortar_image PRIVATE ../runtime/shared_library.cpp)
+endif()
 target_link_libraries(mortar_image
-  PRIVATE Threads::Threads GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::MORTAR_CODECS)
+  PRIVATE ${CMAKE_DL_LIBS} Threads::Threads GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF
+          PkgConfig::MORTAR_CODECS)
 target_link_libraries(mortar_image PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # It reads one small file, so optimising the JSON parser would only slow the build.
 set_source_files_properties(preprocessor_config.cpp

@@ -31,7 +31,7 @@ SalvagedPage decode_tiff(std::string_view bytes, std::uint64_t directory,
 
 constexpr const char* cut_short = "the file is cut short";
 
-/// What is wrong with a zlib stream, or null. libtiff and poppler stop short of its checksum. This
+/// What is wrong with a zlib stream, or null. libtiff and PDFium stop short of its checksum. This
 /// takes the bytes that it goes through from `allowance`, and stops when that is spent.
 const char* deflate_damage(std::string_view data, std::size_t& allowance);
 

@@ -1,20 +1,17 @@
 #include "image/pdf.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
-#include <sstream>
 
 #include "image/codecs.hpp"
-#include "image/pdf_survey.hpp"
-#include "image/subprocess.hpp"
-#include "support/names.hpp"
-#include "support/text.hpp"
+#include "image/pdfium.hpp"
 
 namespace mortar::detail {
 namespace {
 
+using Clock = std::chrono::steady_clock;
 constexpr std::chrono::seconds time_limit(120);
-constexpr std::size_t text_limit = 16 << 20;
 
 /// Pixels in an inch. A scan finer than 300 dpi that covers much less than a sheet of paper is
 /// drawn with its own pixels, or with as many as the sheet would get if that is fewer.
@@ -25,92 +22,75 @@ double wanted_dpi(const PdfSurvey& page, double dpi) {
   return std::max(dpi, std::min(scan_dpi, dpi / share_of_sheet));
 }
 
-/// Pixels in 72 of the page's units, which poppler takes for an inch whatever `UserUnit` says.
-std::int64_t resolution_for(const PdfSurvey& page, const ImageOptions& options) {
+Image paper_for(const PdfSurvey& survey, const ImageOptions& options) {
+  // Pixels in 72 of the page's units.
   double resolution =
-      std::clamp(std::round(wanted_dpi(page, options.pdf_dpi) * page.unit), 1.0, 1e9);
+      std::clamp(std::round(wanted_dpi(survey, options.pdf_dpi) * survey.unit), 1.0, 1e9);
+  // A size that was rounded in the file must not stretch a scan by a pixel, which would blur it.
+  const auto pixels = [&](double side) {
+    return std::max(std::ceil(side * resolution / 72 - 0.02), 1.0);
+  };
+  const double limit = std::min<std::int64_t>(options.max_pixels, 1 << 29);
   while (resolution >= 1) {
-    const double pixels =
-        std::ceil(page.width * resolution / 72) * std::ceil(page.height * resolution / 72);
-    const double share = static_cast<double>(options.max_pixels) / pixels;
-    if (share >= 1) return static_cast<std::int64_t>(resolution);
+    const double width = pixels(survey.page.frame.width());
+    const double height = pixels(survey.page.frame.height());
+    const double share = limit / (width * height);
+    if (share >= 1) {
+      return blank_page(static_cast<int>(width), static_cast<int>(height), PixelFormat::rgb);
+    }
     resolution = std::min(resolution - 1, std::ceil(resolution * std::sqrt(share)));
   }
   fail(ErrorCode::limit_exceeded, "the page has more pixels than the limit of ", options.max_pixels,
        " at any resolution");
 }
 
-/// poppler draws what it can and succeeds. This is its first error that may have cost some text.
-std::string first_loss(const std::string& errors) {
-  // Whole files from careless programs draw these, which are about what it mends or never shows.
-  constexpr std::string_view harmless[] = {"annot",
-                                           "blend mode",
-                                           "destination",
-                                           "emc operator",
-                                           "endstream",
-                                           "extgstate",
-                                           "fields array",
-                                           "hint",
-                                           "icc",
-                                           "linearization",
-                                           "outline",
-                                           "shading",
-                                           "marked content",
-                                           "no current point",
-                                           "optional content",
-                                           "xref",
-                                           "name token",
-                                           "restoring state"};
-  std::istringstream lines(errors);
-  for (std::string line; std::getline(lines, line);) {
-    if (!line.starts_with("Syntax Error") && !line.starts_with("Internal Error") &&
-        !line.starts_with("Unimplemented") && !line.starts_with("Bogus memory") &&
-        !line.starts_with("Out of memory")) {
-      continue;
-    }
-    const std::string lower = lower_case(line);
-    const auto is_in_line = [&](std::string_view part) { return lower.find(part) != lower.npos; };
-    if (std::ranges::none_of(harmless, is_in_line)) return line.substr(0, 200);
+/// False if PDFium gave up.
+bool draw(const Pdfium& pdfium, Pdfium::Handle page, Image& image) {
+  const Pdfium::Owned bitmap(
+      pdfium.FPDFBitmap_CreateEx(image.width(), image.height(), Pdfium::three_bytes_a_pixel,
+                                 image.row(0), 3 * image.width()),
+      pdfium.FPDFBitmap_Destroy);
+  if (!bitmap) throw std::bad_alloc();
+  Clock::time_point deadline = Clock::now() + time_limit;
+  const auto is_late = [](Pdfium::Pause* pause) {
+    return Clock::now() > *static_cast<Clock::time_point*>(pause->context) ? 1 : 0;
+  };
+  Pdfium::Pause pause{1, is_late, &deadline};
+  const int state =
+      pdfium.FPDF_RenderPageBitmap_Start(bitmap.get(), page, 0, 0, image.width(), image.height(), 0,
+                                         Pdfium::with_annotations | Pdfium::red_first, &pause);
+  pdfium.FPDF_RenderPage_Close(page);
+  if (state == Pdfium::drawing_paused) {
+    fail(ErrorCode::timed_out, "drawing the page took more than ", time_limit.count(), " s");
   }
-  return "";
-}
-
-ProgramResult draw(const Pdf& pdf, int number, std::int64_t resolution,
-                   const ImageOptions& options) {
-  const std::size_t limit = 3 * std::min<std::size_t>(options.max_pixels, 1 << 29) + text_limit;
-  // The path is absolute, so it cannot be taken for an option or a URL.
-  std::vector<std::string> command{"pdftoppm",
-                                   "-cropbox",
-                                   "-r",
-                                   concat(resolution),
-                                   "-f",
-                                   concat(number),
-                                   "-l",
-                                   concat(number),
-                                   pdf.path.empty() ? "-" : pdf.path.string()};
-  try {
-    return run_program(std::move(command), pdf.path.empty() ? pdf.bytes : std::string_view(),
-                       time_limit, limit);
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::not_found) throw;
-    fail(ErrorCode::unsupported, error.what(), "; install poppler-utils to read PDF files");
-  }
+  return state == Pdfium::drawing_done;
 }
 
 }  // namespace
 
-SalvagedPage render_pdf_page(const Pdf& pdf, const PdfPage& page, const ImageOptions& options) {
+SalvagedPage render_pdf_page(const Pdf& pdf, const PdfPage& page, const ImageOptions& options,
+                             OwnText text) {
   if (page.number == 0) fail(ErrorCode::invalid_data, "damaged PDF: the page is lost");
   const PdfSurvey survey = with_qpdf_errors([&] { return survey_page(pdf, page, options); });
-  const ProgramResult result = draw(pdf, page.number, resolution_for(survey, options), options);
-  if (!result.succeeded || result.output.empty()) {
-    fail(ErrorCode::invalid_data, "damaged PDF: the page cannot be drawn: ",
-         result.errors.substr(0, std::min<std::size_t>(result.errors.find('\n'), 200)));
-  }
-  SalvagedPage drawn = decode_pnm(result.output, options);
-  for (const std::string& damage : {page.damage, survey.damage, first_loss(result.errors)}) {
+  SalvagedPage drawn{paper_for(survey, options)};
+  const auto note = [&](const std::string& damage) {
     if (drawn.damage.empty() && !damage.empty()) drawn.damage = "damaged PDF: " + damage;
-  }
+  };
+  note(page.damage);
+  note(survey.damage);
+  const auto& [file, index, frame] = survey.page;
+  file->with_page(index, frame, [&](const Pdfium& pdfium, Pdfium::Handle loaded) {
+    pdfium.for_each_object(loaded, [&](Pdfium::Handle object, int type, double) {
+      if (type == Pdfium::text_object && text == OwnText::left_out) {
+        pdfium.FPDFTextObj_SetTextRenderMode(object, Pdfium::invisible);
+      }
+      if (type == Pdfium::image_object && survey.has_jbig2 &&
+          !Pdfium::Owned(pdfium.FPDFImageObj_GetBitmap(object), pdfium.FPDFBitmap_Destroy)) {
+        note("a picture cannot be decoded");
+      }
+    });
+    if (!draw(pdfium, loaded, drawn.image)) note("not all of the page can be drawn");
+  });
   return drawn;
 }
 

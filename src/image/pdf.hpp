@@ -1,15 +1,15 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include <mortar/image.hpp>
 
+#include "image/pdf_source.hpp"
 #include "support/text.hpp"
 
-// qpdf reads a PDF's structure, and poppler's pdftoppm program draws its pages.
+// qpdf reads a PDF's structure and finds its damage, and PDFium draws its pages.
 namespace mortar::detail {
 
 struct PdfPage {
@@ -22,17 +22,20 @@ struct PdfPage {
 };
 
 struct SpareObjects;
+class PdfiumFile;
 
 struct Pdf {
-  /// A file with these bytes, if there is one. poppler reads only what a page needs from that.
-  std::filesystem::path path;
-  std::string bytes;
+  std::shared_ptr<const PdfSource> source;
+  std::string password;
+  /// If the file was repaired, how many bytes at the start of `source` are its own. Otherwise 0.
+  std::size_t size_before_repair = 0;
   std::vector<PdfPage> pages;
   std::shared_ptr<SpareObjects> spare;
+  std::shared_ptr<PdfiumFile> pdfium;
 };
 
-/// Lists the pages. `path` is where the bytes came from, or empty.
-Pdf open_pdf(const std::filesystem::path& path, std::string bytes);
+/// Lists the pages.
+Pdf open_pdf(std::shared_ptr<const PdfSource> source, const std::string& password);
 
 /// A copy in memory with a new index and a new list of pages, made from the objects that are left.
 Pdf repair_pdf(std::string bytes);
@@ -51,6 +54,9 @@ auto with_qpdf_errors(const Action& action) {
   }
 }
 
-SalvagedPage render_pdf_page(const Pdf& pdf, const PdfPage& page, const ImageOptions& options);
+enum class OwnText { drawn, left_out };
+
+SalvagedPage render_pdf_page(const Pdf& pdf, const PdfPage& page, const ImageOptions& options,
+                             OwnText text);
 
 }  // namespace mortar::detail

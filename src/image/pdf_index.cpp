@@ -26,7 +26,7 @@ std::string padded(std::size_t number, std::size_t width) {
 }  // namespace
 
 PdfIndex::PdfIndex(std::string_view bytes) : file_size_(bytes.size()) {
-  // poppler makes room for every number up to the highest.
+  // A reader may make room for every number up to the highest.
   constexpr int max_number = 8'000'000;
   // Each starts as "12 0 obj", and replaces any earlier one of its number.
   for (std::size_t at = bytes.find("obj"); at != bytes.npos; at = bytes.find("obj", at + 3)) {

@@ -7,7 +7,7 @@
 
 namespace mortar::detail {
 
-/// Where a PDF's objects are, found by searching for them. Neither qpdf nor poppler opens a file
+/// Where a PDF's objects are, found by searching for them. Neither qpdf nor PDFium opens a file
 /// that has lost its end, where its own index is.
 class PdfIndex {
  public:

@@ -1,5 +1,6 @@
 #include "image/pdf_objects.hpp"
 
+#include <qpdf/InputSource.hh>
 #include <qpdf/Pipeline.hh>
 #include <qpdf/QPDFExc.hh>
 
@@ -10,6 +11,7 @@
 
 #include "image/codecs.hpp"
 #include "image/pdf_streams.hpp"
+#include "image/pdfium.hpp"
 #include "support/text.hpp"
 
 namespace mortar::detail {
@@ -32,6 +34,60 @@ class BoundedText final : public Pipeline {
   std::size_t limit_;
 };
 
+class SourceReader final : public InputSource {
+ public:
+  explicit SourceReader(std::shared_ptr<const PdfSource> source) : source_(std::move(source)) {}
+
+  const std::string& getName() const override { return name_; }
+  qpdf_offset_t tell() override { return position_; }
+  void rewind() override { position_ = 0; }
+  void unreadCh(char /*letter*/) override { position_ -= position_ > 0 ? 1 : 0; }
+
+  void seek(qpdf_offset_t offset, int origin) override {
+    const auto size = static_cast<qpdf_offset_t>(source_->size());
+    const qpdf_offset_t base = origin == SEEK_END ? size : origin == SEEK_CUR ? position_ : 0;
+    if (offset < -base) throw std::runtime_error("an offset lies before the start of the file");
+    position_ = base + std::min(offset, size);
+  }
+
+  std::size_t read(char* to, std::size_t count) override {
+    last_offset = position_;
+    std::size_t done = 0;
+    if (count > buffer_size) {
+      done = source_->copy(to, count, position_);
+    } else {
+      if (position_ < buffered_from_ || position_ + count > buffered_from_ + buffer_.size()) {
+        buffered_from_ = position_;
+        buffer_ = source_->part(position_, buffer_size);
+      }
+      done = buffer_.copy(to, count, position_ - buffered_from_);
+    }
+    position_ += static_cast<qpdf_offset_t>(done);
+    return done;
+  }
+
+  qpdf_offset_t findAndSkipNextEOL() override {
+    const auto skip = [&](bool line_ends) {
+      for (char letter = 0; read(&letter, 1) == 1;) {
+        if ((letter == '\r' || letter == '\n') != line_ends) return unreadCh(letter);
+      }
+    };
+    skip(false);
+    const qpdf_offset_t end = position_;
+    skip(true);
+    return end;
+  }
+
+ private:
+  static constexpr std::size_t buffer_size = 4096;
+
+  std::shared_ptr<const PdfSource> source_;
+  std::string name_ = "PDF";
+  qpdf_offset_t position_ = 0;
+  std::string buffer_;
+  qpdf_offset_t buffered_from_ = 0;
+};
+
 bool was_reindexed(QPDF& objects) {
   return std::ranges::any_of(objects.getWarnings(), [](const QPDFExc& warning) {
     return warning.getMessageDetail().find("reconstruct") != std::string::npos;
@@ -45,18 +101,18 @@ std::vector<PdfPage> list_sound_pages(const Pdf& pdf) try {
   std::vector<PdfPage> pages;
   for (PdfObject& page : pages_under(root)) {
     if (page.isNull()) return {};
-    pages.push_back(describe_page(page, pdf.bytes));
+    pages.push_back(describe_page(page, pdf.source->part(page.getParsedOffset(), 4096)));
     pages.back().number = static_cast<int>(pages.size());
   }
-  // Repair cannot decrypt, and poppler may yet find its way.
+  // Repair cannot decrypt, and PDFium may yet find its way.
   if (objects->isEncrypted()) return pages;
   const bool miscounted = number_or(entry(root, "/Count"), 0) != static_cast<double>(pages.size());
   if (miscounted || was_reindexed(*objects)) return {};
   return pages;
 } catch (const QPDFExc& error) {
-  if (error.getErrorCode() == qpdf_e_password)
-    fail(ErrorCode::unsupported, "the PDF needs a password");
-  return {};
+  if (error.getErrorCode() != qpdf_e_password) return {};
+  if (pdf.password.empty()) fail(ErrorCode::unsupported, "the PDF needs a password");
+  fail(ErrorCode::invalid_argument, "the PDF's password is wrong");
 }
 
 }  // namespace
@@ -64,7 +120,14 @@ std::vector<PdfPage> list_sound_pages(const Pdf& pdf) try {
 std::unique_ptr<QPDF> read_objects(const Pdf& pdf) {
   auto objects = std::make_unique<QPDF>();
   objects->setSuppressWarnings(true);
-  objects->processMemoryFile("PDF", pdf.bytes.data(), pdf.bytes.size());
+  objects->processInputSource(std::make_shared<SourceReader>(pdf.source), pdf.password.c_str());
+  return objects;
+}
+
+std::unique_ptr<QPDF> read_objects(std::string_view bytes) {
+  auto objects = std::make_unique<QPDF>();
+  objects->setSuppressWarnings(true);
+  objects->processMemoryFile("PDF", bytes.data(), bytes.size());
   return objects;
 }
 
@@ -132,11 +195,9 @@ std::vector<PdfObject> pages_under(const PdfObject& root) {
   return pages;
 }
 
-PdfPage describe_page(PdfObject page, std::string_view bytes) {
+PdfPage describe_page(PdfObject page, std::string_view text) {
   PdfPage described{.object = page.getObjectID(), .generation = page.getGeneration()};
   // Zeros count as spaces, so a run of them can take whole entries away without an error.
-  std::string_view text =
-      bytes.substr(std::min<std::size_t>(page.getParsedOffset(), bytes.size()), 4096);
   text = text.substr(0, text.find("endobj"));
   if (text.starts_with("<<") && text.find(std::string(8, '\0')) != text.npos) {
     described.damage = "the page's description has a gap";
@@ -144,17 +205,26 @@ PdfPage describe_page(PdfObject page, std::string_view bytes) {
   return described;
 }
 
-Pdf open_pdf(const std::filesystem::path& path, std::string bytes) {
-  Pdf pdf{.bytes = std::move(bytes)};
-  with_qpdf_errors([&] { check_packed_structure(pdf.bytes); });
-  pdf.pages = with_qpdf_errors([&] { return list_sound_pages(pdf); });
-  std::error_code error;
-  if (pdf.pages.empty()) {
-    pdf = with_qpdf_errors([&] { return repair_pdf(std::move(pdf.bytes)); });
-  } else if (std::filesystem::is_regular_file(path, error)) {
-    pdf.path = std::filesystem::canonical(path, error);
-  }
+Pdf open_pdf(std::shared_ptr<const PdfSource> source, const std::string& password) {
+  Pdf pdf{.source = std::move(source), .password = password};
+  with_qpdf_errors([&] {
+    check_packed_structure(*pdf.source);
+    try {
+      pdf.pages = list_sound_pages(pdf);
+    } catch (const Error& wrong) {
+      if (wrong.code() != ErrorCode::invalid_argument) throw;
+      // One password is given for many files, and this one may open without any.
+      pdf.password.clear();
+      try {
+        pdf.pages = list_sound_pages(pdf);
+      } catch (const Error&) {
+        throw wrong;
+      }
+    }
+    if (pdf.pages.empty()) pdf = repair_pdf(pdf.source->part(0, pdf.source->size()));
+  });
   pdf.spare = std::make_shared<SpareObjects>();
+  pdf.pdfium = std::make_shared<PdfiumFile>(pdf.source, pdf.password);
   return pdf;
 }
 

@@ -9,14 +9,16 @@
 #include <string>
 #include <vector>
 
-#include "image/pdf.hpp"
+#include "image/pdf_survey.hpp"
 
 namespace mortar::detail {
 
 using PdfObject = QPDFObjectHandle;
 
-/// It borrows the file's bytes, and serves one thread at a time.
+/// The result serves one thread at a time.
 std::unique_ptr<QPDF> read_objects(const Pdf& pdf);
+/// It borrows the bytes.
+std::unique_ptr<QPDF> read_objects(std::string_view bytes);
 
 /// Passes the objects from one page to the next, since reading them takes longer the more pages
 /// there are. A thread that finds none reads its own, so no thread or forked child ever waits.
@@ -47,7 +49,12 @@ void empty_out(PdfObject stream);
 /// The pages under a node of the page tree, with null for each that is lost.
 std::vector<PdfObject> pages_under(const PdfObject& root);
 
-/// All but its number. `bytes` are the file's.
-PdfPage describe_page(PdfObject page, std::string_view bytes);
+/// All but its number. `text` is the start of its place in the file.
+PdfPage describe_page(PdfObject page, std::string_view text);
+
+PdfFrame frame_of(const PdfObject& page);
+
+/// Throws for a page that is too large for PDFium. One with a form that draws itself is mended.
+PdfiumPage page_for_pdfium(const Pdf& pdf, QPDF& objects, const PdfPage& page);
 
 }  // namespace mortar::detail

@@ -56,8 +56,8 @@ void correct_length(PdfObject stream, PdfIndex& index) {
                concat(dictionary.unparse(), "\nstream\n", bytes, "\nendstream"));
 }
 
-void restore_streams(const Pdf& pdf, bool is_cut, PdfIndex& index) {
-  const std::unique_ptr<QPDF> objects = read_objects(pdf);
+void restore_streams(std::string_view bytes, bool is_cut, PdfIndex& index) {
+  const std::unique_ptr<QPDF> objects = read_objects(bytes);
   std::vector<PdfObject> streams = objects_left(*objects, index);
   std::erase_if(streams, [](PdfObject& object) { return !object.isStream(); });
   std::ranges::reverse(streams);
@@ -106,7 +106,7 @@ std::string page_showing(PdfObject image, PdfIndex& index) {
                 contents, " 0 R/Resources<</XObject<</Scan ", image.unparse(), ">>>>>>");
 }
 
-/// poppler has a page inherit from the nodes that led to it, so this one stands in for the old.
+/// A page may inherit from the nodes that led to it, so this one stands in for the old.
 std::string node_above(PdfObject page) {
   std::string node = concat("<</Type/Pages/Count 1/Kids[", page.unparse(), ']');
   for (const char* key : {"/MediaBox", "/CropBox", "/Rotate", "/Resources"}) {
@@ -148,8 +148,8 @@ PdfObject page_or_its_scan(const PdfObject& page) {
 }
 
 /// Returns a node for each page that is not lost.
-std::vector<int> list_pages(Pdf& pdf, PdfIndex& index) {
-  const std::unique_ptr<QPDF> objects = read_objects(pdf);
+std::vector<int> list_pages(std::string_view bytes, Pdf& pdf, PdfIndex& index) {
+  const std::unique_ptr<QPDF> objects = read_objects(bytes);
   std::vector<PdfObject> left = objects_left(*objects, index);
   PdfObject root = PdfObject::newNull();
   for (PdfObject& object : left) {
@@ -168,7 +168,8 @@ std::vector<int> list_pages(Pdf& pdf, PdfIndex& index) {
               .damage = "only a picture is left of the page"};
       nodes.push_back(page.object);
     } else if (!found.isNull()) {
-      page = describe_page(found, pdf.bytes);
+      const std::size_t offset = std::min<std::size_t>(found.getParsedOffset(), bytes.size());
+      page = describe_page(found, bytes.substr(offset, 4096));
       nodes.push_back(index.add(node_above(found)));
     }
     if (page.object != 0) page.number = static_cast<int>(nodes.size());
@@ -184,14 +185,15 @@ Pdf repair_pdf(std::string bytes) {
   bytes.erase(0, bytes.find("%PDF-"));
   const std::size_t end = bytes.rfind("%%EOF");
   const bool is_cut = end == std::string::npos || bytes.find(" obj", end) != std::string::npos;
-  Pdf pdf{.bytes = std::move(bytes)};
-  PdfIndex index(pdf.bytes);
-  index.append_to(pdf.bytes, {});
-  restore_streams(pdf, is_cut, index);
-  index.append_to(pdf.bytes, {});
-  const std::vector<int> nodes = list_pages(pdf, index);
+  Pdf pdf{.size_before_repair = bytes.size()};
+  PdfIndex index(bytes);
+  index.append_to(bytes, {});
+  restore_streams(bytes, is_cut, index);
+  index.append_to(bytes, {});
+  const std::vector<int> nodes = list_pages(bytes, pdf, index);
   if (nodes.empty()) fail(ErrorCode::invalid_data, "damaged PDF: no page is left of it");
-  index.append_to(pdf.bytes, nodes);
+  index.append_to(bytes, nodes);
+  pdf.source = std::make_shared<PdfSource>(std::move(bytes));
   if (is_cut) pdf.pages.back().damage = cut_short;
   return pdf;
 }

@@ -1,6 +1,9 @@
 #include "image/pdf_streams.hpp"
 
+#include <algorithm>
+
 #include "image/codecs.hpp"
+#include "image/fax.hpp"
 
 namespace mortar::detail {
 namespace {
@@ -10,10 +13,39 @@ std::string jpeg_damage(std::string_view data, const ImageOptions& options) {
   try {
     return decode_jpeg(data, options).damage;
   } catch (const Error& error) {
-    // poppler takes the height from the PDF if the JPEG leaves it open.
+    // PDFium takes the height from the PDF if the JPEG leaves it open.
     const bool lacks_height = std::string_view(error.what()).find("DNL") != std::string::npos;
     return error.code() == ErrorCode::invalid_data && !lacks_height ? error.what() : "";
   }
+}
+
+std::string jpeg2000_damage(std::string_view data, const ImageOptions& options) {
+  try {
+    return decode_jpeg2000(data, options).damage;
+  } catch (const Error& error) {
+    return error.code() == ErrorCode::invalid_data ? error.what() : "";
+  }
+}
+
+std::string fax_damage(std::string_view data, const PdfObject& stream,
+                       const ImageOptions& options) {
+  const std::vector<PdfObject> all = items_of(entry(stream, "/DecodeParms"));
+  const PdfObject settings = all.empty() ? PdfObject::newNull() : all.back();
+  const double coding = number_or(entry(settings, "/K"), 0);
+  const double width = number_or(entry(settings, "/Columns"), 1728);
+  const double height = number_or(entry(stream, "/Height"), 0);
+  // libtiff knows only rows that follow each other at once, or that start with a mark.
+  const bool is_known = coding < 0 ? entry(settings, "/EncodedByteAlign").unparse() != "true"
+                                   : data.size() > 1 && data[0] == 0 && (data[1] & 0xE0) == 0;
+  if (!is_known) {
+    const bool has_gap = data.find_first_not_of('\0', data.find(std::string(8, '\0'))) != data.npos;
+    return has_gap ? "its data has a gap" : "";
+  }
+  if (width < 1 || height < 1 || width * height > std::min<double>(options.max_pixels, 1 << 30)) {
+    return "";
+  }
+  return fax_damage_in(data, static_cast<int>(width), static_cast<int>(height),
+                       static_cast<int>(std::clamp(coding, -1.0, 1.0)));
 }
 
 /// Nothing if that is more than `limit` bytes.
@@ -35,8 +67,25 @@ std::optional<std::string> unpack_loose(QPDF& scratch, std::string_view dictiona
 std::string stream_damage(PdfObject stream, const ImageOptions& options, std::size_t& allowance) {
   std::vector<PdfObject> filters = items_of(entry(stream, "/Filter"));
   if (filters.empty() || allowance == 0) return "";
-  const bool is_flate = filters.back().isNameAndEquals("/FlateDecode");
-  if (!is_flate && !filters.back().isNameAndEquals("/DCTDecode")) return "";
+  const std::string filter = filters.back().isName() ? filters.back().getName() : "";
+  constexpr std::string_view checked[] = {"/FlateDecode", "/DCTDecode", "/JPXDecode",
+                                          "/CCITTFaxDecode"};
+  constexpr std::string_view others[] = {"/ASCII85Decode",
+                                         "/ASCIIHexDecode",
+                                         "/LZWDecode",
+                                         "/RunLengthDecode",
+                                         "/JBIG2Decode",
+                                         "/Crypt",
+                                         "/A85",
+                                         "/AHx",
+                                         "/LZW",
+                                         "/RL",
+                                         "/Fl",
+                                         "/DCT",
+                                         "/CCF"};
+  if (std::ranges::count(checked, filter) == 0) {
+    return std::ranges::count(others, filter) == 0 ? "its compression is unknown" : "";
+  }
 
   // Any other filters are wrapped around that one, as ASCII85 often is.
   filters.pop_back();
@@ -47,25 +96,26 @@ std::string stream_damage(PdfObject stream, const ImageOptions& options, std::si
   empty_out(wrapped);
   allowance -= data ? data->size() : allowance;
   if (!data) return "";
-  if (!is_flate) return jpeg_damage(*data, options);
+  if (filter == "/DCTDecode") return jpeg_damage(*data, options);
+  if (filter == "/JPXDecode") return jpeg2000_damage(*data, options);
+  if (filter == "/CCITTFaxDecode") return fax_damage(*data, stream, options);
   const char* damage = deflate_damage(*data, allowance);
   return damage != nullptr ? damage : "";
 }
 
-void check_packed_structure(std::string_view bytes) {
+void check_packed_structure(const PdfSource& source) {
   QPDF scratch;
   scratch.setSuppressWarnings(true);
   scratch.emptyPDF();
   constexpr std::size_t one_stream = 64 << 20;
-  std::size_t allowance = one_stream + 32 * bytes.size();
-  const auto take_until = [&](std::string_view mark) {
-    const std::string_view taken = bytes.substr(0, bytes.find(mark));
-    bytes.remove_prefix(std::min(taken.size() + mark.size(), bytes.size()));
-    return taken;
-  };
-  while (!bytes.empty()) {
-    std::string_view dictionary = take_until("stream");
-    std::string_view data = take_until("endstream");
+  std::size_t allowance = one_stream + 32 * source.size();
+  for (std::size_t at = 0; at < source.size();) {
+    const std::size_t mark = source.find("stream", at);
+    const std::size_t end = source.find("endstream", mark + 6);
+    const std::size_t from = std::max(at, mark - std::min<std::size_t>(mark, 1 << 20));
+    const std::string before = source.part(from, mark - from);
+    at = end + 9;
+    std::string_view dictionary = before;
     const std::size_t start = dictionary.rfind("obj");
     if (start == dictionary.npos) continue;
     dictionary.remove_prefix(start + 3);
@@ -73,7 +123,8 @@ void check_packed_structure(std::string_view bytes) {
         dictionary.find("/First") == dictionary.npos) {
       continue;
     }
-    data.remove_prefix(std::min(data.find_first_not_of(" \r\n"), data.size()));
+    std::string data = source.part(mark + 6, end - std::min(end, mark + 6));
+    data.erase(0, data.find_first_not_of(" \r\n"));
     const std::size_t limit = std::min(allowance, one_stream);
     const std::optional<std::string> text = unpack_loose(scratch, dictionary, data, limit);
     if (!text) {

@@ -23,10 +23,21 @@ Rectangle visible_box(const PdfObject& page) {
   return area_of(both) > 0 ? both : media;
 }
 
-PdfSurvey survey_of(QPDF& objects, const PdfPage& page, const ImageOptions& options) {
+template <class Action>
+auto with_objects(const Pdf& pdf, const Action& action) {
+  std::unique_ptr<QPDF> objects = pdf.spare->take();
+  if (!objects) objects = read_objects(pdf);
+  auto result = action(*objects);
+  objects->getWarnings();  // This clears them.
+  pdf.spare->leave(std::move(objects));
+  return result;
+}
+
+PdfSurvey survey_of(const Pdf& pdf, QPDF& objects, const PdfPage& page,
+                    const ImageOptions& options) {
   const PdfObject dictionary = objects.getObjectByID(page.object, page.generation);
   const Rectangle box = visible_box(dictionary);
-  PdfSurvey survey{.width = box.urx - box.llx, .height = box.ury - box.lly};
+  PdfSurvey survey{page_for_pdfium(pdf, objects, page)};
   const double unit = number_or(entry(dictionary, "/UserUnit"), 1);
   if (unit > 0) survey.unit = unit;
 
@@ -39,6 +50,7 @@ PdfSurvey survey_of(QPDF& objects, const PdfPage& page, const ImageOptions& opti
     if (walk.damage.empty()) walk.damage = error.what();
   }
   survey.damage = walk.damage;
+  survey.has_jbig2 = walk.has_jbig2;
   // Beside text, a small picture is a logo or a figure.
   if (walk.pictures && (!walk.draws_text || 4 * area_of(*walk.pictures) >= area_of(box))) {
     const auto [left, bottom, right, top] = *walk.pictures;
@@ -50,13 +62,18 @@ PdfSurvey survey_of(QPDF& objects, const PdfPage& page, const ImageOptions& opti
 
 }  // namespace
 
+PdfFrame frame_of(const PdfObject& page) {
+  const Rectangle box = visible_box(page);
+  const double turns = std::fmod(number_or(inherited_entry(page, "/Rotate"), 0) / 90, 4);
+  return {box.llx, box.lly, box.urx, box.ury, (static_cast<int>(turns) + 4) % 4};
+}
+
+PdfiumPage page_for_pdfium(const Pdf& pdf, const PdfPage& page) {
+  return with_objects(pdf, [&](QPDF& objects) { return page_for_pdfium(pdf, objects, page); });
+}
+
 PdfSurvey survey_page(const Pdf& pdf, const PdfPage& page, const ImageOptions& options) {
-  std::unique_ptr<QPDF> objects = pdf.spare->take();
-  if (!objects) objects = read_objects(pdf);
-  PdfSurvey survey = survey_of(*objects, page, options);
-  objects->getWarnings();  // This clears them.
-  pdf.spare->leave(std::move(objects));
-  return survey;
+  return with_objects(pdf, [&](QPDF& objects) { return survey_of(pdf, objects, page, options); });
 }
 
 }  // namespace mortar::detail

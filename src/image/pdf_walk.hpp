@@ -38,6 +38,7 @@ class PdfWalk final : public PdfObject::ParserCallbacks {
     if (!resources.isNull()) states_.back().resources = resources;
     operands_.clear();
     PdfObject joined = PdfObject::newStream(&objects_, instructions);
+    objects_.getWarnings();  // This clears them.
     joined.parseAsContents(this);
     empty_out(joined);
     states_ = outer;
@@ -45,6 +46,7 @@ class PdfWalk final : public PdfObject::ParserCallbacks {
 
   std::string damage;
   bool draws_text = false;
+  bool has_jbig2 = false;
   /// Around all pictures.
   std::optional<Rectangle> pictures;
   /// Pixels in a unit, of the picture that has the most pixels.
@@ -55,8 +57,6 @@ class PdfWalk final : public PdfObject::ParserCallbacks {
     QPDFMatrix matrix;
     PdfObject resources = PdfObject::newNull();
     bool hides_text = false;
-    /// poppler goes no further than a Q that has no q.
-    bool abandoned = false;
   };
 
   /// Zeros count as spaces, so a run of them can swallow instructions without an error.
@@ -64,6 +64,15 @@ class PdfWalk final : public PdfObject::ParserCallbacks {
     const std::size_t hole = text.find(std::string(16, '\0'));
     const bool may_be_pixels = text.rfind("ID", hole) != text.npos;
     return text.find_first_not_of(std::string_view("\0\n", 2), hole) != text.npos && !may_be_pixels;
+  }
+
+  /// PDFium passes over anything else without a word.
+  static bool is_instruction(std::string_view name) {
+    constexpr std::string_view all =
+        " b B b* B* BDC BI BMC BT BX c cm CS cs d d0 d1 Do DP EI EMC ET EX f F f* G g gs h i ID j"
+        " J K k l m M MP n q Q re RG rg ri s S SC sc SCN scn sh T* Tc Td TD Tf Tj TJ TL Tm Tr Ts Tw"
+        " Tz v w W W* y ' \" ";
+    return all.find(concat(' ', name, ' ')) != all.npos;
   }
 
   void note(const std::string& what) {
@@ -90,7 +99,12 @@ class PdfWalk final : public PdfObject::ParserCallbacks {
       operands_.push_back(object);
     }
   }
-  void handleEOF() override {}
+  void handleEOF() override {
+    const auto is_cut = [](const QPDFExc& warning) {
+      return warning.getMessageDetail().find("EOF") != std::string::npos;
+    };
+    if (std::ranges::any_of(objects_.getWarnings(), is_cut)) note("its content breaks off");
+  }
 
   void obey(std::string_view name, std::vector<PdfObject> operands) {
     State& state = states_.back();
@@ -98,12 +112,13 @@ class PdfWalk final : public PdfObject::ParserCallbacks {
       return entry(entry(state.resources, kind), operands[0].isName() ? operands[0].getName() : "");
     };
     const bool is_text = name == "Tj" || name == "TJ" || name == "'" || name == "\"";
-    if (state.abandoned && (is_text || name == "Do"))
-      note("its content restores a state that it never saved");
+    if (name == "BX" || name == "EX") allows_unknown_ = name == "BX";
+    if (!allows_unknown_ && !is_instruction(name)) note("its content has an unknown instruction");
+    if (is_text && (operands.empty() || !(operands.back().isString() || operands.back().isArray())))
+      note("its content has lost a text");
     if (name == "q") {
       states_.push_back(State(state));
     } else if (name == "Q") {
-      state.abandoned |= states_.size() == 1;
       if (states_.size() > 1) states_.pop_back();
     } else if (operands.empty()) {
       return;
@@ -129,6 +144,7 @@ class PdfWalk final : public PdfObject::ParserCallbacks {
   }
 
   void check_font(PdfObject font) {
+    if (!font.isDictionary()) note("a font is missing");
     for (const PdfObject& inner : items_of(entry(font, "/DescendantFonts"))) font = inner;
     for (const char* key : {"/FontFile", "/FontFile2", "/FontFile3"}) {
       PdfObject file = entry(entry(font, "/FontDescriptor"), key);
@@ -150,6 +166,9 @@ class PdfWalk final : public PdfObject::ParserCallbacks {
   }
 
   void place(const PdfObject& image) {
+    for (PdfObject& filter : items_of(entry(image, "/Filter"))) {
+      has_jbig2 |= filter.isNameAndEquals("/JBIG2Decode");
+    }
     const QPDFMatrix& matrix = states_.back().matrix;
     const Rectangle box = matrix.transformRectangle({0, 0, 1, 1});
     if (!std::isnormal(area_of(box))) return;
@@ -169,11 +188,12 @@ class PdfWalk final : public PdfObject::ParserCallbacks {
   std::vector<State> states_{1};
   std::vector<PdfObject> operands_;
   std::set<QPDFObjGen> checked_;
-  /// Bytes of instructions. A page with more is a drawing, and the rest of it is left to poppler.
+  /// Bytes of instructions. A page with more is a drawing, and the rest of it is left to PDFium.
   std::size_t allowance_ = 4 << 20;
   std::size_t check_allowance_ = 512 << 20;
   int depth_ = 0;
   int curves_ = 0;
+  bool allows_unknown_ = false;
   double most_pixels_ = 0;
 };
 

@@ -54,7 +54,7 @@ char32_t twin_of(std::span<const float> step, int label, const Dictionary& dicti
   return twin;
 }
 
-bool is_space(const std::u32string& text) {
+bool is_blank(const std::u32string& text) {
   return !text.empty() && text.find_first_not_of(U" \t\u00A0\u3000") == std::u32string::npos;
 }
 
@@ -81,7 +81,7 @@ std::vector<Glyph> decode_ctc(std::span<const float> steps, const Dictionary& di
     const std::span<const float> step = steps.subspan(index * class_count, class_count);
     const int read = step[Dictionary::blank] > 0.5F ? Dictionary::blank : argmax(step);
     Choice choice{read, step[read]};
-    if (is_space(dictionary[read])) {
+    if (is_blank(dictionary[read])) {
       space = 1;
       choice.label = Dictionary::blank;
     } else if (read != Dictionary::blank && !allowed.empty() &&
@@ -91,7 +91,7 @@ std::vector<Glyph> decode_ctc(std::span<const float> steps, const Dictionary& di
           choice.label == Dictionary::blank && std::ranges::any_of(dictionary[read], is_letter);
     }
     const bool ends_replacements =
-        read != Dictionary::blank && (is_space(dictionary[read]) || choice.label == read);
+        read != Dictionary::blank && (is_blank(dictionary[read]) || choice.label == read);
     if (ends_replacements) end_replacements();
 
     if (dictionary[choice.label].empty()) {

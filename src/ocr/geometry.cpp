@@ -44,6 +44,12 @@ Point direction_of(const Box& box) {
   return length(along) > 0 ? along * (1 / length(along)) : Point{1, 0};
 }
 
+int quarters_of(const Box& box) {
+  const Point direction = direction_of(box);
+  if (std::abs(direction.x) >= std::abs(direction.y)) return direction.x > 0 ? 0 : 2;
+  return direction.y > 0 ? 1 : 3;
+}
+
 Point point_in(const Box& box, float across, float down) {
   const Point excess = (box[0] - box[1]) + (box[2] - box[3]);
   const float determinant = cross(box[1] - box[2], box[3] - box[2]);
@@ -72,6 +78,19 @@ std::vector<Box> boxes_of(const std::vector<Line>& lines) {
   return boxes;
 }
 
+void clip(Box& box, int width, int height) {
+  for (Point& corner : box) {
+    corner = {std::clamp<float>(corner.x, 0, width), std::clamp<float>(corner.y, 0, height)};
+  }
+}
+
+void clip(std::vector<Line>& lines, int width, int height) {
+  for (Line& line : lines) {
+    clip(line.box, width, height);
+    for (Word& word : line.words) clip(word.box, width, height);
+  }
+}
+
 void Bounds::add(Point point, Point direction) {
   const float along = dot(point, direction);
   const float down = dot(point, down_from(direction));
@@ -79,6 +98,18 @@ void Bounds::add(Point point, Point direction) {
   right = std::max(right, along);
   top = std::min(top, down);
   bottom = std::max(bottom, down);
+}
+
+void Bounds::add(const Bounds& other) {
+  *this = {std::min(left, other.left), std::min(top, other.top), std::max(right, other.right),
+           std::max(bottom, other.bottom)};
+}
+
+float median(std::vector<float> values) {
+  if (values.empty()) return 0;
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
 }
 
 Box box_of(const Bounds& bounds, Point direction) {

@@ -27,6 +27,9 @@ bool is_convex(const Box& box);
 /// The unit vector along which the text runs.
 Point direction_of(const Box& box);
 
+/// The right angles by which that is turned clockwise, 0 to 3.
+int quarters_of(const Box& box);
+
 /// The point at these shares of the box's width and height, in perspective.
 Point point_in(const Box& box, float across, float down);
 
@@ -38,6 +41,10 @@ Box turned(const Box& box, int quarters);
 
 std::vector<Box> boxes_of(const std::vector<Line>& lines);
 
+/// A detector's boxes have a margin, which may reach outside the image.
+void clip(Box& box, int width, int height);
+void clip(std::vector<Line>& lines, int width, int height);
+
 /// An extent along a direction, and down from it.
 struct Bounds {
   float left = INFINITY;
@@ -48,8 +55,10 @@ struct Bounds {
   float width() const { return right - left; }
   float height() const { return bottom - top; }
   float middle() const { return (top + bottom) / 2; }
+  float centre() const { return (left + right) / 2; }
   Bounds grown(float by) const { return {left - by, top - by, right + by, bottom + by}; }
   void add(Point point, Point direction);
+  void add(const Bounds& other);
 };
 
 template <class Points>
@@ -60,6 +69,14 @@ Bounds bounds_of(const Points& points, Point direction = {1, 0}) {
 }
 
 Box box_of(const Bounds& bounds, Point direction = {1, 0});
+
+/// Negative if one lies above the other.
+inline float horizontal_gap(const Bounds& a, const Bounds& b) {
+  return std::fmax(a.left, b.left) - std::fmin(a.right, b.right);
+}
+
+/// 0 if there are none.
+float median(std::vector<float> values);
 
 /// How much of the lower of the two lies beside the other: 1 for all, negative for none.
 float row_overlap(const Bounds& a, const Bounds& b);

@@ -18,6 +18,8 @@ class Job {
 
   /// The whole image.
   Box frame() const;
+  /// Without any transparency.
+  ImageView image() const { return image_; }
 
   /// Samples the image within `box`, which may reach outside it.
   void crop(const Box& box, const detail::Normalisation& normalisation,

@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <span>
 
+#include "ocr/columns.hpp"
+
 namespace mortar::ocr {
 namespace {
-
-float horizontal_gap(const Bounds& a, const Bounds& b) {
-  return std::max(a.left, b.left) - std::min(a.right, b.right);
-}
 
 /// How well an item continues a row. Only the nearest member counts, since paper curls.
 float fit(const Items& row, const Item& item) {
@@ -18,13 +16,6 @@ float fit(const Items& row, const Item& item) {
   return stacked ? 0 : row_overlap(nearest, item);
 }
 
-float median(std::vector<float> values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
-
 /// Items with no blank band across the page between them, counted in rows on each side of a gutter.
 struct Section {
   std::size_t begin = 0;
@@ -32,10 +23,13 @@ struct Section {
   bool blocked = false;  ///< A title or paragraph runs across the gutter.
   std::array<int, 2> rows{};
   std::array<int, 2> prose_rows{};
+  /// Its wordy rows belong together across the gutter.
+  bool reads_across = false;
 
   bool is_table() const {
     const bool both_sides = std::min(rows[0], rows[1]) >= 2;
-    return both_sides && (2 * prose_rows[0] < rows[0] || 2 * prose_rows[1] < rows[1]);
+    return reads_across ||
+           (both_sides && (2 * prose_rows[0] < rows[0] || 2 * prose_rows[1] < rows[1]));
   }
   bool is_single_row() const { return std::max(rows[0], rows[1]) <= 1; }
 };
@@ -53,7 +47,11 @@ class Gutter {
     const auto interrupts = [](const Section& part) { return part.blocked || part.is_table(); };
     for (auto first = all.begin(); first != all.end();) {
       const auto last = std::find_if(first, all.end(), interrupts);
-      const Section stretch = join({first, last});
+      // Where the page goes on at its full width, so does what stands apart below both columns.
+      auto end = last;
+      while (last != all.end() && end - first > 1 && (end - 1)->rows[1] == 0) --end;
+      Section stretch = join({first, end});
+      if (strength(stretch) > strength(best)) stretch.reads_across = reads_across(stretch);
       if (strength(stretch) > strength(best)) best = stretch;
       first = last == all.end() ? last : last + 1;
     }
@@ -109,17 +107,31 @@ class Gutter {
       }
       result.back().end = index + 1;
     }
-    for (Section& section : result) count_rows(section);
+    for (Section& section : result) {
+      count_rows(section);
+      section.reads_across = strength(section) > 0 && reads_across(section);
+    }
     return result;
+  }
+
+  std::vector<Items> rows_on(int side, const Section& section) const {
+    Items items;
+    for (std::size_t index = section.begin; index < section.end; ++index) {
+      if (side_of(items_[index]) == side) items.push_back(items_[index]);
+    }
+    return group_rows(std::move(items));
+  }
+
+  bool reads_across(const Section& section) const {
+    std::array<Items, 2> nearest;
+    for (const Items& row : rows_on(0, section)) nearest[0].push_back(row.back());
+    for (const Items& row : rows_on(1, section)) nearest[1].push_back(row.front());
+    return are_table_columns(nearest[0], nearest[1]);
   }
 
   void count_rows(Section& section) const {
     for (int side = 0; side < 2 && !section.blocked; ++side) {
-      Items items;
-      for (std::size_t index = section.begin; index < section.end; ++index) {
-        if (side_of(items_[index]) == side) items.push_back(items_[index]);
-      }
-      for (const Items& row : group_rows(std::move(items))) {
+      for (const Items& row : rows_on(side, section)) {
         ++section.rows[side];
         if (2 * std::ranges::count_if(row, &Item::is_prose) > std::ssize(row)) {
           ++section.prose_rows[side];
@@ -179,6 +191,10 @@ std::vector<Items> group_rows(Items items) {
   }
   for (Items& row : rows) std::ranges::sort(row, {}, &Item::left);
   return rows;
+}
+
+bool wraps(const Bounds& line, float next_word_width, float right) {
+  return line.right + next_word_width + line.height() > right;
 }
 
 std::vector<Items> split_at_gutter(const Items& unsorted) {

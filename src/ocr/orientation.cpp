@@ -1,7 +1,6 @@
 #include "ocr/orientation.hpp"
 
 #include <algorithm>
-#include <numbers>
 #include <numeric>
 
 #include "ocr/unicode.hpp"
@@ -140,13 +139,38 @@ void Orientation::reread_turned(Job& job, std::vector<Line>& lines, bool may_be_
   }
 }
 
+bool Orientation::is_vertical_writing(Job& job, const std::vector<Line>& lines,
+                                      int quarters) const {
+  std::vector<const Word*> characters;
+  std::size_t words = 0;
+  for (const Line& line : lines) {
+    if (quarters_of(line.box) != quarters || line.words.size() < 2) continue;
+    words += line.words.size();
+    for (const Word& word : line.words) {
+      if (is_ideographic(decode_utf8(word.text)[0]) && is_convex(word.box))
+        characters.push_back(&word);
+    }
+  }
+  if (2 * characters.size() <= words) return false;
+  // The models read such a column as it lies, but no character that lies on its other side.
+  const std::size_t count = std::min<std::size_t>(characters.size(), 7);
+  const auto sample = [&](std::size_t index) {
+    return characters[index * characters.size() / count];
+  };
+  std::vector<Box> boxes(count);
+  for (std::size_t index = 0; index < count; ++index) boxes[index] = turned(sample(index)->box, 3);
+  const std::vector<Line> readings = recogniser->recognise(job, boxes, {}, unpadded);
+  std::size_t agreed = 0;
+  for (std::size_t index = 0; index < count; ++index) {
+    agreed +=
+        readings[index].text == sample(index)->text && readings[index].score > poor_score ? 1 : 0;
+  }
+  return 2 * agreed > count;
+}
+
 int prevailing_quarters(const std::vector<Line>& lines, int otherwise) {
   std::array<float, 4> lengths{};
-  for (const Line& line : lines) {
-    const Point direction = direction_of(line.box);
-    const long quarters = std::lround(std::atan2(direction.y, direction.x) * 2 / std::numbers::pi);
-    lengths[(quarters + 4) % 4] += aspect_of(line.box);
-  }
+  for (const Line& line : lines) lengths[quarters_of(line.box)] += aspect_of(line.box);
   const auto most = std::ranges::max_element(lengths);
   return *most > 1.5F * lengths[otherwise] ? static_cast<int>(most - lengths.begin()) : otherwise;
 }

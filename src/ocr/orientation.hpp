@@ -19,6 +19,10 @@ struct Orientation {
 
   /// Reads again, turned, the lines that may run against the page, and keeps what reads better.
   void reread_turned(Job& job, std::vector<Line>& lines, bool may_be_inverted) const;
+
+  /// Whether the lines, which run at this many right angles, are columns of upright Chinese or
+  /// Japanese characters.
+  bool is_vertical_writing(Job& job, const std::vector<Line>& lines, int quarters) const;
 };
 
 /// The right angles by which most of the text is turned. `otherwise` wins unless it is outweighed.

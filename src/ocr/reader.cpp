@@ -6,6 +6,7 @@
 #include "ocr/orientation.hpp"
 #include "ocr/reading_order.hpp"
 #include "ocr/strays.hpp"
+#include "ocr/structure.hpp"
 #include "support/text.hpp"
 
 namespace mortar::ocr {
@@ -43,20 +44,6 @@ template <class T>
 const T& require(const std::optional<T>& stage, std::string_view role) {
   if (!stage) fail(ErrorCode::invalid_argument, "this reader was made without a ", role);
   return *stage;
-}
-
-/// A detector's boxes have a margin, which may reach outside the image.
-void clip(std::vector<Line>& lines, ImageView image) {
-  const auto clip_box = [&](Box& box) {
-    for (Point& corner : box) {
-      corner = {std::clamp<float>(corner.x, 0, image.width),
-                std::clamp<float>(corner.y, 0, image.height)};
-    }
-  };
-  for (Line& line : lines) {
-    clip_box(line.box);
-    for (Word& word : line.words) clip_box(word.box);
-  }
 }
 
 }  // namespace
@@ -142,10 +129,12 @@ Page Reader::read(ImageView image, const ReadOptions& options) const {
   Job job(image, state.workers, options.stop);
   std::vector<Line> lines;
   int quarters = 0;
+  bool vertical = false;
   const auto make_page = [&] {
-    Page page{image.width, image.height, quarters * 90, lines, job.model_nanoseconds * 1e-9};
-    sort_for_reading(page.lines, quarters, state.columns);
-    clip(page.lines, image);
+    Page page{image.width, image.height, (quarters + (vertical ? 3 : 0)) % 4 * 90, lines,
+              job.model_nanoseconds * 1e-9};
+    page.vertical = vertical;
+    arrange(page, job.image(), state.columns);
     return page;
   };
   const auto finish = [&](Stage stage) {
@@ -164,7 +153,10 @@ Page Reader::read(ImageView image, const ReadOptions& options) const {
   }
   if (state.stages.recognise) {
     lines = state.read_lines(job, lines, allowed);
-    if (state.stages.classify) quarters = prevailing_quarters(lines, quarters);
+    const int prevailing = prevailing_quarters(lines, quarters);
+    vertical = (state.stages.classify || prevailing == 1) &&
+               state.orientation().is_vertical_writing(job, lines, prevailing);
+    if (state.stages.classify || vertical) quarters = prevailing;
     finish(Stage::recognise);
   }
   return make_page();
@@ -174,7 +166,7 @@ std::vector<Line> Reader::detect(ImageView image, const ReadOptions& options) co
   Job job(image, state_->workers, options.stop);
   std::vector<Line> lines = require(state_->detector, "detector").detect(job, job.frame());
   sort_for_reading(lines, 0, state_->columns);
-  clip(lines, image);
+  clip(lines, image.width, image.height);
   return lines;
 }
 
@@ -208,6 +200,8 @@ std::vector<StageReport> Reader::reports() const {
   add(Stage::recognise, state_->recogniser);
   return reports;
 }
+
+bool Reader::reads_columns() const noexcept { return state_->columns; }
 
 std::string_view to_string(Stage stage) noexcept {
   if (stage == Stage::detect) return "detect";

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numbers>
 
-#include "ocr/layout.hpp"
 #include "ocr/unicode.hpp"
 
 namespace mortar::ocr {
@@ -32,22 +31,6 @@ bool reads_right_to_left(const std::vector<Line>& lines) {
   return balance > 0;
 }
 
-Item item_of(const Line& line, std::size_t index, Point direction, bool mirrored) {
-  // The middle line of the box, unlike its corners, hardly moves when the box is a little askew.
-  const Box box =
-      std::abs(dot(direction_of(line.box), direction)) > 0.7F ? line.box : turned(line.box, 1);
-  const Bounds axis =
-      bounds_of(std::array{point_in(box, 0, 0.5F), point_in(box, 1, 0.5F)}, direction);
-  const float half_height = 0.4F * height_of(box);
-  const float margin = 0.2F * std::min(height_of(box), axis.width());
-  const float left = axis.left + margin;
-  const float right = axis.right - margin;
-  return {{mirrored ? -right : left, axis.middle() - half_height, mirrored ? -left : right,
-           axis.middle() + half_height},
-          index,
-          is_prose(line)};
-}
-
 }  // namespace
 
 Point row_direction(const std::vector<Line>& lines, int quarters) {
@@ -73,23 +56,58 @@ Point row_direction(const std::vector<Line>& lines, int quarters) {
   return {std::cos(angle), std::sin(angle)};
 }
 
-void sort_for_reading(std::vector<Line>& lines, int quarters, bool columns) {
-  const Point direction = row_direction(lines, quarters);
-  const bool mirrored = reads_right_to_left(lines);
-  std::vector<Items> pending(1);
-  for (std::size_t index = 0; index < lines.size(); ++index) {
-    pending[0].push_back(item_of(lines[index], index, direction, mirrored));
-  }
+ReadingFrame::ReadingFrame(const std::vector<Line>& lines, int quarters)
+    : direction(row_direction(lines, quarters)), mirrored(reads_right_to_left(lines)) {}
 
-  std::vector<Line> sorted;
-  sorted.reserve(lines.size());
+Bounds ReadingFrame::flipped(const Bounds& bounds) const {
+  return mirrored ? Bounds{-bounds.right, bounds.top, -bounds.left, bounds.bottom} : bounds;
+}
+
+Bounds ReadingFrame::place_of(const Box& any) const {
+  // The middle line of the box, unlike its corners, hardly moves when the box is a little askew.
+  const Box box = std::abs(dot(direction_of(any), direction)) > 0.7F ? any : turned(any, 1);
+  const Bounds axis =
+      bounds_of(std::array{point_in(box, 0, 0.5F), point_in(box, 1, 0.5F)}, direction);
+  const float half_height = 0.4F * height_of(box);
+  return flipped({axis.left, axis.middle() - half_height, axis.right, axis.middle() + half_height});
+}
+
+Item ReadingFrame::item_of(const Line& line, std::size_t index) const {
+  Item item{place_of(line.box), index, is_prose(line)};
+  const float margin = 0.2F * std::min(item.height() / 0.8F, item.width());
+  item.left += margin;
+  item.right -= margin;
+  item.size = item.height();
+  if (line.words.empty() || line.text.empty()) return item;
+  item.starts_in_lower_case = is_lower_case(decode_utf8(line.text)[0]);
+  item.words = static_cast<int>(line.words.size());
+  item.first_word_width = width_of(line.words[0].box);
+  return item;
+}
+
+std::vector<Items> find_regions(Items all, bool columns) {
+  std::vector<Items> regions;
+  std::vector<Items> pending{std::move(all)};
   while (!pending.empty()) {
     Items items = std::move(pending.back());
     pending.pop_back();
     std::vector<Items> parts = columns ? split_at_gutter(items) : std::vector<Items>();
     std::move(parts.rbegin(), parts.rend(), std::back_inserter(pending));
-    if (!parts.empty()) continue;
-    for (const Items& row : group_rows(std::move(items))) {
+    if (parts.empty() && !items.empty()) regions.push_back(std::move(items));
+  }
+  return regions;
+}
+
+void sort_for_reading(std::vector<Line>& lines, int quarters, bool columns) {
+  const ReadingFrame frame(lines, quarters);
+  Items items(lines.size());
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    items[index] = frame.item_of(lines[index], index);
+  }
+  std::vector<Line> sorted;
+  sorted.reserve(lines.size());
+  for (Items& region : find_regions(std::move(items), columns)) {
+    for (const Items& row : group_rows(std::move(region))) {
       for (const Item& item : row) sorted.push_back(std::move(lines[item.line]));
     }
   }
@@ -97,11 +115,11 @@ void sort_for_reading(std::vector<Line>& lines, int quarters, bool columns) {
 }
 
 std::string Page::text() const {
-  const Point direction = row_direction(lines, angle / 90);
+  const ReadingFrame frame(lines, angle / 90 + (vertical ? 1 : 0));
   std::string text;
   Item previous;
   for (const Line& line : lines) {
-    const Item item = item_of(line, 0, direction, false);
+    const Item item = frame.item_of(line, 0);
     if (!text.empty() && row_overlap(previous, item) > 0.4F) {
       const float gap = std::max(item.left - previous.right, previous.left - item.right);
       if (gap > -item.height()) text.back() = gap > 1.5F * item.height() ? '\t' : ' ';

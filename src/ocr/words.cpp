@@ -119,33 +119,16 @@ void settle_twins(std::vector<Cell>& cells) {
   }
 }
 
-/// Reverses a mostly right-to-left line, except for its numbers and left-to-right phrases.
 void restore_reading_order(std::vector<Cell>& cells) {
-  const auto runs_left = [](const Cell& cell) { return is_right_to_left(cell.text[0]); };
-  const auto is_latin = [&](const Cell& cell) {
-    return is_letter(cell.text[0]) && !runs_left(cell);
-  };
-  const auto runs_right = [&](const Cell& cell) {
-    return is_latin(cell) || is_digit(cell.text[0]);
-  };
-  const auto leftward_count = std::ranges::count_if(cells, runs_left);
-  if (leftward_count == 0) return;
-
-  // Reverses each stretch from one `member` to the last that comes before an `outsider`.
-  const auto reverse_stretches = [&](const auto& member, const auto& outsider) {
-    auto first = std::find_if(cells.begin(), cells.end(), member);
-    while (first != cells.end()) {
-      auto last = std::find_if(first, cells.end(), outsider);
-      while (!member(*(last - 1))) --last;
-      std::reverse(first, last);
-      first = std::find_if(last, cells.end(), member);
-    }
-  };
-  if (leftward_count < std::ranges::count_if(cells, is_latin)) {
-    return reverse_stretches(runs_left, runs_right);
+  std::u32string shown;
+  for (const Cell& cell : cells) shown += cell.text[0];
+  if (std::ranges::none_of(shown, is_right_to_left)) return;
+  std::vector<Cell> read;
+  for (const auto& [index, code] : reading_order_of(shown)) {
+    read.push_back(std::move(cells[index]));
+    read.back().text[0] = code;
   }
-  std::ranges::reverse(cells);
-  reverse_stretches(runs_right, runs_left);
+  cells = std::move(read);
 }
 
 Word make_word(std::span<const Cell> cells, const Box& box, float columns) {

@@ -1,88 +1,81 @@
 #include <mortar/ocr/writer.hpp>
 
-#include <algorithm>
-#include <numbers>
-#include <ostream>
+#include <nlohmann/json.hpp>
 
-#include "ocr/geometry.hpp"
+#include <algorithm>
+#include <cmath>
+#include <ostream>
+#include <utility>
+
 #include "ocr/tsv.hpp"
-#include "ocr/unicode.hpp"
+#include "ocr/xml.hpp"
 #include "support/text.hpp"
 
-// Numbers are written from integers, so that no locale can change them.
 namespace mortar::ocr {
 namespace {
 
 using detail::concat;
+using Json = nlohmann::ordered_json;
 
-std::string score_text(float score) {
-  const long ten_thousandths = std::lround(std::clamp(score, 0.0F, 1.0F) * 10'000);
-  std::string digits = std::to_string(100'000 + ten_thousandths).substr(1);
-  return digits.insert(1, ".");
-}
-
-/// Valid UTF-8, with each character that `escape` has a form for replaced by that form.
-std::string escaped(std::string_view text, std::string (*escape)(char32_t)) {
-  std::string result;
-  for (const char32_t code : decode_utf8(text)) {
-    const std::string form = escape(code);
-    result += form;
-    if (form.empty()) append_utf8(result, code);
+/// Bytes that are not UTF-8 become U+FFFD.
+std::string dumped(const Json& value) {
+  std::string text = value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  // Some programs end a line at these.
+  constexpr std::pair<std::string_view, const char*> breaks[] = {
+      {"\xC2\x85", "\\u0085"}, {"\xE2\x80\xA8", "\\u2028"}, {"\xE2\x80\xA9", "\\u2029"}};
+  for (const auto& [raw, escaped] : breaks) {
+    for (std::size_t at = 0; (at = text.find(raw, at)) != text.npos;)
+      text.replace(at, raw.size(), escaped);
   }
-  return result;
+  return text;
 }
 
-std::string json_escape(char32_t code) {
-  if (code == '"' || code == '\\') return concat('\\', static_cast<char>(code));
-  if (code >= 0x20 && code != 0x85 && code != 0x2028 && code != 0x2029) return "";
-  std::string form = "\\u";
-  for (int shift = 12; shift >= 0; shift -= 4) form += "0123456789abcdef"[code >> shift & 15];
-  return form;
+Json box_json(const Box& box) {
+  Json corners;
+  for (const Point corner : box) corners.push_back({std::lround(corner.x), std::lround(corner.y)});
+  return corners;
 }
 
-std::string xml_escape(char32_t code) {
-  switch (code) {
-    case '&': return "&amp;";
-    case '<': return "&lt;";
-    case '>': return "&gt;";
-    case '"': return "&quot;";
-    default: return code < 0x20 || code == 0xFFFE || code == 0xFFFF ? "\xEF\xBF\xBD" : "";
+Json text_json(const std::string& text, float score, const Box& box) {
+  return {{"text", text},
+          {"score", std::round(std::clamp<double>(score, 0, 1) * 1e4) / 1e4},
+          {"box", box_json(box)}};
+}
+
+Json block_json(const Block& block) {
+  Json json{{"type", to_string(block.type)},
+            {"text", block.text},
+            {"box", box_json(block.box)},
+            {"lines", block.lines}};
+  if (block.level > 0) json["level"] = block.level;
+  if (!block.marker.empty()) json["marker"] = block.marker;
+  for (const TableCell& cell : block.cells) {
+    json["cells"].push_back({{"row", cell.row},
+                             {"column", cell.column},
+                             {"row_span", cell.row_span},
+                             {"column_span", cell.column_span},
+                             {"text", cell.text},
+                             {"box", box_json(cell.box)}});
   }
-}
-
-std::string json_string(std::string_view text) {
-  return concat('"', escaped(text, json_escape), '"');
-}
-
-template <class Text>
-std::string json_fields(const Text& item) {
-  std::vector<std::string> corners;
-  for (const Point corner : item.box) {
-    corners.push_back(concat('[', std::lround(corner.x), ',', std::lround(corner.y), ']'));
-  }
-  return concat("\"text\":", json_string(item.text), ",\"score\":", score_text(item.score),
-                ",\"box\":[", detail::join(corners, ","), ']');
+  return json;
 }
 
 std::string json_page(const Page& page, std::string_view source, int number) {
-  std::vector<std::string> lines;
+  Json lines = Json::array();
   for (const Line& line : page.lines) {
-    std::vector<std::string> words;
-    words.reserve(line.words.size());
-    for (const Word& word : line.words) words.push_back(concat('{', json_fields(word), '}'));
-    lines.push_back(concat('{', json_fields(line), ",\"words\":[", detail::join(words, ","), "]}"));
+    Json& words = lines.emplace_back(text_json(line.text, line.score, line.box))["words"] =
+        Json::array();
+    for (const Word& word : line.words) words.push_back(text_json(word.text, word.score, word.box));
   }
-  const std::string error = page.damage.empty() ? "" : ",\"error\":" + json_string(page.damage);
-  return concat("{\"source\":", json_string(source), ",\"page\":", number, error,
-                ",\"width\":", page.width, ",\"height\":", page.height, ",\"angle\":", page.angle,
-                ",\"lines\":[", detail::join(lines, ","), "]}\n");
-}
-
-/// Left, top, right and bottom.
-std::array<long, 4> edges_of(const Box& box) {
-  const Bounds bounds = bounds_of(box);
-  return {std::lround(bounds.left), std::lround(bounds.top), std::lround(bounds.right),
-          std::lround(bounds.bottom)};
+  Json blocks = Json::array();
+  for (const Block& block : page.blocks) blocks.push_back(block_json(block));
+  Json record{{"source", source},          {"page", number},
+              {"error", page.damage},      {"width", page.width},
+              {"height", page.height},     {"angle", page.angle},
+              {"vertical", page.vertical}, {"origin", to_string(page.origin)},
+              {"lines", std::move(lines)}, {"blocks", std::move(blocks)}};
+  if (page.damage.empty()) record.erase("error");
+  return dumped(record) + '\n';
 }
 
 std::string tsv_page(const Page& page, std::string_view source, int number) {
@@ -101,56 +94,12 @@ std::string tsv_page(const Page& page, std::string_view source, int number) {
   return rows;
 }
 
-std::string hocr_line(const Line& line, const std::string& id) {
-  std::string html = concat("<span class=\"ocr_line\" id=\"line_", id, "\" title=\"bbox ",
-                            detail::join(edges_of(line.box), " "));
-  const Point direction = direction_of(line.box);
-  const long quarters = std::lround(std::atan2(-direction.y, direction.x) * 2 / std::numbers::pi);
-  if (quarters != 0) html += concat("; textangle ", (quarters + 4) % 4 * 90);
-  html += "\">";
-  std::string_view rest = line.text;
-  int number = 0;
-  for (const Word& word : line.words) {
-    if (rest.starts_with(' ')) html += ' ';
-    rest.remove_prefix(std::min(rest.size(), (rest.starts_with(' ') ? 1 : 0) + word.text.size()));
-    html += concat("<span class=\"ocrx_word\" id=\"word_", id, '_', ++number, "\" title=\"bbox ",
-                   detail::join(edges_of(word.box), " "), "; x_wconf ",
-                   std::lround(word.score * 100), "\">", escaped(word.text, xml_escape), "</span>");
-  }
-  return html + "</span>\n";
-}
-
-std::string hocr_page(const Page& page, std::string_view source, int number, int position) {
-  const std::string image = escaped(concat('"', escaped(source, json_escape), '"'), xml_escape);
-  std::string html =
-      concat("<div class=\"ocr_page\" id=\"page_", position, "\" title=\"image ", image,
-             "; bbox 0 0 ", page.width, ' ', page.height, "; ppageno ", number - 1, "\">\n");
-  for (std::size_t line = 0; line < page.lines.size(); ++line) {
-    // Tools that make searchable PDFs look for lines inside paragraphs.
-    html += concat("<p class=\"ocr_par\">",
-                   hocr_line(page.lines[line], concat(position, '_', line + 1)), "</p>\n");
-  }
-  return html + "</div>\n";
-}
-
-constexpr std::string_view hocr_header = R"(<?xml version="1.0" encoding="UTF-8"?>
-<!DOCTYPE html>
-<html xmlns="http://www.w3.org/1999/xhtml">
-<head>
-<title>OCR</title>
-<meta http-equiv="Content-Type" content="text/html; charset=utf-8"/>
-<meta name="ocr-system" content="mortar"/>
-<meta name="ocr-capabilities" content="ocr_page ocr_par ocr_line ocrx_word ocrp_wconf"/>
-</head>
-<body>
-)";
-
 }  // namespace
 
 Writer::Writer(std::ostream& stream, Format format) : stream_(&stream), format_(format) {
   if (format == Format::tsv)
     put("source\tpage\tline\tword\tleft\ttop\twidth\theight\tscore\ttext\n");
-  if (format == Format::hocr) put(hocr_header);
+  if (format == Format::hocr) put(hocr_start());
 }
 
 void Writer::write(const Page& page, std::string_view source, int number) {
@@ -159,17 +108,29 @@ void Writer::write(const Page& page, std::string_view source, int number) {
     case Format::text: return put(concat(pages_ > 1 ? "\f\n" : "", page.text()));
     case Format::jsonl: return put(json_page(page, source, number));
     case Format::tsv: return put(tsv_page(page, source, number));
-    case Format::hocr: return put(hocr_page(page, source, number, pages_));
+    case Format::hocr: return put(hocr_page(page, dumped(source), number, pages_));
+    case Format::markdown:
+      if (page.blocks.empty()) return;
+      return put(concat(std::exchange(has_begun_, true) ? "\n" : "", page.markdown()));
+    case Format::alto:
+      if (!std::exchange(has_begun_, true)) put(alto_start(source));
+      return put(alto_page(page, source, number, pages_));
   }
 }
 
 void Writer::write_error(std::string_view source, std::string_view message) {
-  if (format_ != Format::jsonl) return;
-  put(concat("{\"source\":", json_string(source), ",\"error\":", json_string(message), "}\n"));
+  if (format_ == Format::jsonl) put(dumped({{"source", source}, {"error", message}}) + '\n');
+  if (format_ == Format::alto && !std::exchange(has_begun_, true)) put(alto_start(source));
+  if (format_ == Format::hocr || format_ == Format::alto)
+    put(escaped_comment(concat("error: ", message)));
 }
 
 void Writer::finish() {
-  if (format_ == Format::hocr) put("</body>\n</html>\n");
+  if (format_ == Format::hocr) put(hocr_end);
+  if (format_ != Format::alto) return;
+  // Its schema asks for at least one page.
+  if (pages_ == 0) write({.damage = "no page was read"}, "");
+  put(alto_end);
 }
 
 void Writer::put(std::string_view text) {

@@ -20,7 +20,8 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=fuzzer")
     image/jpeg2000.cpp
     image/pdf.cpp image/pdf_index.cpp image/pdf_objects.cpp image/pdf_repair.cpp
     image/pdf_streams.cpp image/pdf_survey.cpp image/pixels.cpp image/png.cpp image/pnm.cpp
-    image/subprocess.cpp image/tiff.cpp image/tiff_file.cpp image/webp.cpp
+    image/fax.cpp image/pdf_forms.cpp image/pdf_source.cpp image/pdfium.cpp
+    runtime/shared_library.cpp image/tiff.cpp image/tiff_file.cpp image/webp.cpp
     model/mapped_file.cpp model/model_info.cpp
     ocr/config.cpp ocr/dictionary.cpp ocr/unicode.cpp
     providers/provider.cpp runtime/error.cpp
@@ -34,7 +35,7 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=fuzzer")
   # These sources also hold functions that call the rest of Mortar. The linker drops them.
   target_compile_options(${program} PRIVATE -ffunction-sections -fdata-sections)
   target_link_options(${program} PRIVATE -fsanitize=fuzzer LINKER:--gc-sections,-z,start-stop-gc)
-  target_link_libraries(${program} PRIVATE mortar_support Ort::headers gif jpeg png tiff)
+  target_link_libraries(${program} PRIVATE mortar_support Ort::headers gif jpeg png tiff icuuc)
   target_compile_definitions(${program} PRIVATE POINTERHOLDER_TRANSITION=4)
 else()
   set(program fuzz_replay)

@@ -129,9 +129,9 @@ def test_a_large_pdf_page_is_rendered_within_the_limit(decode):
     assert 900_000 < width * height <= 1_000_000
 
 
-def test_pdf_without_poppler_names_the_package(convert, tmp_path):
+def test_a_pdf_needs_no_other_program(convert, tmp_path):
     (tmp_path / "a.pdf").write_bytes(encode("RGB", "PDF"))
-    assert "install poppler-utils" in convert(tmp_path / "a.pdf", env={"PATH": str(tmp_path)})[0]
+    assert convert(tmp_path / "a.pdf", env={"PATH": str(tmp_path)}) == ["ok"]
 
 
 def test_mangled_files_never_crash(convert, tmp_path):

@@ -147,15 +147,41 @@ def test_flaws_that_cost_nothing_are_not_damage(salvage):
         content.replace(b"/Count 1", b"/Count 2"),
         content.replace(b"%%EOF", b""),
         saved(document(b"h EMC /None gs " + TEXT + b"Q")),
+        saved(document(TEXT.replace(b"(Item 5)Tj ET", b"(Item 5)Tj ET Q BX new EX"))),
         saved(document(TEXT), encryption=pikepdf.Encryption(owner="secret")),
     ):
         ((result, levels),) = salvage(variant)
         assert result == "ok" and (levels == expected).all()
 
 
-def test_text_that_poppler_never_reaches_is_reported(salvage):
-    ((result, _),) = salvage(saved(document(TEXT.replace(b"(Item 5)Tj ET", b"(Item 5)Tj ET Q"))))
-    assert "never saved" in result
+@pytest.mark.parametrize(
+    ("old", "new", "damage"),
+    [
+        (b"5)Tj", b"5)Xq", "unknown instruction"),
+        (b"(Item 5)", b" ", "lost a text"),
+        (b"5)", b"5", "breaks off"),
+        (b"/F 12 Tf 9 65", b"/G 12 Tf 9 65", "font is missing"),
+    ],
+)
+def test_instructions_that_lose_text_are_reported(salvage, old, new, damage):
+    ((result, _),) = salvage(saved(document(TEXT.replace(old, new))))
+    assert damage in result
+
+
+def test_forms_that_multiply_are_refused(salvage):
+    pdf = document(TEXT + b"/Form Do")
+    form = pdf.pages[0].Resources.XObject.Form
+    for _ in range(12):
+        inner = pdf.make_stream(b"", Subtype=Name.Form, BBox=[0, 0, 1, 1])
+        form.write(b"/Inner Do " * 9)
+        form.Resources, form = Dictionary(XObject=Dictionary(Inner=inner)), inner
+    assert "unpacks to more than the limit" in salvage(saved(pdf))[0][0]
+
+
+def test_content_that_unpacks_without_measure_is_refused(salvage):
+    pdf = document(TEXT)
+    pdf.pages[0].Contents.write(zlib.compress(bytes(130 << 20), 1), filter=Name.FlateDecode)
+    assert "unpacks to more than the limit" in salvage(saved(pdf))[0][0]
 
 
 def test_a_password_is_asked_for(salvage):

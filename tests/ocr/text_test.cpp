@@ -11,6 +11,7 @@
 #include "ocr/argmax.hpp"
 #include "ocr/geometry.hpp"
 #include "ocr/spaces.hpp"
+#include "ocr/unicode.hpp"
 #include "ocr/words.hpp"
 #include "support/errors.hpp"
 
@@ -166,10 +167,29 @@ TEST(Words, RightToLeftTextIsReversedButNotItsNumbers) {
   EXPECT_EQ(line_of(U"see \u05D1\u05D0 here").text, "see \u05D0\u05D1 here");
 }
 
+TEST(Words, RightToLeftTextKeepsItsBracketsAndTheOrderOfItsNumbers) {
+  // As the Unicode algorithm shows each text, from left to right.
+  EXPECT_EQ(line_of(U"(\u05D3\u05D2) \u05D1\u05D0").text, "\u05D0\u05D1 (\u05D2\u05D3)");
+  EXPECT_EQ(line_of(U"34 12 \u05D1\u05D0").text, "\u05D0\u05D1 12 34");
+  EXPECT_EQ(line_of(U"[15%] \u05D1\u05D0").text, "\u05D0\u05D1 [15%]");
+  EXPECT_EQ(line_of(U"20-10 \u062F\u0628").text, "\u0628\u062F 10-20");
+  EXPECT_EQ(line_of(U"\u05D3\u05D2 (a b) \u05D1\u05D0").text, "\u05D0\u05D1 (a b) \u05D2\u05D3");
+}
+
+TEST(Unicode, ClassesAreThoseOfTheStandard) {
+  for (const char32_t code : std::u32string(U"\u1EC7\uA7B5\u3131\U00010400"))
+    EXPECT_TRUE(is_letter(code));
+  for (const char32_t code : std::u32string(U"\u00D7\u00F7\u0964\u060C"))
+    EXPECT_FALSE(is_letter(code));
+  EXPECT_TRUE(is_digit(U'\u0967') && is_digit(U'\u0E51'));
+  EXPECT_TRUE(is_ideographic(U'\u3005') && is_ideographic(U'\u30FC'));
+  EXPECT_TRUE(is_right_to_left(U'\U0001E900'));
+}
+
 TEST(Writer, AnyNameStaysValidJson) {
   std::ostringstream stream;
   Writer(stream, Format::jsonl).write_error("a\"\\\n\xFF", "bad");
-  EXPECT_EQ(stream.str(), "{\"source\":\"a\\\"\\\\\\u000a\uFFFD\",\"error\":\"bad\"}\n");
+  EXPECT_EQ(stream.str(), "{\"source\":\"a\\\"\\\\\\n\uFFFD\",\"error\":\"bad\"}\n");
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ import sys
 
 import mortar
 import numpy as np
+import pikepdf
 import pytest
 from PIL import Image, ImageOps
 from text_images import paragraph, phrases
@@ -200,3 +201,46 @@ def test_works_in_a_forked_child(script, assets, receipt):
             print(pool.apply(first_line))
     """
     assert script(code, assets / "ocr-v4", receipt) == "Corner Bakery"
+
+
+def test_a_page_has_blocks(page):
+    assert [block.type for block in page.blocks] == ["heading", "paragraph", "table", "paragraph"]
+    last = page.blocks[2].cells[-1]
+    assert (last.row, last.column, last.text) == (3, 1, "9.50")
+    assert "| Total | 9.50 |" in page.markdown and page.origin == "ocr"
+
+
+def test_a_searchable_pdf_gives_its_text_back(reader, heading, tmp_path):
+    scan, path = io.BytesIO(), tmp_path / "locked.pdf"
+    heading.save(scan, "PDF", resolution=200, save_all=True, append_images=[heading])
+    pikepdf.open(scan).save(path, encryption=pikepdf.Encryption(user="secret", owner="other"))
+    with pytest.raises(mortar.UnsupportedError, match="needs a password"):
+        reader.read_pages(path)
+    reader.make_searchable(path, path, pages=[2], password="secret")
+    pages = reader.read_pages(path, pdf_text=True, password="secret")
+    found = [(page.origin, page.text) for page in pages]
+    assert found == [("ocr", "Corner Bakery\n"), ("pdf", "Corner Bakery\n")]
+
+
+def test_a_pdf_is_read_by_threads_and_by_a_child_forked_among_them(assets, heading, tmp_path):
+    heading.save(tmp_path / "a.pdf", resolution=200)
+    program = """if True:
+        import os, threading, mortar.ocr, pypdfium2
+        file = mortar._reader.Pages("a.pdf", {}, "")
+        expected, done = file.decode(0)[0], threading.Event()
+        def is_right():
+            return bool((file.decode(0)[0] == expected).all())
+        def draw():
+            while not done.is_set():
+                is_right() or os._exit(2)
+        threads = [threading.Thread(target=draw) for _ in range(2)]
+        for thread in threads:
+            thread.start()
+        for _ in range(8):
+            pypdfium2.PdfDocument("a.pdf")[0].render()
+            if (child := os.fork()) == 0:
+                os._exit(not is_right())
+            assert os.waitpid(child, 0)[1] == 0
+        done.set()
+    """
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True, timeout=60)

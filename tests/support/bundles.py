@@ -16,6 +16,7 @@ def check_licences(folder, libraries):
     for name in ["LICENSE", "onnxruntime/LICENSE"]:
         assert "MIT License" in (folder / name).read_text()
     assert (folder / "onnxruntime/ThirdPartyNotices.txt").exists()
+    assert "Copyright" in (folder / "pdfium/pdfium.txt").read_text()
 
     others = folder / "third-party"
     rows = list(csv.DictReader((others / "index.tsv").read_text().splitlines(), delimiter="\t"))

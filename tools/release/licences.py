@@ -15,6 +15,7 @@ COMPILED_IN = [
     "hwy/highway.h",
     "nlohmann/json.hpp",
     "protozero/pbf_reader.hpp",
+    "unicode/ubidi.h",
 ]
 COMMON_LICENCES = Path("/usr/share/common-licenses")
 

@@ -17,6 +17,7 @@ LINKED_FROM_USR = {
     "bin/mortar": None,
     "share/doc/mortar/LICENSE": "share/doc/mortar/copyright",
     "share/doc/mortar/onnxruntime": None,
+    "share/doc/mortar/pdfium": None,
     THIRD_PARTY: None,
     "share/bash-completion/completions/mortar": None,
     "share/fish/vendor_completions.d/mortar.fish": None,

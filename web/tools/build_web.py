@@ -19,6 +19,7 @@ DIST = WEB / "dist"
 
 def build_webassembly(targets: list[str]) -> None:
     yaml_cpp = fetch_source("yaml-cpp")  # first: it can fail, and Emscripten is 2 GB
+    icu = fetch_source("icu")
     compilers = toolchain.emscripten()
     # Last on the path, so that the toolchain's Python and Node.js do not hide the system's.
     env = {**os.environ, "PATH": f"{os.environ['PATH']}{os.pathsep}{compilers}"}
@@ -26,7 +27,7 @@ def build_webassembly(targets: list[str]) -> None:
         configure = [str(compilers / "emcmake"), "cmake", "-G", "Ninja"]
         configure += ["-S", str(WEB.parent), "-B", str(BUILD)]
         configure += ["-DCMAKE_COMPILE_WARNING_AS_ERROR=ON"]
-        configure += [f"-DMORTAR_YAML_CPP_SOURCE={yaml_cpp}"]
+        configure += [f"-DMORTAR_YAML_CPP_SOURCE={yaml_cpp}", f"-DMORTAR_ICU_SOURCE={icu}"]
         subprocess.run(configure, check=True, env=env)
     build = ["cmake", "--build", str(BUILD), "--parallel", os.environ["MORTAR_JOBS"]]
     subprocess.run([*build, "--target", *targets], check=True, env=env)
@@ -48,7 +49,7 @@ def copy_licences(folder: Path) -> None:
         },
         **{
             name: Path("/usr/share/doc", f"{name}-dev", "copyright")
-            for name in ("libdlpack", "libhwy", "libprotozero", "nlohmann-json3")
+            for name in ("libdlpack", "libhwy", "libicu", "libprotozero", "nlohmann-json3")
         },
         "Apache-2.0": Path("/usr/share/common-licenses/Apache-2.0"),  # those point to it
     }

@@ -86,6 +86,8 @@ struct ReadOptions {
   std::function<void(Stage, const Page&)> on_stage{};
   /// Ends the call with `cancelled`.
   std::stop_token stop{};
+  /// For `read_page`: takes the text that a PDF's page holds itself, and reads only the rest.
+  bool pdf_text = false;
 };
 
 /// The classifier's opinion of one line.
@@ -109,6 +111,10 @@ class MORTAR_API Reader {
   /// Runs every stage that is in use.
   Page read(ImageView image, const ReadOptions& options = {}) const;
 
+  /// Reads what can be salvaged of a file's page, counting from 0, and sets its `damage`. The
+  /// browser build lacks it, as it lacks `Document`.
+  Page read_page(const Document& document, int index, const ReadOptions& options = {}) const;
+
   /// The detector alone: lines with a box and a score, in reading order.
   std::vector<Line> detect(ImageView image, const ReadOptions& options = {}) const;
   /// The classifier alone, on the image of one line.
@@ -121,6 +127,8 @@ class MORTAR_API Reader {
   std::vector<StageReport> reports() const;
 
  private:
+  bool reads_columns() const noexcept;
+
   struct State;
   std::shared_ptr<const State> state_;
 };
