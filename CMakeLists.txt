@@ -13,6 +13,8 @@ option(MORTAR_BUILD_HUB "Build mortar::hub (needs libcurl and OpenSSL)" ON)
 option(MORTAR_BUILD_OCR "Build mortar::ocr (needs the hub and mortar::image)" ON)
 option(MORTAR_BUILD_IMAGE "Build mortar::image (needs the image libraries)" ${MORTAR_BUILD_OCR})
 option(MORTAR_BUILD_CLI "Build the mortar command" ${PROJECT_IS_TOP_LEVEL})
+option(MORTAR_BUILD_ACCELERATE "Build libmortar_onnxruntime on Linux (needs a static libstdc++)"
+  ${PROJECT_IS_TOP_LEVEL})
 option(MORTAR_BUILD_PYTHON "Build the Python package (needs Cython, NumPy and all the above)" OFF)
 option(MORTAR_BUILD_BACKENDS "Build the tract and candle backends (needs Rust)" OFF)
 option(MORTAR_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})

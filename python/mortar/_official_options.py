@@ -49,6 +49,12 @@ class SessionOptions:
     _initializers: dict[str, Any] = field(default_factory=dict, init=False)
     _external_initializers: dict[str, Any] = field(default_factory=dict, init=False)
 
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        """A pickle with fewer fields takes the defaults for the rest."""
+        SessionOptions.__init__(self)
+        for name, value in state[1].items():
+            setattr(self, name, value)
+
     def has_providers(self) -> bool:
         return False
 

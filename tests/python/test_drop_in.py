@@ -160,6 +160,11 @@ def test_a_subclass_may_pickle_in_its_own_way(script):
     assert script(code) == "sum"
 
 
+def test_options_that_were_pickled_with_fewer_fields_open_whole():
+    stored = b"ccopyreg\n__newobj__\n(cmortar._official\nSessionOptions\ntR(N(Vlogid\nVold\ndtb."
+    assert pickle.loads(stored) == mortar.SessionOptions(logid="old")
+
+
 def test_the_alias_serves_imports_and_the_official_tools(script):
     code = """
         import mortar.onnxruntime
