@@ -6,7 +6,10 @@ It imports only the standard library, since a child's peak memory starts at its 
 import os
 import statistics
 import subprocess
+import sys
 import time
+import venv
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -19,6 +22,19 @@ RECEIPT = ROOT / "docs" / "images" / "receipt.png"
 def asset(name: str) -> Path:
     """An entry of tests/assets.toml, or a file in one."""
     return Path(os.environ["MORTAR_DEPS"]) / "assets" / name
+
+
+def python_with(requirements: Path, name: str) -> Path:
+    """The interpreter of a virtual environment of that name, made when first needed."""
+    folder = Path(os.environ["MORTAR_DEPS"]) / name
+    stamp = folder / f"installed-{zlib.crc32(requirements.read_bytes())}"
+    if not stamp.exists():
+        print(f"bench: installing {requirements} into {folder}", file=sys.stderr)
+        venv.create(folder, symlinks=True, with_pip=True)
+        install = [str(folder / "bin" / "pip"), "install", "--quiet", "--no-compile"]
+        subprocess.run([*install, "-r", requirements], stdout=sys.stderr, check=True)
+        stamp.touch()
+    return folder / "bin" / "python"
 
 
 def minilm() -> Path:

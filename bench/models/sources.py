@@ -1,13 +1,10 @@
 """Where model files come from. Each is fetched or made once, into $MORTAR_DEPS/models/NAME/."""
 
-import functools
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import venv
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,7 +12,7 @@ import huggingface_hub
 import numpy as np
 import onnx
 
-from bench.common import ROOT, asset
+from bench.common import ROOT, asset, python_with
 
 DEPS = Path(os.environ["MORTAR_DEPS"])
 EXPORT_REQUIREMENTS = Path(__file__).with_name("export-requirements.txt")
@@ -45,17 +42,8 @@ def from_assets(name: str) -> Source:
     return lambda path: shutil.copyfile(asset(name), path)
 
 
-@functools.cache
 def exporting_python() -> Path:
-    folder = DEPS / "export-venv"
-    stamp = folder / f"installed-{zlib.crc32(EXPORT_REQUIREMENTS.read_bytes())}"
-    if not stamp.exists():
-        print(f"bench: installing PyTorch into {folder}", file=sys.stderr)
-        venv.create(folder, symlinks=True, with_pip=True)
-        install = [str(folder / "bin" / "pip"), "install", "--quiet", "--no-compile"]
-        subprocess.run([*install, "-r", EXPORT_REQUIREMENTS], stdout=sys.stderr, check=True)
-        stamp.touch()
-    return folder / "bin" / "python"
+    return python_with(EXPORT_REQUIREMENTS, "export-venv")
 
 
 def run_exporter(*arguments: object) -> None:

@@ -3,14 +3,12 @@
 import os
 import subprocess
 import sys
-import venv
-import zlib
 from pathlib import Path
 
 import huggingface_hub
 import numpy as np
 
-from bench.common import BUILD, ROOT
+from bench.common import BUILD, ROOT, python_with
 
 DEPS = Path(os.environ["MORTAR_DEPS"])
 REQUIREMENTS = Path(__file__).with_name("requirements.txt")
@@ -30,15 +28,7 @@ _DOWNLOADS = {
 
 
 def python() -> Path:
-    folder = DEPS / "packages-venv"
-    stamp = folder / f"installed-{zlib.crc32(REQUIREMENTS.read_bytes())}"
-    if not stamp.exists():
-        print(f"bench: installing {REQUIREMENTS} into {folder}", file=sys.stderr)
-        venv.create(folder, symlinks=True, with_pip=True)
-        install = [str(folder / "bin" / "pip"), "install", "--quiet", "--no-compile"]
-        subprocess.run([*install, "-r", REQUIREMENTS], stdout=sys.stderr, check=True)
-        stamp.touch()
-    return folder / "bin" / "python"
+    return python_with(REQUIREMENTS, "packages-venv")
 
 
 def fetch_models() -> None:

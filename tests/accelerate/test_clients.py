@@ -55,3 +55,19 @@ def test_microsofts_java_package(mortar, model, stock_sum, built):
         subprocess.run(command, cwd=built, check=True)
     result = mortar("exec", "--", "java", "-cp", jar, CLIENTS / "Client.java", model)
     assert (float(result.stdout), result.stderr) == (stock_sum, f"mortar: {model}: {TOOK_ALL}\n")
+
+
+@needs("npm")
+def test_microsofts_node_package(mortar, model, stock_sum, built):
+    # Its install script would download the CUDA provider.
+    command = ["npm", "install", "--silent", "--ignore-scripts", "--no-audit", "--prefix", built]
+    subprocess.run([*command, "onnxruntime-node@1.31.1"], check=True)
+    code = """
+        const ort = require("onnxruntime-node");
+        const x = new ort.Tensor(new Float32Array(32 * 24 * 24).fill(1), [1, 32, 24, 24]);
+        ort.InferenceSession.create(process.argv[1])
+            .then((session) => session.run({ x }))
+            .then(({ y }) => console.log(y.data.reduce((a, b) => a + b)));
+    """
+    result = mortar("exec", "--", "node", "-e", code, model, cwd=built)
+    assert (float(result.stdout), result.stderr) == (stock_sum, f"mortar: {model}: {TOOK_ALL}\n")

@@ -82,16 +82,23 @@ def test_a_bad_model_gives_the_runtimes_own_error(client, model):
     assert client(code=1).stderr == client(code=1, preload="").stderr
 
 
-def test_a_module_with_its_own_runtime_is_reached(through_library, build_dir, library, model):
-    code = """
-import ctypes, sys
+@pytest.fixture
+def run_module(through_library, build_dir, library, model):
+    """The client as a module, so that the runtime that it links is not the whole program's."""
+
+    def run(named_runtime, first=""):
+        code = f"""import ctypes, sys; {first}
 arguments = (ctypes.c_char_p * 2)(b"client", sys.argv[2].encode())
-sys.exit(ctypes.CDLL(sys.argv[1]).run_client(2, arguments))
-"""
-    module = build_dir / "lib" / "libofficial_module.so"
-    variables = {"LD_PRELOAD": library, "MORTAR_REAL_RUNTIME": "not this one"}
-    result = through_library(sys.executable, "-c", code, module, model, **variables)
-    assert result.outcomes == [TOOK_ALL]
+sys.exit(ctypes.CDLL(sys.argv[1]).run_client(2, arguments))"""
+        module = build_dir / "lib" / "libofficial_module.so"
+        variables = {"LD_PRELOAD": library, "MORTAR_REAL_RUNTIME": named_runtime}
+        return through_library(sys.executable, "-c", code, module, model, **variables)
+
+    return run
+
+
+def test_a_module_with_its_own_runtime_is_reached(run_module):
+    assert run_module("not this one").outcomes == [TOOK_ALL]
 
 
 @pytest.fixture
@@ -126,8 +133,9 @@ def test_an_old_runtime_is_handed_over(compare_tables):
     assert "stock ONNX Runtime 1.20.1" in warning and "needs 1.23" in warning
 
 
-def test_a_newer_table_than_it_knows_is_handed_over(through_library, library, tmp_path):
-    # No such runtime exists yet.
+@pytest.fixture
+def future_runtime(through_library, tmp_path):
+    """No real one is newer than the library."""
     (tmp_path / "future.c").write_text("""
         static const void* table[999] = {table};
         static const void* get_api(unsigned version) { return table; }
@@ -135,8 +143,18 @@ def test_a_newer_table_than_it_knows_is_handed_over(through_library, library, tm
         static const void* base[] = {get_api, name};
         const void* OrtGetApiBase(void) { return base; }""")
     through_library("cc", "-shared", "-fPIC", "future.c", "-o", "future.so")
+    return tmp_path / "future.so"
+
+
+def test_a_second_runtime_is_handed_over(run_module, future_runtime, stock_sum):
+    result = run_module(future_runtime, first="ctypes.CDLL(None).OrtGetApiBase()")
+    (warning,) = result.stderr.splitlines()
+    assert float(result.stdout) == stock_sum and "second runtime" in warning
+
+
+def test_a_newer_table_than_it_knows_is_handed_over(through_library, library, future_runtime):
     command = [sys.executable, "-c", COMPARE_TABLES, library, "99", "999"]
-    result = through_library(*command, MORTAR_REAL_RUNTIME=tmp_path / "future.so")
+    result = through_library(*command, MORTAR_REAL_RUNTIME=future_runtime)
     assert int(result.stdout) == 0
     (warning,) = result.stderr.splitlines()
     assert "stock ONNX Runtime 1.99.0" in warning and "API version 99" in warning

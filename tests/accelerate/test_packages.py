@@ -47,8 +47,7 @@ def test_under_exec(build_dir, package):
     result, said = run([build_dir / "bin" / "mortar", "exec", "--", *environment.command(package)])
     check(package, result)
     taken = [int(count) for count in re.findall(r"fast-cpu took (\d+) of", said)]
-    assert taken and "left as it is" not in said, said
-    assert all(taken) or package == "silero-vad"  # whose whole model is inside an If
+    assert taken and all(taken) and "left as it is" not in said, said
 
 
 @pytest.mark.parametrize("package", PACKAGES)
