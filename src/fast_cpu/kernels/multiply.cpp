@@ -321,7 +321,9 @@ void multiply_in_turns(const Product& product, Block block, Index apart, Index e
   const float* runs[rows];
   find_runs(product, 0, 0, runs);
   Vector totals[memory_streams][size];
-  for (Index panel = 0; panel < count; ++panel) std::fill_n(totals[panel], size, zero());
+  for (auto& sums : totals) {
+    for (Vector& sum : sums) sum = zero();
+  }
   for (Index first = block.run.begin; first < block.run.end; first += turn) {
     for (Index panel = 0; panel < count; ++panel) {
       const float* weights =

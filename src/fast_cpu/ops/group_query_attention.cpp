@@ -142,6 +142,12 @@ class GroupQueryAttention final : public Operator {
       require_shape("past keys", inputs[past_key], dims);
       require_shape("past values", inputs[past_value], dims);
     }
+    const bool has_room = lengths.total <= lengths.past;
+    if (!lengths.is_prompt() && !has_room && lengths.total != lengths.past + lengths.fresh) {
+      throw ShapeError("a total_sequence_length of " + std::to_string(lengths.total) +
+                       " is neither within the past of " + std::to_string(lengths.past) +
+                       " nor that and " + std::to_string(lengths.fresh) + " new tokens");
+    }
     return lengths;
   }
 
