@@ -1,4 +1,4 @@
-"""Key-value caches: a prompt and the steps after it, caches in place, and lengths that are wrong."""
+"""Key-value caches: a prompt and the steps after it, caches in place, and wrong lengths."""
 
 import numpy as np
 import onnxruntime
