@@ -102,7 +102,7 @@ def test_works_around_a_branch_that_reads_its_tensors():
     )
     after = net.op("Add", net.op("GlobalAveragePool", net.conv(chosen, 4, 4)), before)
     for sign in (1, -1):
-        check(net.model(ANY_IMAGE, [after]), {"x": IMAGE["x"] + sign}, left=["If", "Conv", "Neg"])
+        check(net.model(ANY_IMAGE, [after]), {"x": IMAGE["x"] + sign}, left=["If"])
 
 
 def test_passes_shapes_out_of_a_part_and_into_another():

@@ -64,8 +64,9 @@ class Factory : public OrtEpFactory {
                                     const OrtSessionOptions* options, const OrtLogger* logger,
                                     OrtEp** provider) noexcept {
     const auto& self = *static_cast<Factory*>(factory);
-    return self.ort_.guard(
-        [&] { *provider = new Provider(self.ort_, self.release_, options, logger); });
+    return self.ort_.guard([&] {
+      *provider = std::make_unique<Provider>(self.ort_, self.release_, options, logger).release();
+    });
   }
 
   Runtime ort_;
