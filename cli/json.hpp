@@ -1,7 +1,9 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,13 +14,17 @@ namespace mortar::cli {
 /// commands. Bytes that are not UTF-8 become U+FFFD, and NaN and infinity become null.
 class Json {
  public:
-  Json() = default;  ///< null
+  Json();  ///< null
   Json(std::string_view text);
   Json(const std::string& text) : Json(std::string_view(text)) {}
   Json(const char* text) : Json(std::string_view(text)) {}
   Json(double number);
-  Json(bool value) : text_(value ? "true" : "false") {}
-  Json(std::integral auto number) : text_(std::to_string(number)) {}
+  Json(bool value);
+  template <std::integral Number>
+  Json(Number number) : Json() {
+    set(static_cast<std::conditional_t<std::signed_integral<Number>, std::int64_t, std::uint64_t>>(
+        number));
+  }
 
   static Json object(std::initializer_list<std::pair<std::string_view, Json>> members = {});
   static Json array();
@@ -29,12 +35,17 @@ class Json {
   void add(const Json& item);
 
   /// The value on one line, with a line break.
-  std::string line() const { return text_ + '\n'; }
+  std::string line() const;
 
  private:
-  void insert(const std::string& entry);
+  struct Tree;
 
-  std::string text_ = "null";
+  void set(std::int64_t number);
+  void set(std::uint64_t number);
+  /// Copies share a tree until one of them changes.
+  Tree& own_tree();
+
+  std::shared_ptr<Tree> tree_;
 };
 
 }  // namespace mortar::cli

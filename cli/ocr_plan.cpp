@@ -21,8 +21,8 @@ int page_number(std::string_view text, int if_empty) {
   text = text.substr(0, text.find_last_not_of(' ') + 1);
   if (text.empty()) return if_empty;
   int number = 0;
-  const char* end = text.data() + text.size();
-  return std::from_chars(text.data(), end, number).ptr == end ? number : 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
+  return end == std::to_address(text.end()) ? number : 0;
 }
 
 fs::path plain(const fs::path& path) { return fs::absolute(path).lexically_normal(); }

@@ -37,7 +37,7 @@ auto naming(const std::string& name, const Action& action) {
   }
 }
 
-const ImageOptions& checked(const ImageOptions& options) {
+ImageOptions checked(const ImageOptions& options) {
   if (options.max_pixels < 1) {
     fail(ErrorCode::invalid_argument, "max_pixels must be positive, got ", options.max_pixels);
   }

@@ -65,7 +65,8 @@ std::string HiddenFont::unicode_map() const {
                                                   : hex(0xD800 + ((character - 0x10000) >> 10)) +
                                                         hex(0xDC00 + (character & 0x3FF));
     map += concat('<', hex(code), "> <", utf16, ">\n");
-    if (++done % most_in_group == 0 || done == codes_.size()) map += "endbfchar\n";
+    ++done;
+    if (done % most_in_group == 0 || done == codes_.size()) map += "endbfchar\n";
   }
   return map + "endcmap\nCMapName currentdict/CMap defineresource pop\nend\nend\n";
 }

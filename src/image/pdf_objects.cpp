@@ -195,7 +195,7 @@ std::vector<PdfObject> pages_under(const PdfObject& root) {
   return pages;
 }
 
-PdfPage describe_page(PdfObject page, std::string_view text) {
+PdfPage describe_page(const PdfObject& page, std::string_view text) {
   PdfPage described{.object = page.getObjectID(), .generation = page.getGeneration()};
   // Zeros count as spaces, so a run of them can take whole entries away without an error.
   text = text.substr(0, text.find("endobj"));

@@ -50,7 +50,7 @@ void empty_out(PdfObject stream);
 std::vector<PdfObject> pages_under(const PdfObject& root);
 
 /// All but its number. `text` is the start of its place in the file.
-PdfPage describe_page(PdfObject page, std::string_view text);
+PdfPage describe_page(const PdfObject& page, std::string_view text);
 
 PdfFrame frame_of(const PdfObject& page);
 

@@ -267,7 +267,8 @@ Resolution bmp_resolution(std::string_view bytes) {
 /// The resolution of the decoded image, whose oblong pixels have been repeated.
 Resolution as_decoded(Resolution stated, double otherwise) {
   const auto [low, high] = std::minmax({stated.across, stated.down});
-  if (!(low >= 20 && high <= 20'000)) return {otherwise, otherwise};
+  const bool is_plausible = low >= 20 && high <= 20'000;
+  if (!is_plausible) return {otherwise, otherwise};
   if (high / low < 1.75 || high / low >= 4.5) return {high, high};
   (stated.across < stated.down ? stated.across : stated.down) *= std::round(high / low);
   return stated;

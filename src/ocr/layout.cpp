@@ -124,8 +124,13 @@ class Gutter {
 
   bool reads_across(const Section& section) const {
     std::array<Items, 2> nearest;
-    for (const Items& row : rows_on(0, section)) nearest[0].push_back(row.back());
-    for (const Items& row : rows_on(1, section)) nearest[1].push_back(row.front());
+    for (int side = 0; side < 2; ++side) {
+      for (Items& row : rows_on(side, section)) {
+        // A stray mark is no line of either.
+        std::erase_if(row, [](const Item& item) { return item.width() < item.height(); });
+        if (!row.empty()) nearest[side].push_back(side == 0 ? row.back() : row.front());
+      }
+    }
     return are_table_columns(nearest[0], nearest[1]);
   }
 

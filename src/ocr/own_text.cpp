@@ -1,6 +1,7 @@
 #include "ocr/own_text.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include <mortar/ocr/reader.hpp>
@@ -48,8 +49,11 @@ bool has_leftward(const std::vector<Letter>& letters) {
 void add_parts(Run run, std::vector<Run>& parts) {
   if (has_leftward(run.letters)) {
     // Files give such text in any order and its spaces anywhere, so only the letters' places count.
-    std::erase_if(run.letters, [](const Letter& letter) { return is_space(letter.code); });
-    std::ranges::stable_sort(run.letters, {}, &Letter::left);
+    std::multimap<float, Letter> placed;
+    for (const Letter& letter : std::exchange(run.letters, {})) {
+      if (!is_space(letter.code)) placed.emplace(letter.left, letter);
+    }
+    for (const auto& [left, letter] : placed) run.letters.push_back(letter);
   }
   const Letter* last = nullptr;
   for (const Letter& letter : run.letters) {

@@ -48,7 +48,7 @@ std::vector<PlacedWord> place_words(const Line& line, std::size_t index,
 }
 
 Row make_row(std::vector<PlacedWord> words) {
-  std::ranges::stable_sort(words, {}, &PlacedWord::centre);
+  std::ranges::sort(words, {}, &PlacedWord::centre);
   Row row;
   std::vector<float> levels;
   std::vector<float> heights;

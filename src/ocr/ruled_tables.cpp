@@ -2,6 +2,7 @@
 #include <map>
 #include <numeric>
 #include <set>
+#include <tuple>
 
 #include "ocr/tables.hpp"
 
@@ -232,8 +233,9 @@ std::optional<Table> fill_grid(const Grid& grid, const Lines& lines,
 }  // namespace
 
 void Table::tidy() {
-  std::ranges::stable_sort(cells, {},
-                           [](const Cell& cell) { return std::pair(cell.row, cell.column); });
+  std::ranges::sort(cells, {}, [](const Cell& cell) {
+    return std::tuple(cell.row, cell.column, cell.phrases[0].top);
+  });
   std::vector<Cell> joined;
   for (Cell& cell : cells) {
     for (const Phrase& phrase : cell.phrases) add(phrase);
@@ -247,6 +249,7 @@ void Table::tidy() {
   cells = std::move(joined);
   const auto close_up = [&](int Cell::* start, int Cell::* span) {
     std::vector<float> used;
+    used.reserve(cells.size());
     for (const Cell& cell : cells) used.push_back(static_cast<float>(cell.*start));
     used = distinct(used, 0.5F);
     const auto rank = [&](int index) {

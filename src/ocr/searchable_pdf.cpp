@@ -52,7 +52,7 @@ std::vector<ShownWord> shown_words(const Line& line, Point direction) {
     if (owner < 0 && last >= 0) words[last].space_follows = true;
   }
   std::erase_if(words, [](const ShownWord& word) { return word.text.empty(); });
-  std::ranges::stable_sort(words, {}, &ShownWord::centre);
+  std::ranges::sort(words, {}, &ShownWord::centre);
   return words;
 }
 

@@ -91,7 +91,7 @@ class Arranger {
     Bounds column;
     for (const Item& item : region) column.add(item);
     const auto is_line = [&](const Item& item) { return item.line < items_.size(); };
-    Items ruled(std::stable_partition(region.begin(), region.end(), is_line), region.end());
+    Items ruled(std::partition(region.begin(), region.end(), is_line), region.end());
     region.resize(region.size() - ruled.size());
     std::ranges::sort(ruled, {}, &Item::top);
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import onnxruntime
 import pytest
+from text_images import paragraph
 
 HERE = Path(__file__).parent
 
@@ -56,6 +57,14 @@ def test_the_image_library_needs_neither_ocr_nor_the_hub(prefix):
 
 def test_command_runs_a_model_and_ocr(prefix, check_command):
     check_command(prefix / "bin/mortar", prefix)
+
+
+def test_command_reads_a_pdf_with_no_other_program(prefix, assets, tmp_path):
+    paragraph(["Corner Bakery"]).save(tmp_path / "a.pdf", resolution=200)
+    command = [prefix / "bin/mortar", "ocr", "--models", assets / "ocr-v4", tmp_path / "a.pdf"]
+    environment = {"PATH": "", "ORT_DISABLE_TELEMETRY": "1"}
+    assert subprocess.check_output(command, env=environment, text=True) == "Corner Bakery\n"
+    assert (prefix / "share/doc/mortar/pdfium/pdfium.txt").exists()
 
 
 def test_no_text_names_the_build(prefix, source_dir):

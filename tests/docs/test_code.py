@@ -86,6 +86,8 @@ def test_commands_in_the_docs_have_their_flags(blocks, flags):
 
 
 def test_every_command_and_flag_is_in_the_docs(source_dir, flags):
-    text = "".join((source_dir / "docs" / name).read_text() for name in ["cli.md", "ocr.md"])
+    text = "".join(
+        (source_dir / "docs" / name).read_text() for name in ["cli.md", "ocr.md", "documents.md"]
+    )
     assert not [name for name in flags if f"`{name}" not in text]
     assert set().union(*flags.values()) - set(re.findall(r"--[\w-]+", text)) == set()

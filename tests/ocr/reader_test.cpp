@@ -178,5 +178,27 @@ TEST(Reader, WorksAndIsDestroyedInAForkedChild) {
   EXPECT_EQ(status, 0);
 }
 
+TEST(SearchablePdf, GivesRightToLeftTextBack) {
+  const auto box = [](float left, float right) {
+    return Box{{{left, 10}, {right, 10}, {right, 40}, {left, 40}}};
+  };
+  const std::string first = "\u05D0\u05D1\u05D2";
+  const std::string last = "(\u05D3\u05D4\u05D5)";
+  const Line line{first + " 12 " + last,
+                  1,
+                  box(10, 230),
+                  {{first, 1, box(170, 225)}, {"12", 1, box(120, 155)}, {last, 1, box(15, 105)}}};
+  SearchablePdf pdf{Document(MORTAR_OCR_SAMPLE)};
+  const Page page{sample().width(), sample().height(), 0, {line}};
+  pdf.add_text(0, page);
+  EXPECT_TRUE(
+      throws(ErrorCode::invalid_argument, {"given its text"}, [&] { pdf.add_text(0, page); }));
+  const test::TemporaryFolder folder;
+  pdf.save(folder.path() / "a.pdf");
+  EXPECT_EQ(
+      reader().read_page(Document(folder.path() / "a.pdf"), 0, {.pdf_text = true}).lines.at(0).text,
+      line.text);
+}
+
 }  // namespace
 }  // namespace mortar::ocr

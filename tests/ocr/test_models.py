@@ -94,7 +94,9 @@ def hub(tmp_path):
 
 
 def test_the_default_models_come_from_the_hub(mortar, read, hub, official):
-    for (repository, name), content in official.items():
+    for (repository, name), published in official.items():
+        # The default detector runs with Mortar's settings, whatever is published beside it.
+        content = published.replace(b"box_thresh: 0.45", b"box_thresh: 1")
         hub.files[f"PaddlePaddle/{repository}/resolve/main/{name}"] = content
         hub.files[f"PaddlePaddle/{repository}/resolve/{hub.commit}/{name}"] = content
     path = read.save(paragraph(LINES))

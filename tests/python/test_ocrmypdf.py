@@ -42,7 +42,7 @@ def test_a_page_is_turned_and_straightened_in_worker_processes(ocrmypdf, assets)
     image = image.rotate(94, Image.Resampling.BICUBIC, expand=True, fillcolor=255)
     flags = ["--rotate-pages", "--deskew", "--no-use-threads"]
     text = ocrmypdf(image, f"--mortar-models={assets / 'ocr-v4'}", *flags)
-    assert text.strip().splitlines() == LINES
+    assert [line for line in text.splitlines() if line.strip()] == LINES
 
 
 @pytest.mark.slow

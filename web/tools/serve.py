@@ -71,7 +71,9 @@ def demo_routes(models: dict[str, Path], scratch: Path) -> dict[str, Path]:
     listing: dict[str, object] = {}
     for role, file in models.items():
         entry = {"model": publish(role, file)}
-        if file.with_suffix(".yml").exists():
+        # As in the command, the default detector runs with Mortar's own settings.
+        is_default = OFFICIAL["detector"].replace("/", "--") in str(file)
+        if file.with_suffix(".yml").exists() and not is_default:
             entry["config"] = publish(role, file.with_suffix(".yml"))
         listing[role] = entry["model"] if role == "dictionary" else entry
     routes["/models.json"] = scratch / "models.json"
