@@ -14,32 +14,26 @@ namespace {
 constexpr int sample_rate = 16000;
 using Chunk = std::array<std::int16_t, 512>;
 
-/// One stream of sound. Many can share a session, since the state is kept here.
+/// One stream of sound. Many can share a session, since the state is in the loop.
 class Listener {
  public:
   explicit Listener(const mortar::Session& session)
-      : call_(session.prepare({"input", "state", "sr"}, {"output", "stateN"})) {}
+      : loop_(session, {.pairs = {{"stateN", "state"}}}) {}
 
   /// The probability that the chunk is speech.
   float hear(const Chunk& chunk) {
     const std::span<float> window = window_.data();
     std::ranges::copy(window.last(overlap), window.begin());
     std::ranges::transform(chunk, window.begin() + overlap, [](float x) { return x / 32768; });
-    // A run may not write where it reads, so two buffers take turns. Swapping copies no elements.
-    call_.run({window_, state_, rate_}, {probability_, next_state_});
-    std::swap(state_, next_state_);
-    return probability_(0, 0);
+    return loop_.run({{"input", window_}, {"sr", rate_}})["output"].as<float>()(0, 0);
   }
 
  private:
   /// The model also wants the end of the chunk before.
   static constexpr int overlap = 64;
 
-  mortar::PreparedCall call_;
+  mortar::Loop loop_;
   mortar::Tensor<float> window_{mortar::Shape{1, overlap + Chunk().size()}};
-  mortar::Tensor<float> state_{mortar::Shape{2, 1, 128}};
-  mortar::Tensor<float> next_state_{mortar::Shape{2, 1, 128}};
-  mortar::Tensor<float> probability_{mortar::Shape{1, 1}};
   mortar::Tensor<std::int64_t> rate_ = mortar::Tensor<std::int64_t>::scalar(sample_rate);
 };
 

@@ -18,7 +18,8 @@ class MORTAR_API Binding {
 
   /// A host tensor may be copied to the device now, so bind it again after changing it.
   void bind_input(std::string_view name, const Value& value);
-  /// Each run overwrites `tensor`.
+  /// Each run overwrites `tensor`. It may be the very tensor of an input, if the model is made to
+  /// update that in place; `run` refuses any other overlap.
   void bind_output(std::string_view name, const AnyTensor& tensor);
   /// Each run makes a new tensor there, of whatever shape. Throws if the session lacks the device.
   void bind_output(std::string_view name, Device device);

@@ -7,6 +7,7 @@
 #include <mortar/dlpack.hpp>
 #include <mortar/error.hpp>
 #include <mortar/graph.hpp>
+#include <mortar/loop.hpp>
 #include <mortar/model_info.hpp>
 #include <mortar/operator.hpp>
 #include <mortar/session.hpp>

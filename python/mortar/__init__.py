@@ -33,7 +33,7 @@ from ._official_value import OrtValue
 from ._options import Verification
 from ._paths import fast_cpu_library, fetch
 from ._preprocess import Preprocessed, preprocess
-from ._run import Binding, Stop
+from ._run import Binding, Loop, Stop
 from ._session import Session
 from ._values import Tensor
 
@@ -49,6 +49,7 @@ __all__ = [
     "InferenceSession",
     "InvalidArgumentError",
     "InvalidDataError",
+    "Loop",
     "Metadata",
     "NotFoundError",
     "Preprocessed",

@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, final
 
 from typing_extensions import disjoint_base
@@ -69,3 +69,28 @@ class Binding:
     def _synchronize(self, inputs: bool) -> None: ...
     def _run_tagged(self, stop: Stop, tag: str, config: Mapping[str, str]) -> dict[str, Any]: ...
     def run(self, *, timeout: float | None = None, stop: Stop | None = None) -> dict[str, Any]: ...
+
+@final
+class Loop:
+    def __init__(
+        self,
+        session: Model,
+        pairs: Mapping[str, str] | Iterable[tuple[str, str]] | None = None,
+        *,
+        start: Mapping[str, Any] | None = None,
+        capacity: int = 0,
+    ) -> None: ...
+    def run(
+        self,
+        inputs: Mapping[str, Any],
+        outputs: Sequence[str] | None = None,
+        *,
+        timeout: float | None = None,
+        stop: Stop | None = None,
+    ) -> dict[str, Any]: ...
+    def reset(self) -> None: ...
+    def copy(self) -> Loop: ...
+    def __copy__(self) -> Loop: ...
+    def __deepcopy__(self, memo: Any) -> Loop: ...
+    @property
+    def state(self) -> dict[str, Any]: ...

@@ -3,11 +3,13 @@
 cimport cython
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from cython.operator cimport dereference
+from libcpp.map cimport map
 from libcpp.memory cimport unique_ptr
 from libcpp.string cimport string
 from libcpp.string_view cimport string_view
 
 from . cimport _cpp as cpp
+from ._cpp cimport raised
 from ._settings cimport describe_metadata, describe_report, describe_values, fill_options, to_pairs
 from ._values cimport Tensor, feed_plain, from_value, to_array, to_value, wrap
 
@@ -18,6 +20,20 @@ import threading
 
 from . import _coerce, _devices, _paths, _tables
 from ._errors import Error, InvalidArgumentError, InvalidDataError, UnsupportedError
+
+cdef extern from "loop.hpp" namespace "mortar::python":
+    cppclass LoopOptions "mortar::LoopOptions":
+        map[string, string] pairs
+        cpp.NamedValues start
+        long long capacity
+
+    cppclass NativeLoop "mortar::Loop":
+        NativeLoop(const cpp.Session&, const LoopOptions&) except +raised
+        void reset()
+        cpp.NamedValues state() except +raised
+
+    cpp.NamedValues run_loop(NativeLoop&, const cpp.Feed&, cpp.RunOptions&) except +raised
+    unique_ptr[NativeLoop] copy_loop(const NativeLoop&) except +raised
 
 
 @cython.final
@@ -150,9 +166,7 @@ cdef class Model:
             return _tables.as_feed(inputs, self.input_infos)
         return _coerce.as_feed(inputs)
 
-    cdef int run_named(self, inputs, cpp.RunOptions& options, cpp.NamedValues& outputs) except -1:
-        cdef cpp.Session* session = self.session()
-        cdef cpp.Feed feed
+    cdef int fill_feed(self, cpp.Feed& feed, inputs) except -1:
         cdef dict named = inputs if type(inputs) is dict else self.as_feed(inputs)
         feed.reserve(len(named))
         for name, source in named.items():
@@ -160,6 +174,12 @@ cdef class Model:
             text = view_name(name)
             if not feed_plain(feed, text, source):
                 feed_converted(feed, text, source, self.input_named.get(name))
+        return 0
+
+    cdef int run_named(self, inputs, cpp.RunOptions& options, cpp.NamedValues& outputs) except -1:
+        cdef cpp.Session* session = self.session()
+        cdef cpp.Feed feed
+        self.fill_feed(feed, inputs)
         cpp.run(dereference(session), feed, options, outputs)
         return 0
 
@@ -275,38 +295,50 @@ cdef class OfficialRunner(Model):
 
 
 @cython.final
+cdef class _Turns:
+    """A lock of the interpreter's, since one of the core's would be waited for with that held."""
+
+    cdef object lock
+    cdef unsigned forks_seen
+    cdef str owner
+
+    def __cinit__(self, str owner):
+        self.lock = threading.RLock()
+        self.forks_seen = cpp.fork_count()
+        self.owner = owner
+
+    cdef object take(self):
+        if self.forks_seen != cpp.fork_count():
+            if not self.lock.acquire(blocking=False):
+                raise UnsupportedError(
+                    f"another thread was using this {self.owner} when the process forked; "
+                    "make a new one"
+                )
+            self.lock.release()
+            self.forks_seen = cpp.fork_count()
+        return self.lock
+
+
+@cython.final
 cdef class Binding:
     """Inputs and outputs that stay bound across runs, so that data can stay on a device."""
 
     cdef unique_ptr[cpp.Binding] native
     cdef Model model
-    # The core's own lock would be waited for with the interpreter's held.
-    cdef object turn
-    cdef unsigned forks_seen
+    cdef _Turns turns
     cdef set written_in_place
 
     def __cinit__(self, Model session not None):
         self.native.reset(new cpp.Binding(dereference(session.session())))
         self.model = session
-        self.turn = threading.RLock()
-        self.forks_seen = cpp.fork_count()
+        self.turns = _Turns("binding")
         self.written_in_place = set()
-
-    cdef object take_turn(self):
-        if self.forks_seen != cpp.fork_count():
-            if not self.turn.acquire(blocking=False):
-                raise UnsupportedError(
-                    "another thread was using this binding when the process forked; make a new one"
-                )
-            self.turn.release()
-            self.forks_seen = cpp.fork_count()
-        return self.turn
 
     def bind_input(self, name, value):
         """A host array may be copied to the device now, so bind it again after changing it."""
         cdef cpp.Value converted
         to_value(value, self.model.input_named.get(name), converted)
-        with self.take_turn():
+        with self.turns.take():
             self.native.get().bind_input(cpp.encode(name), converted)
 
     def bind_output(self, name, target="cpu"):
@@ -315,7 +347,7 @@ cdef class Binding:
             target = (<Tensor>target).array
         if not isinstance(target, (str, Tensor)):
             target = Tensor(_coerce.as_buffer(name, target))
-        with self.take_turn():
+        with self.turns.take():
             if isinstance(target, str):
                 self.native.get().bind_output(cpp.encode(name), self.model.find_device(target))
                 self.written_in_place.discard(name)
@@ -328,7 +360,7 @@ cdef class Binding:
         self._clear(True, True)
 
     def _clear(self, inputs, outputs):
-        with self.take_turn():
+        with self.turns.take():
             if inputs:
                 self.native.get().clear_inputs()
             if outputs:
@@ -336,7 +368,7 @@ cdef class Binding:
                 self.written_in_place.clear()
 
     def _synchronize(self, inputs):
-        with self.take_turn():
+        with self.turns.take():
             if inputs:
                 self.native.get().synchronize_inputs()
             else:
@@ -356,7 +388,85 @@ cdef class Binding:
         return self.run_with(options)
 
     cdef dict run_with(self, cpp.RunOptions& options):
-        with self.take_turn():
+        with self.turns.take():
             in_place = len(self.written_in_place) > 0
             raises = in_place and _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler
             return to_dict(cpp.run_bound(dereference(self.native), options, in_place, raises))
+
+
+@cython.final
+cdef class Loop:
+    """Runs a model that has state, and carries that from each run to the next on its device.
+
+    `pairs` maps each output to the input that it feeds; without it, "present…" feeds
+    "past_key_values…" or "past…". State starts as zeros, or empty if it has a length, unless
+    `start` has a value for that input. With a `capacity`, each cache is one buffer of that length
+    which the model writes in place, as GroupQueryAttention can.
+    """
+
+    cdef unique_ptr[NativeLoop] native
+    cdef Model model
+    cdef _Turns turns
+
+    def __init__(self, Model session not None, pairs=None, *, start=None, capacity=0):
+        cdef LoopOptions options
+        cdef cpp.Value value
+        cdef cpp.Session* native_session = session.session()
+        if self.native:
+            raise InvalidArgumentError("the loop is made already; use reset")
+        options.pairs = to_pairs(dict(pairs or ()))
+        options.capacity = capacity
+        for name, source in dict(start or ()).items():
+            value = cpp.Value()
+            to_value(source, session.input_named.get(name), value)
+            options.start.set(cpp.encode(name), value)
+        self.native.reset(new NativeLoop(dereference(native_session), options))
+        self.model, self.turns = session, _Turns("loop")
+
+    cdef object take_turn(self):
+        if not self.native:
+            raise InvalidArgumentError("the loop has no session: its __init__ did not run")
+        return self.turns.take()
+
+    def run(self, inputs, outputs=None, *, timeout=None, Stop stop=None):
+        """Takes the inputs that are not carried. Returns the outputs that are not, or those named.
+
+        A carried input that is given replaces its state.
+        """
+        cdef cpp.RunOptions options
+        cdef cpp.Feed feed
+        if outputs is not None:
+            choose_outputs(options, outputs)
+        limit(options, timeout, stop)
+        with self.take_turn():
+            self.model.fill_feed(feed, inputs)
+            return to_dict(run_loop(dereference(self.native), feed, options))
+
+    def reset(self):
+        """Goes back to the start."""
+        with self.take_turn():
+            self.native.get().reset()
+
+    def copy(self):
+        """A loop that goes on from the same state, on its own."""
+        cdef Loop other = Loop.__new__(Loop)
+        with self.take_turn():
+            other.native = copy_loop(dereference(self.native))
+        other.model, other.turns = self.model, _Turns("loop")
+        return other
+
+    def __copy__(self):
+        return self.copy()
+
+    def __deepcopy__(self, memo):
+        return self.copy()
+
+    @property
+    def state(self):
+        """What the next run will read, by the input's name, as the loop's own read-only arrays."""
+        with self.take_turn():
+            values = to_dict(self.native.get().state())
+        for value in values.values():
+            if hasattr(value, "setflags"):
+                value.setflags(write=False)
+        return values

@@ -4,6 +4,7 @@
 
 #include "session/call.hpp"
 #include "session/captured_graphs.hpp"
+#include "session/overlap.hpp"
 #include "session/run_control.hpp"
 #include "session/signature_check.hpp"
 #include "support/brief_lock.hpp"
@@ -54,6 +55,30 @@ struct Binding::State {
   void bind_to_device(const std::string& name, Device device) const {
     const Environment& env = session->env;
     env.check(env.api.BindOutputToDevice(handle.get(), name.c_str(), memory_info_of(env, device)));
+  }
+
+  /// An output may be the whole of an input, which a model that is made for it updates in place.
+  void refuse_overlaps() const {
+    for (const Output& output : outputs) {
+      if (!output.tensor.has_value()) continue;
+      const AnyTensor& buffer = output.tensor.tensor();
+      const auto refuse = [&](const std::string& other) {
+        fail(ErrorCode::invalid_argument, "the buffer for output \"", output.name, "\" of ",
+             session->name, " overlaps that of \"", other,
+             "\"; an output may share its memory only with the whole of an input");
+      };
+      for (const auto& [name, value] : inputs) {
+        if (value.kind() != ValueKind::tensor || !overlap(buffer, value.tensor())) continue;
+        const AnyTensor& input = value.tensor();
+        if (input.raw_data() != buffer.raw_data() || input.byte_size() != buffer.byte_size()) {
+          refuse(name);
+        }
+      }
+      for (const Output* other = outputs.data(); other != &output; ++other) {
+        if (other->tensor.has_value() && overlap(buffer, other->tensor.tensor()))
+          refuse(other->name);
+      }
+    }
   }
 
   Outputs take_outputs() const {
@@ -185,6 +210,7 @@ Outputs Binding::run(const RunOptions& options) {
   }
   if (state_->outputs.empty())
     fail(ErrorCode::invalid_argument, "no output of ", session.name, " is bound");
+  state_->refuse_overlaps();
   if (session.captured && CapturedGraphs::applies_to(&options))
     return state_->run_captured(options);
   // The last run's tensor would stay bound: overwritten, or refused at another shape.

@@ -5,6 +5,7 @@
 #include <mortar/graph.hpp>
 
 #include "session/captured_graphs.hpp"
+#include "session/overlap.hpp"
 #include "session/run_control.hpp"
 #include "session/signature_check.hpp"
 #include "support/text.hpp"
@@ -154,16 +155,10 @@ void Call::add_output(std::size_t index, const TensorBase& buffer) {
 
 // Kernels assume that they can write their output while they still read their inputs.
 void Call::refuse_overlap(const Slot& output, const TensorBase& buffer) const {
-  if (!buffer.device().host_accessible()) return;  // a device's addresses may be handles
-  const auto start = [](const TensorBase& tensor) {
-    return reinterpret_cast<std::uintptr_t>(tensor.raw_data());
-  };
   for (const std::vector<Slot>* slots : {&inputs_, &outputs_}) {
     for (const Slot& other : *slots) {
       if (other.given_in != run_number_ || other.wrapper == nullptr || &other == &output) continue;
-      if (std::max(start(buffer), start(other.wrapped)) <
-          std::min(start(buffer) + buffer.byte_size(),
-                   start(other.wrapped) + other.wrapped.byte_size())) {
+      if (overlap(buffer, other.wrapped)) {
         fail(ErrorCode::invalid_argument, "the buffer for output \"", output.declared->name,
              "\" of ", session_.name, " overlaps that of \"", other.declared->name, '"');
       }

@@ -2,8 +2,11 @@
 
 #include <gmock/gmock.h>
 
+#include <mortar/loop.hpp>
+
 #include "backends/backend.hpp"
 #include "support/files.hpp"
+#include "support/stateful_models.hpp"
 
 namespace mortar::test {
 namespace {
@@ -31,6 +34,14 @@ void expect_unchanged(const Runtime& runtime, ElementType type) {
   EXPECT_EQ(describe(outputs["y"]), describe(inputs["x"]));
   EXPECT_TRUE(std::ranges::equal(outputs["y"].tensor().bytes(), inputs["x"].tensor().bytes()))
       << to_string(type);
+}
+
+TEST_P(PlainPath, CarriesALoopsState) {
+  Loop loop(open(running_total_model()), {.pairs = {{"next", "total"}}});
+  const Tensor<float> x = tensor_of<float>({1, 2}, {1, 2});
+  loop.run({x});
+  loop.run({x});
+  EXPECT_THAT(values_of<float>(loop.run({x})["before"]), ElementsAre(-2, -4));
 }
 
 TEST_P(PlainPath, NamesTheBackend) {

@@ -4,10 +4,12 @@
 #include <onnxruntime_c_api.h>
 
 #include <mortar/binding.hpp>
+#include <mortar/loop.hpp>
 #include <mortar/native.hpp>
 
 #include "providers/fixtures.hpp"
 #include "support/errors.hpp"
+#include "support/stateful_models.hpp"
 
 namespace mortar::test {
 namespace {
@@ -66,6 +68,18 @@ TEST_F(WebGpuSession, WritesIntoADeviceTensor) {
   AnyTensor product = memory.allocate(ElementType::float32, {2});
   session.run_into({input, input}, {{"product", product}});
   EXPECT_THAT(values_of<float>(memory.download(product)), ElementsAre(9, 16));
+}
+
+TEST_F(WebGpuSession, KeepsALoopsStateOnTheDevice) {
+  const SessionOptions on_gpu{.runtime = options.runtime, .providers = options.providers};
+  Loop loop(load(growing_cache_model(), on_gpu));
+  loop.run({Tensor<float>({1, 2}, {1, 2})});
+  EXPECT_EQ(loop.state()[0].tensor().device(), Device::webgpu());
+  Loop fork = loop;
+  const Tensor<float> three({1, 1}, {3});
+  EXPECT_THAT(values_of<float>(loop.run({three})["seen"]), ElementsAre(-1, -2, -3));
+  EXPECT_THAT(values_of<float>(fork.run({three}, {.outputs = {"present.0"}})[0]),
+              ElementsAre(1, 2, 3));
 }
 
 TEST(WebGpuCopies, GoThroughAModelAtAnyRankIfTheRuntimeCannotMakeThem) {

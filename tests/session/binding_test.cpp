@@ -1,13 +1,15 @@
-// Binding and allocators on the CPU. providers/webgpu_test.cpp has them on a device.
+// Bindings, loops and allocators on the CPU. providers/webgpu_test.cpp has them on a device.
 
 #include <gmock/gmock.h>
 
 #include <thread>
 
 #include <mortar/binding.hpp>
+#include <mortar/loop.hpp>
 
 #include "support/errors.hpp"
 #include "support/models.hpp"
+#include "support/stateful_models.hpp"
 
 namespace mortar::test {
 namespace {
@@ -48,6 +50,23 @@ TEST(Binding, WritesIntoABoundTensor) {
   EXPECT_THAT(values_of<float>(outputs["sum"]), ElementsAre(4, 6));
 }
 
+TEST(Binding, SharesAnOutputOnlyWithTheWholeOfAnInput) {
+  Binding binding(load(sum_and_product_model()));
+  Tensor<float> memory({3}, {1, 2, 3});
+  const auto from = [&](int first) {
+    return AnyTensor(ElementType::float32, {2}, &memory(first), nullptr);
+  };
+  binding.bind_input("left", from(0));
+  binding.bind_input("right", Tensor<float>({2}, {10, 20}));
+  binding.bind_output("sum", from(1));
+  EXPECT_TRUE(throws(invalid, {"\"sum\"", "overlaps", "\"left\""}, [&] { binding.run(); }));
+  binding.bind_output("sum", from(0));
+  binding.run();
+  EXPECT_THAT(memory.data(), ElementsAre(11, 22, 3));
+  binding.bind_output("product", from(0));
+  EXPECT_TRUE(throws(invalid, {"\"product\"", "overlaps", "\"sum\""}, [&] { binding.run(); }));
+}
+
 TEST(Binding, IsSafeFromTwoThreads) {
   Binding binding(load(sum_and_product_model()));
   bind_both(binding, {1, 2});
@@ -81,6 +100,32 @@ TEST(Binding, RefusesWhatCannotWork) {
   binding.bind_output("sum", Device::cpu());
   binding.clear_inputs();
   EXPECT_TRUE(throws(invalid, {"\"left\"", "missing"}, [&] { binding.run(); }));
+}
+
+TEST(Loop, GrowsACacheWithTheUsualNamesAndIsCopiedAndReset) {
+  Loop loop(load(growing_cache_model()));
+  const auto feed = [](Loop& each, float x) {
+    return values_of<float>(each.run({Tensor<float>({1, 1}, {x})})["seen"]);
+  };
+  EXPECT_EQ(loop.run({{"x", Tensor<float>({1, 2}, {1, 2})}}).size(), 1);
+  Loop fork = loop;
+  EXPECT_THAT(feed(loop, 3), ElementsAre(-1, -2, -3));
+  EXPECT_THAT(feed(fork, 4), ElementsAre(-1, -2, -4));
+  loop.reset();
+  EXPECT_TRUE(loop.state().empty());
+  loop.run({Tensor<float>({3, 1})});
+  EXPECT_EQ(describe(loop.state()["past_key_values.0"]), "float32[3,1]");
+  EXPECT_THAT(feed(fork, 5), ElementsAre(-1, -2, -4, -5));
+}
+
+TEST(Loop, CarriesListedPairsAndKeepsItsStateThroughAFailure) {
+  const Tensor<float> x({1, 2}, {1, 2});
+  Loop loop(load(running_total_model()), {.pairs = {{"next", "total"}}, .start = {{"total", x}}});
+  EXPECT_THAT(values_of<float>(loop.run({x})["before"]), ElementsAre(-1, -2));
+  EXPECT_TRUE(throws(invalid, {"\"x\"", "expects"}, [&] { loop.run({Tensor<float>({3})}); }));
+  EXPECT_TRUE(throws(invalid, {"too many"}, [&] { loop.run({x, x}); }));
+  EXPECT_TRUE(throws(invalid, {"twice"}, [&] { loop.run({x, {"total", x}, {"total", x}}); }));
+  EXPECT_THAT(values_of<float>(loop.run({x}, {.outputs = {"next"}})[0]), ElementsAre(3, 6));
 }
 
 TEST(Allocator, CountsWhatItHolds) {
