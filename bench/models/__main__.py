@@ -14,8 +14,8 @@ from bench.models.engines import FAST, OPENVINO, STOCK, Setting
 from bench.models.timing import Timing
 
 CHART = ROOT / "docs" / "images" / "fast-cpu.svg"
-TABLES = ["speed", "quantised", "decoders", "stream", "memory"]
-MOST_MEMORY_ROUNDS = 3
+TABLES = ["speed", "quantised", "decoders", "generation", "stream", "memory"]
+MOST_SLOW_ROUNDS = 3
 
 
 def processor() -> str:
@@ -98,10 +98,16 @@ def main() -> None:
     if "decoders" in args.tables and (cached := [model for model in models if model not in whole]):
         for setting in settings:
             tables.print_decoders(cached, setting, args.rounds)
+    names = {"smol_step", "whisper_dec_q8"} & {model.name for model in models}
+    if "generation" in args.tables and names:
+        from bench.models import generation  # the only table that needs Mortar's own package
+
+        for setting in settings:
+            generation.print_generations(names, setting, min(args.rounds, MOST_SLOW_ROUNDS))
     if "stream" in args.tables and (streamed := [model for model in models if model.stream]):
         tables.print_streams(streamed, settings[0], args.rounds)
     if "memory" in args.tables:
-        tables.print_footprints(models, args.isa, min(args.rounds, MOST_MEMORY_ROUNDS))
+        tables.print_footprints(models, args.isa, min(args.rounds, MOST_SLOW_ROUNDS))
 
 
 if __name__ == "__main__":

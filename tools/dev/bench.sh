@@ -1,8 +1,9 @@
 # shellcheck shell=bash
-# What some benchmarks need: that of real models, only the plug-in.
+# What some benchmarks need in place of the whole build.
 
 prepare_bench_models() {
-  build release mortar_fast_cpu fma_peak_bench
+  enable_python
+  build release python fma_peak_bench
 }
 
 prepare_bench_ocr_pdf() {
