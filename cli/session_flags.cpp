@@ -1,8 +1,10 @@
 #include "session_flags.hpp"
 
+#include <algorithm>
 #include <mutex>
 #include <set>
 
+#include "support/precisions.hpp"
 #include "support/text.hpp"
 #include "terminal.hpp"
 
@@ -15,11 +17,17 @@ namespace {
 
 constexpr const char* heading = "Where it runs";
 
-/// On a command line, unlike in the library, a bare name means a file that is here.
-std::filesystem::path library_path(const std::string& text) {
-  const std::filesystem::path path = from_utf8(text);
-  std::error_code ignored;
-  return std::filesystem::exists(path, ignored) ? std::filesystem::absolute(path) : path;
+void set_precision(SessionOptions& options, const std::string& precision) {
+  std::vector<Provider>& providers = options.providers;
+  if (providers.empty() && precision != "exact") providers.push_back(FastCpu());
+  const auto fast_cpu = std::ranges::find(providers, "fast-cpu", &Provider::reported_name);
+  if (fast_cpu != providers.end()) {
+    fast_cpu->options["precision"] = precision;
+  } else if (precision == "exact") {  // which needs no fast-cpu, but overrides the environment
+    options.config["ep.mortarfastcpu.precision"] = precision;
+  } else {
+    throw Misuse("--precision is an option of fast-cpu, which is not among the providers");
+  }
 }
 
 /// The stages as --json spells them, which stays fixed whatever the messages say.
@@ -54,6 +62,8 @@ void SessionFlags::declare(Flags flags) {
                "An execution provider, such as cuda:device_id=1; repeat by priority.\n"
                "The default is fast-cpu; cpu is the stock one. See \"mortar doctor\"");
   flags.suggest("--provider", provider_names());
+  flags.choice("--precision", precision_, precision_names(),
+               "The arithmetic of fast-cpu; the default is exact. See \"mortar tune\"");
   flags.flag("--fallback", fallback_, "Skip a provider that fails, with a warning");
   flags.flag("--strict", strict_, "Refuse to run any node on the CPU");
   flags.flag("--verify", verify_, "Check the providers against the stock CPU at load");
@@ -68,9 +78,20 @@ SessionOptions SessionFlags::options() const {
   for (const std::string& library : operator_libraries_) {
     options.operator_libraries.push_back(library_path(library));
   }
+  if (!precision_.empty()) set_precision(options, precision_);
   if (verify_) options.verify = Verification();
   options.runtime = runtime_.load();
   return options;
+}
+
+std::vector<std::string> precision_names() {
+  return {detail::precision_names.begin(), detail::precision_names.end()};
+}
+
+std::filesystem::path library_path(const std::string& text) {
+  const std::filesystem::path path = from_utf8(text);
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored) ? std::filesystem::absolute(path) : path;
 }
 
 Provider parse_provider(const std::string& text) {

@@ -32,11 +32,18 @@ class SessionFlags {
   RuntimeFlags runtime_;
   std::vector<std::string> providers_;
   std::vector<std::string> operator_libraries_;
+  std::string precision_;
   int threads_ = 0;
   bool fallback_ = false;
   bool strict_ = false;
   bool verify_ = false;
 };
+
+/// The values of --precision.
+std::vector<std::string> precision_names();
+
+/// On a command line, unlike in the library, a bare name means a file that is here.
+std::filesystem::path library_path(const std::string& text);
 
 /// Reads a --provider value. Throws Misuse.
 Provider parse_provider(const std::string& text);

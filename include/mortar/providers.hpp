@@ -21,10 +21,16 @@ struct MORTAR_API Cpu {
   operator Provider() const;
 };
 
+/// The arithmetic of a float32 model's products and convolutions. The last two are faster where
+/// the processor has instructions for them, and change the results: `Verification` says how much.
+enum class Precision { exact, bf16, int8 };
+
 /// Mortar's CPU provider. It is the default; naming it makes its absence an error.
 struct MORTAR_API FastCpu {
   /// "avx512", "avx2", "neon" or "portable". Empty picks the best that the processor has.
   std::string isa{};
+  /// Unset: what MORTAR_FAST_CPU_PRECISION says, or else `exact`.
+  std::optional<Precision> precision{};
   KeyValues extra{};
   operator Provider() const;
 };

@@ -16,6 +16,9 @@ from ._paths import StrPath, absolute
 Optimization = Literal["none", "basic", "extended", "layout", "all"]
 OPTIMIZATIONS = get_args(Optimization)
 
+Precision = Literal["exact", "bf16", "int8"]
+PRECISIONS = get_args(Precision)
+
 Provider = str | tuple[str, Mapping[str, object]]
 
 
@@ -34,6 +37,7 @@ class PlacementOptions(TypedDict, total=False):
 
     runtime: StrPath | None
     providers: Provider | Sequence[Provider] | None
+    precision: Precision | None
     fallback: bool
     threads: int
     strict: bool
@@ -87,7 +91,7 @@ def resolve(options: Mapping[str, Any]) -> Settings:
     libraries = options.get("operator_libraries", ())
     if isinstance(libraries, str | os.PathLike):
         libraries = [libraries]
-    return Settings(
+    settings = Settings(
         runtime=_library(options.get("runtime") or ""),
         providers=_providers(options.get("providers") or ()),
         verify=Verification() if verify is True else verify or None,
@@ -100,6 +104,28 @@ def resolve(options: Mapping[str, Any]) -> Settings:
         **{name: dict(options.get(name, {})) for name in _MAPPINGS},
         **{name: absolute(options.get(name)) for name in _PATHS},
     )
+    if options.get("precision") is not None:
+        _set_precision(settings, options["precision"])
+    return settings
+
+
+def _set_precision(settings: Settings, precision: str) -> None:
+    if precision not in PRECISIONS:
+        raise InvalidArgumentError(
+            f"the precision is {precision!r}; expected one of {', '.join(PRECISIONS)}"
+        )
+    if not settings.providers and precision != "exact":
+        settings.providers.append(("fast-cpu", {}))
+    for text, options in settings.providers:
+        if text.partition(":")[0].strip().lower() in ("fast-cpu", "mortarfastcpu"):
+            options["precision"] = precision
+            return
+    if precision != "exact":
+        raise InvalidArgumentError(
+            "precision is an option of fast-cpu, which is not among the providers"
+        )
+    # Exact arithmetic needs no fast-cpu, but overrides the environment if that is used.
+    settings.config["ep.mortarfastcpu.precision"] = precision
 
 
 def refuse_unknown(names: Iterable[str], known: Collection[str]) -> None:

@@ -5,6 +5,7 @@
 
 #include "providers/kind.hpp"
 #include "providers/option_list.hpp"
+#include "support/precisions.hpp"
 
 namespace mortar {
 using namespace detail;
@@ -17,6 +18,15 @@ constexpr std::array<std::string_view, 6> policy_names{
 void adjust_for_cpu(SessionOptions& session, KeyValues& options) {
   session.cpu_arena = take_flag(options, "arena").value_or(session.cpu_arena);
   session.config.merge(options);
+}
+
+/// Here, since a failure of the plug-in's could be fallen back from, and this is the caller's slip.
+void check_precision(SessionOptions& /*session*/, KeyValues& options) {
+  const auto given = options.find("precision");
+  if (given != options.end() && std::ranges::count(precision_names, given->second) == 0) {
+    fail(ErrorCode::invalid_argument, "the precision is \"", given->second, "\"; expected one of ",
+         join(precision_names, ", "));
+  }
 }
 
 void append_policy(Environment& env, OrtSessionOptions* session, const KeyValues& given) {
@@ -43,10 +53,14 @@ ProviderKind detail::cpu_kind() {
           .adjust = adjust_for_cpu};
 }
 
-FastCpu::operator Provider() const { return OptionList("fast-cpu", extra).set("isa", isa); }
+FastCpu::operator Provider() const {
+  OptionList options("fast-cpu", extra);
+  if (precision) options.set("precision", precision_names.at(static_cast<std::size_t>(*precision)));
+  return options.set("isa", isa);
+}
 
 ProviderKind detail::fast_cpu_kind() {
-  return {.name = "fast-cpu", .runtime_name = "MortarFastCpu", .concurrent = true};
+  return {.name = "fast-cpu", .runtime_name = "MortarFastCpu", .concurrent = true, .adjust = check_precision};
 }
 
 void detail::load_fast_cpu(Environment& env) {

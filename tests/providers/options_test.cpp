@@ -39,6 +39,10 @@ TEST(TypedOptions, BecomeTheProvidersOwnKeys) {
   expect_text(Cuda{.device_id = 1, .extra = {{"device_id", "2"}, {"sdpa_kernel", "1"}}},
               "cuda:device_id=2,sdpa_kernel=1");
   expect_text(Qnn{}, "qnn");
+  expect_text(FastCpu{}, "fast-cpu");
+  expect_text(FastCpu{.precision = Precision::exact}, "fast-cpu:precision=exact");
+  expect_text(FastCpu{.isa = "avx2", .precision = Precision::int8},
+              "fast-cpu:isa=avx2,precision=int8");
 }
 
 TEST(ProviderText, SetsTheLibraryAndRefusesNonsense) {
