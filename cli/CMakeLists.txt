@@ -12,6 +12,7 @@ add_library(mortar_commands STATIC
   convert.cpp entry.cpp inputs.cpp json.cpp json_input.cpp model_command.cpp profile.cpp
   progress.cpp session_flags.cpp terminal.cpp value_json.cpp
   input_file.cpp json_table.cpp top_classes.cpp
+  trial.cpp tune.cpp
   $<TARGET_OBJECTS:mortar_support>)
 target_include_directories(mortar_commands
   PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" PRIVATE "${PROJECT_SOURCE_DIR}/src")

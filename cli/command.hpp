@@ -74,6 +74,7 @@ std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> compare_command();
+std::unique_ptr<Command> tune_command();
 std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> fetch_command();

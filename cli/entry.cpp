@@ -23,6 +23,7 @@ constexpr Listing listings[] = {
     {"run", "Run a model on files or on made-up inputs", run_command},
     {"bench", "Measure load time, latency, throughput and memory", bench_command},
     {"compare", "Check a provider's results and speed against the stock CPU", compare_command},
+    {"tune", "Find the fastest setting whose error is within a tolerance", tune_command},
     {"explain", "Show what fast-cpu takes of a model, and why it leaves the rest", explain_command},
     {"doctor", "List runtimes, providers and devices, and what is wrong", doctor_command},
     {"fetch", "Download a file into the cache and print its path", fetch_command},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <fstream>
 #include <limits>
 #include <map>
 
@@ -54,6 +55,16 @@ Shape parse_shape(const std::string& text) {
     next = parsed.ptr;
   }
   return sizes;
+}
+
+/// Whether it starts with an object, alone or as a table's first row, and so names its own inputs.
+bool is_json_object(const std::string& file) {
+  if (!lower_case(file).ends_with(".json")) return false;
+  std::ifstream text(from_utf8(file));
+  const std::string_view marks = "{\",]";
+  const std::istreambuf_iterator<char> end;
+  const auto first = std::find_first_of({text}, end, marks.begin(), marks.end());
+  return first != end && *first == '{';
 }
 
 /// The inputs still to make, with each named axis as large as it is in the shapes already known.
@@ -128,6 +139,46 @@ NamedValues InputFlags::load(const Session& session) const {
     throw Misuse("--preprocess is for images, and no input is one; give -i photo.jpg");
   }
   return values;
+}
+
+std::vector<NamedValues> InputFlags::load_samples(const Session& session) const {
+  std::vector<ValueInfo> all = session.inputs();
+  std::ranges::copy(session.overridable_initializers(), std::back_inserter(all));
+  std::map<std::string, std::vector<std::string>> by_name;
+  for (const std::string& argument : files_) {
+    const ValueInfo* input = split(argument, all, "--input").input;
+    by_name[input != nullptr ? input->name : ""].push_back(argument);
+  }
+  std::vector<std::string> unnamed = std::move(by_name[""]);
+  by_name.erase("");
+
+  // Files without a name go round the inputs that are left, unless each holds a whole sample.
+  auto places = static_cast<std::size_t>(std::ranges::count_if(
+      session.inputs(), [&](const ValueInfo& input) { return !by_name.contains(input.name); }));
+  if (places == 0 || (!unnamed.empty() && is_json_object(unnamed.front()))) places = 1;
+  if (unnamed.size() > places && unnamed.size() % places != 0) {
+    throw Misuse(concat(unnamed.size(), " files without a name do not make whole samples of ",
+                        places, " inputs"));
+  }
+  std::vector<std::vector<std::string>> columns(std::min(places, unnamed.size()));
+  for (std::size_t i = 0; i < unnamed.size(); ++i) columns[i % places].push_back(unnamed[i]);
+  // The named come first, so that the others take the inputs that are left.
+  for (const auto& [name, arguments] : by_name) columns.insert(columns.begin(), arguments);
+
+  std::size_t count = 1;
+  for (const auto& column : columns) count = std::max(count, column.size());
+  std::vector<NamedValues> samples;
+  for (InputFlags one = *this; samples.size() < count; samples.push_back(one.load(session))) {
+    one.files_.clear();
+    for (const auto& column : columns) {
+      if (column.size() != 1 && column.size() != count) {
+        throw Misuse(concat("the input of ", column.front(), " is given ", column.size(),
+                            " times; expected once, or once for each of the ", count, " samples"));
+      }
+      one.files_.push_back(column[std::min(samples.size(), column.size() - 1)]);
+    }
+  }
+  return samples;
 }
 
 std::vector<NamedValues> InputFlags::complete(const Session& session, const NamedValues& given,

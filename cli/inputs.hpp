@@ -20,6 +20,9 @@ class InputFlags {
   /// The inputs that come from files.
   NamedValues load(const Session& session) const;
 
+  /// The same as several sets: each repeat of an input adds one, and one given once is in all.
+  std::vector<NamedValues> load_samples(const Session& session) const;
+
   /// `given`, with every other input made up: one set for each time that --shape names an input.
   /// Dynamic axes that neither fixes take their sizes from `sizes`.
   std::vector<NamedValues> complete(const Session& session, const NamedValues& given,

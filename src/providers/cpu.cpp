@@ -60,7 +60,10 @@ FastCpu::operator Provider() const {
 }
 
 ProviderKind detail::fast_cpu_kind() {
-  return {.name = "fast-cpu", .runtime_name = "MortarFastCpu", .concurrent = true, .adjust = check_precision};
+  return {.name = "fast-cpu",
+          .runtime_name = "MortarFastCpu",
+          .concurrent = true,
+          .adjust = check_precision};
 }
 
 void detail::load_fast_cpu(Environment& env) {
