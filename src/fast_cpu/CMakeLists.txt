@@ -22,6 +22,7 @@ add_library(mortar_fast_cpu_engine STATIC
   graph/pieces.cpp
   graph/precision.cpp
   graph/quantised_units.cpp
+  graph/sensitivity.cpp
   graph/source.cpp
   machine.cpp
   plan/execute.cpp
@@ -32,6 +33,7 @@ add_library(mortar_fast_cpu_engine STATIC
   plan/relay.cpp
   plan/stages.cpp
   plan/tensor.cpp
+  steps/bfloat_matrix.cpp
   steps/block_product.cpp
   steps/cache.cpp
   steps/convolution.cpp
@@ -43,9 +45,12 @@ add_library(mortar_fast_cpu_engine STATIC
   steps/normalisation.cpp
   steps/products.cpp
   steps/quantisation.cpp
+  steps/reduced_product.cpp
+  steps/reduced_strips.cpp
   steps/reduction.cpp
   steps/resample.cpp
   steps/rotation.cpp
+  steps/short_sums.cpp
   steps/step.cpp
   steps/strip_product.cpp
   steps/strips.cpp

@@ -67,4 +67,16 @@ bool append(Epilogue& first, const Epilogue& second);
 
 enum class Arithmetic : std::uint8_t { add, subtract, multiply, divide, minimum, maximum, prelu };
 
+/// Of the products in a float32 model.
+enum class Precision : std::uint8_t { exact, bf16, int8 };
+
+struct DotKernels;
+
+/// How a node may trade exactness for speed.
+struct Allowance {
+  Precision precision = Precision::exact;
+  const DotKernels* dots = nullptr;
+  bool if_faster = true;
+};
+
 }  // namespace mortar::fast_cpu

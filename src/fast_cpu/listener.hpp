@@ -19,10 +19,20 @@ struct Tally {
   bool offered;        ///< false if another provider had them already
 };
 
+/// What came of asking for a lower precision.
+struct PrecisionTally {
+  const char* requested;  ///< "bf16" or "int8"
+  double bf16;            ///< the estimated share of the model's multiply-adds, as is the next
+  double int8;
+  const char* why_exact;  ///< null if either has a share
+};
+
 struct Listener {
   /// Each call gives all that is known so far, and replaces the one before.
   void (*hear)(void* context, const Tally* tallies, std::size_t count) noexcept = nullptr;
   void* context = nullptr;
+  /// Optional. It follows each call of `hear`, if a lower precision was asked for.
+  void (*hear_precision)(void* context, const PrecisionTally& tally) noexcept = nullptr;
 };
 
 /// Sets who hears of the sessions that this thread loads, and returns who did. Null is nobody.

@@ -19,6 +19,9 @@ constexpr double runtime_product = 1.2;
 constexpr double integer_product = 0.33;  ///< of bytes
 constexpr double runtime_integer_product = 0.42;
 constexpr double block_product = 0.45;  ///< of bytes that have a scale for each block
+constexpr double to_bfloats = 8;  ///< rounding one element of a product's input
+constexpr double to_bytes = 22;   ///< rotating and quantising one
+constexpr double finishing = 8;   ///< one result of such a product
 constexpr double step = 1e4;            ///< starting one
 constexpr double runtime_node = 6e4;    ///< starting one
 constexpr double part = 1.5e5;          ///< entering one, beyond what a node costs the runtime
@@ -28,6 +31,9 @@ constexpr double sharing = 1.5e6;       ///< a cheaper stage is over before a se
 constexpr double least_gain = 0.03;
 /// And the share of the whole model's time.
 constexpr double least_gain_in_model = 0.001;
+
+/// The share of a layer's time that a lower precision must save.
+constexpr double least_reduced_gain = 0.15;
 
 }  // namespace costs
 

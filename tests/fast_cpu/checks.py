@@ -24,18 +24,19 @@ def as_loadable(model):
     return model.SerializeToString() if hasattr(model, "SerializeToString") else model
 
 
-def fast_options(isa="", threads=1, parts="all"):
+def fast_options(isa="", threads=1, parts="all", precision=""):
     """By default it takes whatever it can run, so that no estimate decides what is tested."""
     options = sessions.stock_options(threads)
-    options.add_provider_for_devices([sessions.device()], {"isa": isa, "parts": parts})
+    settings = {"isa": isa, "parts": parts, "precision": precision}
+    options.add_provider_for_devices([sessions.device()], settings)
     options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return options
 
 
-def fast_session(model, isa="", threads=1, parts="all", optimises=True):
+def fast_session(model, isa="", threads=1, parts="all", optimises=True, precision=""):
     """Unless it `optimises`, the runtime offers the nodes as they are written."""
-    options = fast_options(isa, threads, parts)
+    options = fast_options(isa, threads, parts, precision)
     if not optimises:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     return sessions.load(as_loadable(model), options)

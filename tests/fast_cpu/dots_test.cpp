@@ -8,8 +8,10 @@
 #include <cmath>
 #include <cstring>
 #include <random>
+#include <set>
 
 #include "fast_cpu/kernels/dispatch.hpp"
+#include "fast_cpu/steps/short_sums.hpp"
 
 namespace mortar::fast_cpu {
 namespace {
@@ -53,16 +55,26 @@ Index place(Index strip_bytes, Index byte, Index column) {
 }
 
 TEST_P(EachDot, SumsOfBytesAreExact) {
+  std::set<int> ways;
   for (int round = 0; round < 48; ++round) {
     Dots job = some_job(round);
-    job.has_small_weights = round % 3 == 1;
     const auto left = noise<std::uint8_t>(round_up(job.rows, dots_.row_unit) * job.depth, 0, 255);
-    const int largest = job.has_small_weights ? largest_small_weight : 128;
-    const auto weights = noise<std::int8_t>(job.strips * strip_columns * job.depth, -largest,
-                                            std::min(largest, 127));
+    auto weights = noise<std::int8_t>(job.strips * strip_columns * job.depth, -128, 127);
+    // Small weights with a few large ones choose each way to sum in shorts.
+    for (std::int8_t& weight : weights) {
+      if (between(0, 400) > 0) weight = static_cast<std::int8_t>(weight >> round % 3);
+    }
+    auto packed = weights;
+    ShortSums short_sums;
+    if (dots_.sums_in_shorts) {
+      short_sums = prepare_short_sums(reinterpret_cast<std::byte*>(packed.data()), job.strips, job.depth);
+      ways.insert(short_sums.depths.empty() ? 0 : short_sums.lines_at_once);
+    }
+    job.short_lines = short_sums.lines_at_once;
+    job.excess = short_sums.from(0);
     std::vector<std::int32_t> sums(round_up(job.rows, dots_.row_unit) * tile_columns);
     job.left = {left.data(), job.depth};
-    job.ahead = std::as_bytes(std::span(weights));
+    job.ahead = std::as_bytes(std::span(packed));
     job.weights = job.ahead.data();
     job.sums = sums.data();
     dots_.sum_bytes(job);
@@ -77,6 +89,7 @@ TEST_P(EachDot, SumsOfBytesAreExact) {
       }
     }
   }
+  EXPECT_EQ(ways.size(), dots_.sums_in_shorts ? 3 : 0);
 }
 
 TEST_P(EachDot, SumsOfBfloatsAreWithinRounding) {

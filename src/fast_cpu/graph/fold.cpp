@@ -189,7 +189,7 @@ void pool_before_widening(Graph& graph) {
     const ValueId wide = graph.nodes[id].inputs[0];
     const auto conv = graph.match<Conv>(wide);
     const bool is_global = mean->axes == Axes::from(2) || mean->axes == Axes{{2, 3}};
-    if (!conv || conv->method != nullptr || !is_global || conv->windows.axes != 2 ||
+    if (!conv || !is_global || conv->windows.axes != 2 ||
         !conv->is_pointwise() || conv->weights.inputs > conv->weights.outputs) {
       continue;
     }
@@ -200,6 +200,7 @@ void pool_before_widening(Graph& graph) {
     Node& node = graph.nodes[id];
     replace_reader(graph, node, wide);
     node.op = std::make_shared<Conv>(*conv.op);
+    node.as<Conv>()->method = nullptr;
     node.inputs = pooled;
   }
   graph.tidy();

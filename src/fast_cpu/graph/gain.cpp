@@ -86,9 +86,12 @@ GainEstimator::GainEstimator(const SourceGraph& source, const Links& links,
     const SourceNode& node = source.nodes[position];
     const bool is_imported = next != graph.nodes.end() && next->origin == position;
     double loss = 0;
+    Work& work = work_.emplace_back();
     for (; next != graph.nodes.end() && next->origin == position; ++next) {
       const Estimate estimate = estimate_node(graph, *next, made, guesses_);
       model_time_ += estimate.runtime;
+      if (estimate.multiply_adds > work.multiply_adds) work.precision = estimate.precision;
+      work.multiply_adds += estimate.multiply_adds;
       if (estimate.wants_channels_last)
         loss += estimate.own - 2 * estimate.runtime - estimate.result.count * costs::layout_change;
     }

@@ -23,6 +23,8 @@ class GainEstimator {
   /// Whether the node alone loses more time here than cutting its part in two would.
   bool is_much_slower(Index node) const { return is_much_slower_[node]; }
 
+  const std::vector<Work>& work() const { return work_; }
+
   /// Why the part is not worth taking, or nothing.
   std::string objection_to(const Part& part) const;
 
@@ -34,6 +36,7 @@ class GainEstimator {
   const SourceGraph& source_;
   const Links& links_;
   std::vector<bool> is_much_slower_;
+  std::vector<Work> work_;
   std::vector<Guess> guesses_;  ///< by source value
   double model_time_ = 0;       ///< in the runtime, as far as it can be told
 };

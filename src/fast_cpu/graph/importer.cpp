@@ -118,6 +118,7 @@ Values Import::as(const std::string& op, Values inputs,
 }
 
 Values Import::emit(std::shared_ptr<Operator> op, Values inputs, const std::vector<Type>& results) {
+  if (node_->allowance.precision != Precision::exact) op->allow(node_->allowance);
   return graph_.add_node({.op = std::move(op),
                           .inputs = std::move(inputs),
                           .origin = node_ - source_.nodes.data(),

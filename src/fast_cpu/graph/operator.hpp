@@ -37,6 +37,8 @@ struct Estimate {
   double runtime = 0;  ///< the time that the stock provider needs, in the unit of `costs`
   double own = 0;
   bool wants_channels_last = false;
+  double multiply_adds = 0;  ///< in products
+  Precision precision = Precision::exact;
 };
 
 /// What a node does. It knows no shape, and not even a rank, until it is planned.
@@ -55,6 +57,9 @@ class Operator {
 
   /// Arithmetic whose rounding would be amplified is done exactly as the model writes it.
   virtual Rounding rounding(Index /*input*/) const { return Rounding::amplified; }
+
+  /// Called once, at import, if the user has asked for a lower precision.
+  virtual void allow(const Allowance& /*allowance*/) {}
 
   /// Called once, before any plan, and after that the runtime's constants are gone.
   virtual void pack(WeightStore& /*store*/) {}

@@ -111,12 +111,12 @@ Partition choose_parts(const SourceGraph& source, Taking taking) {
   std::vector<std::string>& reasons = partition.reasons;
   for (Index node = 0; node < std::ssize(source.nodes); ++node) {
     std::string reason = lost_fusion(source, links, reasons, node);
-    if (shares_dequantised_constant(source, links, node))
-      reason = "several nodes read its constant";
+    if (reason.empty()) reason = why_not_quantised(source, links, node);
     reasons.push_back(reason.empty() ? importer.add(node) : std::move(reason));
   }
   leave_what_decides_shapes(importer.graph(), reasons);
   const GainEstimator estimator(source, links, importer);
+  partition.work = estimator.work();
   for (Index node = 0; taking == Taking::faster && node < std::ssize(reasons); ++node) {
     if (reasons[node].empty() && estimator.is_much_slower(node)) {
       reasons[node] = "it has too few channels for fast-cpu's kernels, so the runtime's are faster";

@@ -10,11 +10,18 @@ namespace mortar::fast_cpu {
 /// Positions in SourceGraph::nodes, in order.
 using Part = std::vector<Index>;
 
+/// A node's products, as far as their size can be told before a run.
+struct Work {
+  double multiply_adds = 0;
+  Precision precision = Precision::exact;
+};
+
 struct Partition {
   /// No path leaves a part and comes back to it, so each can become one node.
   std::vector<Part> parts;
   /// For each node, why it is left to the runtime. Empty if it is in a part.
   std::vector<std::string> reasons;
+  std::vector<Work> work;  ///< of each node, were it in a part
 };
 
 enum class Taking : std::uint8_t {

@@ -23,10 +23,6 @@ void fuse_normalisations(Graph& graph);
 /// where it would change the zero padding.
 void fold_into_weights(Graph& graph);
 
-/// Has layers whose weights are dequantised constants keep them as bytes, and multiply the bytes of
-/// an input that is dequantised too.
-void fuse_quantised(Graph& graph);
-
 /// Has a product of two computed tensors take on the scaling and widening of its right side, which
 /// would otherwise copy a whole cache.
 void fuse_products(Graph& graph);
@@ -35,14 +31,18 @@ void fuse_products(Graph& graph);
 /// wide image need not be stored.
 void pool_before_widening(Graph& graph);
 
+/// Has layers whose weights are dequantised constants keep them as bytes, and multiply the bytes of
+/// an input that is dequantised too.
+void fuse_quantised(Graph& graph);
+
 inline void optimise(Graph& graph) {
   fold_scalars(graph);
   fuse_activations(graph);
   fuse_normalisations(graph);
   fold_into_weights(graph);
-  fuse_quantised(graph);
   fuse_products(graph);
   pool_before_widening(graph);
+  fuse_quantised(graph);
 }
 
 }  // namespace mortar::fast_cpu

@@ -1,6 +1,9 @@
 #include "fast_cpu/graph/quantised_units.hpp"
 
 #include <algorithm>
+#include <array>
+
+#include "fast_cpu/kernels/dots.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -12,8 +15,7 @@ bool quantises(const SourceNode& node) {
   return node.op == "QuantizeLinear" || node.op == "com.microsoft.QuantizeLinear";
 }
 
-}  // namespace
-
+/// The readers could end up in different parts, and only the node's own would see a constant.
 bool shares_dequantised_constant(const SourceGraph& source, const Links& links, Index node) {
   const SourceNode& found = source.nodes[node];
   if (!dequantises(found) || !found.has_input(0) || !found.has_output(0) ||
@@ -22,6 +24,19 @@ bool shares_dequantised_constant(const SourceGraph& source, const Links& links, 
   }
   const Dims& readers = links.readers[found.outputs[0]];
   return std::ranges::any_of(readers, [&](Index reader) { return reader != readers[0]; });
+}
+
+}  // namespace
+
+std::string why_not_quantised(const SourceGraph& source, const Links& links, Index node) {
+  const SourceNode& found = source.nodes[node];
+  const auto says = [&](const char* word) { return found.op.find(word) != std::string::npos; };
+  const Allowance& allowance = found.allowance;
+  if (allowance.dots != nullptr && allowance.dots->trails_runtime && allowance.if_faster &&
+      std::ranges::any_of(std::array{"uantize", "Integer", "NBits", "QLinear", "QGemm", "QAttention"}, says)) {
+    return "on this processor, the runtime has better instructions for quantised models";
+  }
+  return shares_dequantised_constant(source, links, node) ? "several nodes read its constant" : "";
 }
 
 void keep_quantised_units_whole(const SourceGraph& source, const Links& links,

@@ -10,9 +10,8 @@
 
 namespace mortar::fast_cpu {
 
-/// Whether the node dequantises a constant for several readers. They could end up in different
-/// parts, and only its own part would see the result as a constant.
-bool shares_dequantised_constant(const SourceGraph& source, const Links& links, Index node);
+/// Why to leave a quantised node that the importer might take, or nothing.
+std::string why_not_quantised(const SourceGraph& source, const Links& links, Index node);
 
 /// Leaves the rest of each unit whose operator is left.
 void keep_quantised_units_whole(const SourceGraph& source, const Links& links,

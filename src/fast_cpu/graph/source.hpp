@@ -70,6 +70,7 @@ struct SourceNode {
   std::vector<Index> outputs;
   std::map<std::string, Attribute, std::less<>> attributes;
   std::string owner;  ///< the provider that has taken it already
+  Allowance allowance;
 
   template <typename Value>
   Value get(std::string_view key, const Value& fallback) const {

@@ -15,6 +15,7 @@ set(floats
   multiply.cpp
   quantise.cpp
   reductions.cpp
+  rotate.cpp
   table.cpp
   windows.cpp
   winograd.cpp

@@ -6,6 +6,7 @@
 namespace mortar::fast_cpu {
 
 namespace avx512vnni {
+void to_bfloats(Source input, Strided<std::uint8_t> output, Index rows, Index columns, Index size);
 void sum_blocks(const BlockDots& dots);
 }
 
@@ -60,6 +61,6 @@ void configure_tiles() {
 // Tiles would have to be stored and scaled after each short block, so blocks stay with VNNI.
 extern const DotKernels amx_dots;
 constinit const DotKernels amx_dots =
-    tile_kernels<AmxTiles>(0.1, configure_tiles, avx512vnni::sum_blocks);
+    on_tiles<AmxTiles>({.cost = 0.08, .prepare = configure_tiles, .to_bfloats = avx512vnni::to_bfloats, .sum_blocks = avx512vnni::sum_blocks});
 
 }  // namespace mortar::fast_cpu

@@ -32,6 +32,7 @@ const Instructions instructions = read_instructions();
 const DotKernels vnni_alone = [] {
   DotKernels dots = avx512vnni_dots;
   dots.sum_bfloats = nullptr;
+  dots.to_bfloats = nullptr;
   return dots;
 }();
 const Kernels amx = with_dots(avx512_kernels, "amx", amx_dots);
@@ -47,7 +48,12 @@ bool tiles_work() {
   return verdict == good;
 }
 #elif defined(MORTAR_NEON_KERNELS)
-const Kernels neondot = with_dots(neon_kernels, "neondot", neondot_dots);
+const DotKernels neon_quads = [] {
+  DotKernels dots = neondot_dots;
+  dots.trails_runtime = instructions.neon_matrices;
+  return dots;
+}();
+const Kernels neondot = with_dots(neon_kernels, "neondot", neon_quads);
 #endif
 
 }  // namespace

@@ -98,6 +98,7 @@ class Lookahead {
 
 void sum_bytes(const Dots& dots);
 void sum_bfloats(const Dots& dots);
+void to_bfloats(Source input, Strided<std::uint8_t> output, Index rows, Index columns, Index size);
 void sum_blocks(const BlockDots& dots);
 
 }  // namespace mortar::fast_cpu::MORTAR_ISA

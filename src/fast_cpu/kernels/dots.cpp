@@ -10,6 +10,7 @@ namespace {
 // Each way to multiply says how it holds a quad of each side, and how many rows fit the registers.
 
 struct Plain {
+  static constexpr Index lines = 1;
   static HWY_INLINE IntVector left(const std::uint8_t* from) { return repeat_quad(from); }
   static HWY_INLINE IntVector right(const std::byte* from) { return in_register(load_ints(from)); }
 };
@@ -25,7 +26,6 @@ struct ByDot : Plain {
   }
 };
 
-/// For small weights.
 struct ByPairs : Plain {
   static constexpr int rows = 4;
   static HWY_INLINE IntVector add(IntVector sums, IntVector a, IntVector b) {
@@ -33,8 +33,29 @@ struct ByPairs : Plain {
   }
 };
 
+struct ByTwoPairs {
+  static constexpr Index lines = 2;
+  static constexpr int rows = 4;
+  struct Two {
+    IntVector first;
+    IntVector second;
+  };
+
+  static HWY_INLINE Two left(const std::uint8_t* from) {
+    return {repeat_quad(from), repeat_quad(from + quad)};
+  }
+  static HWY_INLINE Two right(const std::byte* from) {
+    return {Plain::right(from), Plain::right(from + strip_line)};
+  }
+  static HWY_INLINE IntVector add(IntVector sums, Two a, Two b) {
+    return add_in_place(sums, widen_pairs(hn::Add(pair_products(a.first, b.first),
+                                                  pair_products(a.second, b.second))));
+  }
+};
+
 /// Both sides as 16-bit numbers. A row of the left holds its even bytes, and then its odd ones.
 struct ByShorts {
+  static constexpr Index lines = 1;
   static constexpr int rows = 4;
   static constexpr Index deepest = 2048;
   struct Halves {
@@ -85,7 +106,7 @@ HWY_NOINLINE void sum_tile(const Slab& slab, Index strip, Lookahead& shared) {
   Lookahead lookahead = shared;
   const std::byte* weights = slab.weights + strip * slab.strip_bytes;
   const std::uint8_t* left = slab.left.data;
-  for (const auto* end = left + slab.depth; left != end; left += quad, weights += strip_line) {
+  for (const auto* end = left + slab.depth; left != end; left += Way::lines * quad, weights += Way::lines * strip_line) {
     lookahead.fetch();
     decltype(Way::right(weights)) right[vectors];
     MORTAR_UNROLL
@@ -149,6 +170,25 @@ HWY_INLINE void sum_as_shorts(const Slab& whole, Index strips, Lookahead& lookah
   }
 }
 
+template <int rows>
+HWY_NOINLINE void add_excess(const Slab& slab, const Excess& excess, Index strip) {
+  std::int32_t* output = slab.sums + strip * strip_columns;
+  const auto place = [&](int at) { return output + at / strip_vectors * tile_columns + at % strip_vectors * lanes; };
+  IntVector sums[rows * strip_vectors];
+  MORTAR_UNROLL
+  for (int at = 0; at < rows * strip_vectors; ++at) sums[at] = load_ints(place(at));
+  for (Index line = excess.starts[strip], end = excess.starts[strip + 1]; line < end; ++line) {
+    const std::uint8_t* left = slab.left.data + excess.depths[line];
+    MORTAR_UNROLL
+    for (int at = 0; at < rows * strip_vectors; ++at) {
+      sums[at] = ByPairs::add(sums[at], repeat_quad(left + at / strip_vectors * slab.left.pitch),
+                              load_ints(excess.lines + line * strip_line + at % strip_vectors * lanes * quad));
+    }
+  }
+  MORTAR_UNROLL
+  for (int at = 0; at < rows * strip_vectors; ++at) hn::StoreU(sums[at], ints, place(at));
+}
+
 /// Takes tiles of `rows` rows from `row` on, and leaves the rest to smaller tiles.
 template <typename Way, int rows = Way::rows>
 void sum_rows(const Dots& dots, Index row, Lookahead& lookahead) {
@@ -163,6 +203,12 @@ void sum_rows(const Dots& dots, Index row, Lookahead& lookahead) {
     } else {
       sum_strips<Way, rows>(slab, dots.strips, lookahead);
     }
+    if constexpr (!has_dot) {
+      const Index* starts = dots.excess.starts;
+      for (Index strip = 0; starts != nullptr && strip < dots.strips; ++strip) {
+        if (starts[strip] < starts[strip + 1]) add_excess<rows>(slab, dots.excess, strip);
+      }
+    }
   }
   if constexpr (rows > 1) {
     if (row < dots.rows) sum_rows<Way, (rows > 4 ? 4 : rows / 2)>(dots, row, lookahead);
@@ -174,7 +220,7 @@ HWY_INLINE void sum_all(const Dots& dots) {
   // The last rows may take two smaller tiles.
   const Index tiles = dots.rows / Way::rows + divide_up(dots.rows % Way::rows, 2);
   Lookahead lookahead(dots.ahead,
-                      tiles * divide_up(dots.strips, strips_at_once) * (dots.depth / quad));
+                      tiles * divide_up(dots.strips, strips_at_once) * (dots.depth / quad / Way::lines));
   sum_rows<Way>(dots, 0, lookahead);
 }
 
@@ -184,12 +230,35 @@ void sum_bytes(const Dots& dots) {
   if constexpr (has_dot) {
     sum_all<ByDot>(dots);
   } else {
-    dots.has_small_weights ? sum_all<ByPairs>(dots) : sum_all<ByShorts>(dots);
+    if (dots.short_lines == 0) return sum_all<ByShorts>(dots);
+    dots.short_lines == 1 ? sum_all<ByPairs>(dots) : sum_all<ByTwoPairs>(dots);
   }
 }
 
 #if MORTAR_DOT == MORTAR_DOT_EVEX
 void sum_bfloats(const Dots& dots) { sum_all<ByBfloats>(dots); }
+
+void to_bfloats(Source input, Strided<std::uint8_t> output, Index rows, Index columns, Index size) {
+  const auto narrow = [](Vector low, Vector high) MORTAR_LAMBDA {
+    hn::Vec<decltype(bytes)> both;
+    asm("vcvtne2ps2bf16 %1, %2, %0" : "=v"(both.raw) : "v"(low.raw), "v"(high.raw));
+    return both;
+  };
+  for (Index row = 0; row < rows; ++row) {
+    const float* from = input.row(row);
+    std::uint8_t* to = output.row(row);
+    const auto rest = [&](Index at) MORTAR_LAMBDA {
+      return at < columns ? load(from + at, lanes_at(at, columns)) : zero();
+    };
+    Index at = 0;
+    for (; at + 2 * lanes <= columns; at += 2 * lanes) {
+      hn::StoreU(narrow(load(from + at), load(from + at + lanes)), bytes, to + 2 * at);
+    }
+    for (; 2 * at < size; at += 2 * lanes) {
+      hn::StoreN(narrow(rest(at), rest(at + lanes)), bytes, to + 2 * at, size - 2 * at);
+    }
+  }
+}
 #endif
 
 }  // namespace mortar::fast_cpu::MORTAR_ISA
@@ -202,11 +271,14 @@ constinit const DotKernels MORTAR_ISA_DOTS{
     .cost = MORTAR_ISA::has_dot ? 0.3
             : HWY_ARCH_X86      ? 0.6
                                 : 1.5,
+    .depth_unit = MORTAR_ISA::has_dot ? quad : 2 * quad,
     .left_offset = MORTAR_ISA::has_dot && !MORTAR_ISA::dots_unsigned ? 128 : 0,
-    .prefers_small_weights = !MORTAR_ISA::has_dot,
+    .sums_in_shorts = !MORTAR_ISA::has_dot,
+    .trails_runtime = !MORTAR_ISA::has_dot && !HWY_ARCH_X86,
     .sum_bytes = MORTAR_ISA::sum_bytes,
 #if MORTAR_DOT == MORTAR_DOT_EVEX
     .sum_bfloats = MORTAR_ISA::sum_bfloats,
+    .to_bfloats = MORTAR_ISA::to_bfloats,
 #endif
     .sum_blocks = MORTAR_ISA::sum_blocks,
 };

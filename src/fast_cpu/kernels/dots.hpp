@@ -19,8 +19,12 @@ constexpr Index strip_line = strip_columns * quad;
 constexpr Index most_tile_rows = 32;
 constexpr Index tile_columns = 64;
 
-/// No two products of an unsigned byte and a weight this small overflow 16 bits.
-constexpr int largest_small_weight = 64;
+/// Lines of weights that are added to those of some strips.
+struct Excess {
+  const Index* starts = nullptr;  ///< of each strip's lines, and then their end; null for none
+  const Index* depths = nullptr;  ///< of each line
+  const std::int8_t* lines = nullptr;
+};
 
 /// A tile of sums of unsigned bytes times signed ones, or of bfloat16 times bfloat16.
 struct Dots {
@@ -29,7 +33,10 @@ struct Dots {
   Index depth = 0;  ///< in bytes
   Strided<const std::uint8_t> left;
   const std::byte* weights = nullptr;  ///< each strip follows the last
-  bool has_small_weights = false;
+  /// For kernels that sum in shorts: over so many lines, up to two, the products of a pair of
+  /// weights fit 16 bits, as those of each line of the excess do.
+  int short_lines = 0;
+  Excess excess;
   std::span<const std::byte> ahead;  ///< to fetch meanwhile
   void* sums = nullptr;              ///< int32 or float
 };
@@ -90,14 +97,19 @@ struct DotKernels {
   Index depth_unit = quad;
   /// Is taken from each byte of the left side before it is multiplied.
   int left_offset = 0;
-  bool prefers_small_weights = false;
+  bool sums_in_shorts = false;
+  /// The runtime's own kernels have better instructions, so quantised models stay with it.
+  bool trails_runtime = false;
 
   /// Optional. A thread calls it before it sums, whenever other code may have run on it.
   void (*prepare)() = nullptr;
   /// Exact, and so the same on every instruction set.
   void (*sum_bytes)(const Dots& dots) = nullptr;
-  /// Null where it would be no faster than float32.
+  /// Null where it would be no faster than float32, as is the next.
   void (*sum_bfloats)(const Dots& dots) = nullptr;
+  /// Rounds to nearest, and fills each row up to `bytes` with zeros.
+  void (*to_bfloats)(Source input, Strided<std::uint8_t> output, Index rows, Index columns,
+                     Index bytes) = nullptr;
   void (*sum_blocks)(const BlockDots& dots) = nullptr;
 };
 

@@ -72,14 +72,19 @@ struct Piece {
       each([](Vector bits, Index)
                MORTAR_LAMBDA { return hn::ConvertTo(floats, hn::BitCast(ints, bits)); });
     }
-    if (job.row_scales != nullptr) {
-      const Vector scale = splat(job.row_scales[row]);
-      each([&](Vector value, Index) MORTAR_LAMBDA { return hn::Mul(value, scale); });
-    }
     const ColumnTerms& terms = *job.terms;
-    each([&](Vector value, Index at) MORTAR_LAMBDA {
-      return hn::MulAdd(value, load(terms.scales + column + at), load(terms.bias + column + at));
-    });
+    if (job.row_scales != nullptr) {
+      // The row's scale comes last, since it is the one that may be huge.
+      const Vector scale = splat(job.row_scales[row]);
+      each([&](Vector value, Index at) MORTAR_LAMBDA {
+        return hn::MulAdd(hn::Mul(value, load(terms.scales + column + at)), scale,
+                          load(terms.bias + column + at));
+      });
+    } else {
+      each([&](Vector value, Index at) MORTAR_LAMBDA {
+        return hn::MulAdd(value, load(terms.scales + column + at), load(terms.bias + column + at));
+      });
+    }
     if (job.step != 0) {
       each([&](Vector value, Index) MORTAR_LAMBDA {
         return hn::Mul(hn::Sub(round_within(value, job.steps), splat(rounding_addend)),
@@ -101,18 +106,7 @@ struct Piece {
     for (int v = 0; v < vectors; ++v) {
       results[v] = to_byte(hn::Mul(values[v], splat(steps_per_unit)), how);
     }
-#if HWY_TARGET != HWY_SCALAR
-    if constexpr (vectors == 4) {
-      const hn::Repartition<std::int16_t, Ints> shorts;
-      const auto all =
-          hn::OrderedDemote2To(bytes, hn::OrderedDemote2To(shorts, results[0], results[1]),
-                               hn::OrderedDemote2To(shorts, results[2], results[3]));
-      return hn::StoreU(hn::Xor(all, hn::Set(bytes, how.flip())), bytes, to);
-    }
-#endif
-    MORTAR_UNROLL
-    for (int v = 0; v < vectors; ++v)
-      store_narrowed(results[v], how.flip(), to + v * lanes, some());
+    store_narrowed(results, how.flip(), to, some());
   }
 };
 

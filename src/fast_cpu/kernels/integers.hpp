@@ -33,6 +33,22 @@ HWY_INLINE void store_narrowed(IntVector value, std::uint8_t flip, std::uint8_t*
   hn::StoreN(narrow, lane_bytes, to, count);
 }
 
+/// Only a lone vector may hold fewer than `lanes`.
+template <int vectors>
+HWY_INLINE void store_narrowed(const IntVector (&values)[vectors], std::uint8_t flip,
+                               std::uint8_t* to, Index count) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (vectors == 4) {
+    const hn::Repartition<std::int16_t, Ints> halves;
+    const auto all = hn::OrderedDemote2To(bytes, hn::OrderedDemote2To(halves, values[0], values[1]),
+                                          hn::OrderedDemote2To(halves, values[2], values[3]));
+    return hn::StoreU(hn::Xor(all, hn::Set(bytes, flip)), bytes, to);
+  }
+#endif
+  MORTAR_UNROLL
+  for (int v = 0; v < vectors; ++v) store_narrowed(values[v], flip, to + v * lanes, count);
+}
+
 /// Fetches what lies so many bytes on, which need not exist.
 HWY_INLINE void fetch_beyond(const void* from, Index distance) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array
@@ -71,11 +87,25 @@ HWY_INLINE Vector steps_of(const std::uint8_t* from, Index count, const Quantisa
   return hn::ConvertTo(floats, hn::Sub(value, hn::Set(ints, how.unsigned_zero_point())));
 }
 
+constexpr float largest_step = 127;
+
+/// In every lane. As integers, sizes keep their order, and NaN is the largest.
+HWY_INLINE Vector largest_size(const float* from, Index count) {
+  IntVector sizes = hn::Zero(ints);
+  for_each_vector(count, [&](Index at, Index some) MORTAR_LAMBDA {
+    sizes = hn::Max(sizes, hn::BitCast(ints, hn::Abs(load(from + at, some))));
+  });
+  return hn::BitCast(floats, hn::MaxOfLanes(ints, sizes));
+}
+
 void quantise(const float* input, std::uint8_t* output, Index count, Quantisation how);
 void dequantise(const std::uint8_t* input, float* output, Index count, Quantisation how);
 Interval find_interval(const float* input, Index count);
 void quantise_blocks(const float* input, Index depth, Index block, int zero_point,
                      BlockRows output);
+void rotate(Source input, const float* factors, Target output, Index rows, Index columns);
+void quantise_rows(Source input, Strided<std::uint8_t> output, float* scales, Index rows,
+                   Index columns);
 void copy_bytes(Strided<const std::uint8_t> input, Strided<std::uint8_t> output, Index rows,
                 Index columns, std::uint8_t flip);
 void total_rows(Strided<const std::uint8_t> input, std::int32_t* totals, Index rows, Index columns);

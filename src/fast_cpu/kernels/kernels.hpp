@@ -175,7 +175,6 @@ struct CachedRows {
   bool are_halves = false;
 };
 
-struct DotKernels;
 struct QuantisedKernels;
 
 /// The inner loops, compiled once for each instruction set. Results do not depend on how the rows

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "fast_cpu/kernels/tiles.hpp"
@@ -76,6 +77,19 @@ class PlainTiles {
   std::array<Tile, 8> tiles_;
 };
 
+void to_bfloats(Source input, Strided<std::uint8_t> output, Index rows, Index columns, Index size) {
+  for (Index row = 0; row < rows; ++row) {
+    std::memset(output.row(row), 0, size);
+    for (Index at = 0; at < columns; ++at) {
+      const float value = input.row(row)[at];
+      const auto bits = std::bit_cast<std::uint32_t>(value);
+      const auto half = static_cast<std::uint16_t>(
+          std::isnan(value) ? bits >> 16 | 0x40 : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
+      std::memcpy(output.row(row) + 2 * at, &half, sizeof half);
+    }
+  }
+}
+
 float sum_column(BlockRows left, const BlockStrips& strip, Index column) {
   float total = 0;
   for (Index block = 0; block < strip.blocks; ++block) {
@@ -106,6 +120,6 @@ void sum_blocks(const BlockDots& dots) {
 }  // namespace
 
 extern const DotKernels portable_dots;
-constinit const DotKernels portable_dots = tile_kernels<PlainTiles>(10, nullptr, sum_blocks);
+constinit const DotKernels portable_dots = on_tiles<PlainTiles>({.cost = 10, .trails_runtime = true, .to_bfloats = to_bfloats, .sum_blocks = sum_blocks});
 
 }  // namespace mortar::fast_cpu

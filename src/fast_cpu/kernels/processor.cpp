@@ -82,11 +82,15 @@ Instructions read_instructions() {
   Instructions found;
 #if defined(__linux__) && HWY_ARCH_ARM_A64
   found.neon_dot = (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+  found.neon_matrices = (getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0;
 #elif defined(__APPLE__)
-  int present = 0;
-  std::size_t size = sizeof present;
-  sysctlbyname("hw.optional.arm.FEAT_DotProd", &present, &size, nullptr, 0);
-  found.neon_dot = present != 0;
+  const auto has = [](const char* name) {
+    int present = 0;
+    std::size_t size = sizeof present;
+    return sysctlbyname(name, &present, &size, nullptr, 0) == 0 && present != 0;
+  };
+  found.neon_dot = has("hw.optional.arm.FEAT_DotProd");
+  found.neon_matrices = has("hw.optional.arm.FEAT_I8MM");
 #endif
   return found;
 }

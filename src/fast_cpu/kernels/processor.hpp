@@ -12,6 +12,7 @@ struct Instructions {
   bool fast_avx512_bf16 = false;
   bool amx = false;
   bool neon_dot = false;
+  bool neon_matrices = false;  ///< i8mm
 };
 
 Instructions read_instructions();

@@ -71,16 +71,10 @@ Interval find_interval(const float* input, Index count) {
 
 void quantise_blocks(const float* input, Index depth, Index block, int zero_point,
                      BlockRows output) {
-  constexpr float largest_step = 127;
   for (Index first = 0; first < depth; first += block) {
     const float* from = input + first;
     const Index count = std::min(block, depth - first);
-    // As integers, sizes keep their order, and NaN is the largest.
-    IntVector sizes = hn::Zero(ints);
-    for_each_vector(count, [&](Index at, Index some) MORTAR_LAMBDA {
-      sizes = hn::Max(sizes, hn::BitCast(ints, hn::Abs(load(from + at, some))));
-    });
-    const Vector largest = hn::BitCast(floats, hn::MaxOfLanes(ints, sizes));
+    const Vector largest = largest_size(from, count);
     const Vector factor =
         hn::IfThenElseZero(hn::Gt(largest, splat(1e-36F)), hn::Div(splat(largest_step), largest));
     auto* to = reinterpret_cast<std::uint8_t*>(output.bytes + first);
@@ -127,6 +121,8 @@ constinit const QuantisedKernels quantised_kernels{
     .dequantise = dequantise,
     .find_interval = find_interval,
     .quantise_blocks = quantise_blocks,
+    .rotate = rotate,
+    .quantise_rows = quantise_rows,
     .copy_bytes = copy_bytes,
     .total_rows = total_rows,
     .finish = finish_sums,

@@ -73,18 +73,16 @@ void sum_on_tiles(const Dots& dots) {
   }
 }
 
+/// Fills in what the tiles decide.
 template <typename Tiles>
-constexpr DotKernels tile_kernels(double cost, void (*prepare)(),
-                                  void (*sum_blocks)(const BlockDots&)) {
-  return {.cost = cost,
-          .tile_rows = most_tile_rows,
-          .deep_strips = 2,
-          .row_unit = tile_side,
-          .depth_unit = strip_line,
-          .prepare = prepare,
-          .sum_bytes = sum_on_tiles<Tiles, false>,
-          .sum_bfloats = sum_on_tiles<Tiles, true>,
-          .sum_blocks = sum_blocks};
+constexpr DotKernels on_tiles(DotKernels kernels) {
+  kernels.tile_rows = most_tile_rows;
+  kernels.deep_strips = 2;
+  kernels.row_unit = tile_side;
+  kernels.depth_unit = strip_line;
+  kernels.sum_bytes = sum_on_tiles<Tiles, false>;
+  kernels.sum_bfloats = sum_on_tiles<Tiles, true>;
+  return kernels;
 }
 
 }  // namespace mortar::fast_cpu

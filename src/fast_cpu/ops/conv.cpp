@@ -41,37 +41,54 @@ Tensor Conv::convolve(Planner& planner, const Image& image) const {
   return planner.add<DirectConvolution>({x}, own, geometry);
 }
 
-Estimate Conv::estimate(std::span<const Guess> inputs) const {
-  const double strides = windows.down.stride * windows.across.stride;
-  const Guess positions{inputs[0].count / (weights.inputs * weights.groups) / strides,
-                        inputs[0].is_open};
+Rates Conv::float_rates(bool suits_winograd) const {
   const Index columns = weights.outputs / weights.groups;
-  double own_rate = costs::product * narrowness(weights.inputs * joined_taps(), columns);
+  Rates rates{.own = costs::product * narrowness(weights.inputs * joined_taps(), columns)};
   // The runtime is as fast on images, but only in whole blocks of channels. For sequences and
   // narrow groups it copies out every window.
   const bool wastes_more =
       columns % floats_per_line != 0 && weights.inputs * joined_taps() % 2 == 0;
-  double runtime_rate = own_rate * (wastes_more && !is_pointwise() ? 1.2 : 1);
+  rates.runtime = rates.own * (wastes_more && !is_pointwise() ? 1.2 : 1);
   if (windows.axes == 1 || (weights.groups > 1 && columns % floats_per_line != 0)) {
-    runtime_rate = costs::runtime_product + (is_pointwise() ? 0 : 0.2 + 4.0 / columns);
+    rates.runtime = costs::runtime_product + (is_pointwise() ? 0 : 0.2 + 4.0 / columns);
   }
+  if (is_depthwise()) {
+    rates.own = 3.0 * round_up(weights.outputs, floats_per_line) / weights.outputs;
+    rates.runtime = windows.axes == 1 ? 12 : rates.own + 0.5;
+  } else if (suits_winograd) {
+    rates.own *= windows.axes == 1 ? sequence_winograd_share(weights, windows.down)
+                                   : winograd_share(weights, windows);
+  }
+  return rates;
+}
+
+Rates Conv::method_rates() const {
+  Rates rates = method->rates();
+  if (rates.precision != Precision::exact) {
+    rates.runtime = float_rates(false).runtime;
+    return rates;
+  }
+  const Index columns = weights.outputs / weights.groups;
+  const double waste = narrowness(weights.inputs * windows.taps(), columns);
+  // For a sequence, the runtime copies the windows a byte at a time.
+  rates.runtime = rates.runtime * waste + (windows.axes == 1 ? 0.2 + 4.0 / columns : 0);
+  rates.own *= waste;
+  return rates;
+}
+
+void Conv::allow(const Allowance& allowance) {
+  if (!is_depthwise()) method = reduced_method(allowance, weights, float_rates(true).own);
+}
+
+Estimate Conv::estimate(std::span<const Guess> inputs) const {
+  const double strides = windows.down.stride * windows.across.stride;
+  const Guess positions{inputs[0].count / (weights.inputs * weights.groups) / strides,
+                        inputs[0].is_open};
   const double fewest_for_winograd = windows.axes == 1 ? 128 : 49;
-  double fetch = costs::weight_fetch;
-  if (method != nullptr) {
-    const Method::Rates rates = method->rates();
-    const double waste = narrowness(weights.inputs * windows.taps(), columns);
-    // For a sequence, the runtime copies the windows a byte at a time.
-    runtime_rate = rates.runtime * waste + (windows.axes == 1 ? 0.2 + 4.0 / columns : 0);
-    own_rate = rates.own * waste;
-    fetch = rates.fetch;
-  } else if (is_depthwise()) {
-    own_rate = 3.0 * round_up(weights.outputs, floats_per_line) / weights.outputs;
-    runtime_rate = windows.axes == 1 ? 12 : own_rate + 0.5;
-  } else if (positions.is_open || positions.count >= fewest_for_winograd) {
-    own_rate *= windows.axes == 1 ? sequence_winograd_share(weights, windows.down)
-                                  : winograd_share(weights, windows);
-  }
-  Estimate estimate = estimate_product(positions, runtime_rate, own_rate, fetch);
+  Estimate estimate = estimate_product(
+      positions, method != nullptr
+                     ? method_rates()
+                     : float_rates(positions.is_open || positions.count >= fewest_for_winograd));
   estimate.runtime += estimate.result.count * costs::runtime_pass;
   estimate.own += estimate.result.count * costs::pass;
   estimate.wants_channels_last = true;

@@ -11,6 +11,7 @@ class Conv final : public Weighted {
 
   Tensors plan(Planner& planner, const Tensors& inputs) const override;
   Estimate estimate(std::span<const Guess> inputs) const override;
+  void allow(const Allowance& allowance) override;
 
   bool is_pointwise() const { return weights.groups == 1 && windows.is_pointwise(); }
   bool is_depthwise() const {
@@ -22,6 +23,8 @@ class Conv final : public Weighted {
  private:
   /// With few channels, neighbouring taps are read as one run.
   Index joined_taps() const;
+  Rates float_rates(bool suits_winograd) const;
+  Rates method_rates() const;
   std::shared_ptr<const PackedWeights> packed_in(WeightStore& store) const override;
   Tensor convolve(Planner& planner, const Image& image) const;
 };

@@ -32,7 +32,7 @@ class ConvTranspose final : public Weighted {
     // Phases also look at the taps that they skip.
     if (!has_cells()) own_rate *= 1 + 2.0 * strides / weights.inputs;
     Estimate estimate =
-        estimate_product(positions, costs::runtime_product, costs::product * own_rate);
+        estimate_product(positions, {.own = costs::product * own_rate});
     estimate.runtime += estimate.result.count * windows_.taps() * costs::runtime_pass;
     estimate.result.count *= strides;
     estimate.wants_channels_last = true;

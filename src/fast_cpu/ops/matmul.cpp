@@ -1,5 +1,6 @@
 #include "fast_cpu/ops/matmul.hpp"
 
+#include "fast_cpu/kernels/dots.hpp"
 #include "fast_cpu/ops/activation.hpp"
 #include "fast_cpu/ops/arithmetic.hpp"
 #include "fast_cpu/steps/elementwise.hpp"
@@ -31,25 +32,32 @@ Tensors Linear::plan(Planner& planner, const Tensors& inputs) const {
 }
 
 Estimate Linear::estimate(std::span<const Guess> inputs) const {
-  const auto [runtime, own, fetch] =
-      method != nullptr
-          ? method->rates()
-          : Method::Rates{costs::runtime_product, costs::product, costs::weight_fetch};
-  return estimate_product({inputs[0].count / weights.inputs, inputs[0].is_open}, runtime,
-                          own * narrowness(weights.inputs, weights.outputs), fetch);
+  Rates rates = method != nullptr ? method->rates() : Rates();
+  rates.own *= narrowness(weights.inputs, weights.outputs);
+  return estimate_product({inputs[0].count / weights.inputs, inputs[0].is_open}, rates);
 }
 
-Tensor multiply_matrices(Planner& planner, Tensor left, Tensor right) {
+void Linear::allow(const Allowance& allowance) {
+  if (method == nullptr) method = reduced_method(allowance, weights, costs::product);
+}
+
+Precision for_computed_sides(const Allowance& allowance) {
+  const DotKernels& dots = *allowance.dots;
+  const bool gains = 2 * dots.cost < costs::product || !allowance.if_faster;
+  return dots.sum_bfloats != nullptr && gains ? Precision::bf16 : Precision::exact;
+}
+
+Tensor multiply_matrices(Planner& planner, Tensor left, Tensor right, Precision precision) {
   if (left.rank() == 0 || right.rank() == 0 ||
       left.dims.back() != right.dims[std::max<Index>(right.rank() - 2, 0)]) {
     throw ShapeError("cannot multiply " + to_string(left.dims) + " by " + to_string(right.dims));
   }
   if (right.rank() == 1) {
-    const Tensor column = multiply_matrices(planner, left, with_axis_added(right, 1));
+    const Tensor column = multiply_matrices(planner, left, with_axis_added(right, 1), precision);
     return with_axis_removed(column, column.rank() - 1);
   }
   if (left.rank() == 1) {
-    const Tensor row = multiply_matrices(planner, with_rank(left, 2), right);
+    const Tensor row = multiply_matrices(planner, with_rank(left, 2), right, precision);
     return with_axis_removed(row, row.rank() - 2);
   }
 
@@ -67,7 +75,7 @@ Tensor multiply_matrices(Planner& planner, Tensor left, Tensor right) {
   if (Products* scores = keeps_stack ? Products::making(planner, left) : nullptr) {
     if (auto attended = scores->absorb_values(planner, left, right)) return *attended;
   }
-  return planner.add<Products>({left, right}, planner.kernels(), left, right);
+  return planner.add<Products>({left, right}, planner.kernels(), left, right, precision);
 }
 
 Tensors MatMul::plan(Planner& planner, const Tensors& inputs) const {
@@ -86,7 +94,7 @@ Tensors MatMul::plan(Planner& planner, const Tensors& inputs) const {
     if (turns_[side] && order.size() > 1) std::swap(order.back(), order.end()[-2]);
     return transposed(sides[side], order);
   };
-  return {multiply_matrices(planner, operand(0), operand(1))};
+  return {multiply_matrices(planner, operand(0), operand(1), precision_)};
 }
 
 /// As one of attention's two products. The right side has to be packed, or else read from memory.
@@ -95,7 +103,7 @@ Estimate MatMul::estimate(std::span<const Guess> inputs) const {
   const Guess left = inputs[0];
   const double operations = 2 * left.count * (left.is_open ? usual_columns : usual_columns / 2);
   return {left, operations * costs::runtime_product + inputs[1].count * costs::pass,
-          operations * costs::product + 2 * inputs[1].count * costs::pass + costs::step};
+          operations * costs::product + 2 * inputs[1].count * costs::pass + costs::step, false, operations / 2, precision_};
 }
 
 namespace {

@@ -12,12 +12,17 @@ class Linear final : public Weighted {
 
   Tensors plan(Planner& planner, const Tensors& inputs) const override;
   Estimate estimate(std::span<const Guess> inputs) const override;
+  void allow(const Allowance& allowance) override;
 
  private:
   std::shared_ptr<const PackedWeights> packed_in(WeightStore& store) const override {
     return store.pack_matrices(weights);
   }
 };
+
+/// Attention's products take bfloat16 at either lower precision, where that is fast. In bytes, most
+/// of a softmax's results would be zero.
+Precision for_computed_sides(const Allowance& allowance);
 
 /// A product of two computed tensors. A third input multiplies the right one first.
 class MatMul final : public Operator {
@@ -28,12 +33,14 @@ class MatMul final : public Operator {
   Rounding rounding(Index /*input*/) const override { return Rounding::absorbed; }
   Tensors plan(Planner& planner, const Tensors& inputs) const override;
   Estimate estimate(std::span<const Guess> inputs) const override;
+  void allow(const Allowance& allowance) override { precision_ = for_computed_sides(allowance); }
 
  private:
   std::array<bool, 2> turns_;
+  Precision precision_ = Precision::exact;
 };
 
 /// ONNX's MatMul of two float tensors. The right one may be float16.
-Tensor multiply_matrices(Planner& planner, Tensor left, Tensor right);
+Tensor multiply_matrices(Planner& planner, Tensor left, Tensor right, Precision precision);
 
 }  // namespace mortar::fast_cpu

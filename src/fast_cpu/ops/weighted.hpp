@@ -43,16 +43,17 @@ class Weighted : public Operator {
   }
 
   /// For `positions` that each use all the weights. With few, both sides wait for memory.
-  Estimate estimate_product(Guess positions, double runtime_rate, double own_rate,
-                            double fetch = costs::weight_fetch) const {
+  Estimate estimate_product(Guess positions, const Rates& rates) const {
     constexpr double least_open_positions = 64;
     const double count = std::max(positions.count, positions.is_open ? least_open_positions : 1);
-    const auto time = [&](double rate) {
+    const auto time = [&](double rate, double fetch) {
       return weights.constant->count() * std::max(2 * count * rate, fetch);
     };
-    return {{count * weights.outputs, positions.is_open},
-            time(runtime_rate),
-            time(own_rate) + costs::step};
+    return {.result = {count * weights.outputs, positions.is_open},
+            .runtime = time(rates.runtime, rates.runtime_fetch),
+            .own = time(rates.own, rates.own_fetch) + costs::step,
+            .multiply_adds = count * weights.constant->count(),
+            .precision = rates.precision};
   }
 
  private:

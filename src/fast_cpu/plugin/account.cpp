@@ -1,8 +1,7 @@
 #include "fast_cpu/plugin/account.hpp"
 
+#include <cmath>
 #include <string_view>
-
-#include "fast_cpu/listener.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -12,20 +11,32 @@ thread_local const Listener* current_listener = nullptr;
 
 }  // namespace
 
-Account::Account(Runtime runtime, Log log) : ort_(runtime), log_(log) {
+Account::Account(Runtime runtime, Log log, const Settings& settings) : ort_(runtime), log_(log), settings_(settings) {
+  if (const char* why = why_precision_is_idle(settings); why && settings.precision != Precision::exact) {
+    log_.write(ORT_LOGGING_LEVEL_WARNING, std::string("runs exact and not in ") + name_of(settings.precision) + ": " + why);
+  }
   tell();  // a model with no nodes is never offered
 }
 
-void Account::offered(const OrtGraph* graph, const std::vector<std::string>& reasons) {
+void Account::offered(const OrtGraph* graph, const Partition& partition) {
   const bool logs = log_.shows(ORT_LOGGING_LEVEL_INFO);
   if (current_listener == nullptr && !logs) return;
   left_.clear();
   const auto nodes = ort_.nodes_of(graph);
   for (std::size_t at = 0; at < nodes.size(); ++at) {
-    if (!reasons[at].empty()) count_left(nodes[at], reasons[at], false);
+    const std::string& reason = partition.reasons[at];
+    if (!reason.empty()) count_left(nodes[at], reason, false);
+    if (const auto [size, precision] = partition.work[at]; size > 0) {
+      work_[identity_of(nodes[at])] = {size, reason.empty() ? precision : Precision::exact};
+    }
   }
   tell();
   if (!logs) return;
+  if (settings_.precision != Precision::exact) {
+    const PrecisionTally tally = tally_precision();
+    const auto percent = [](double share) { return std::to_string(std::lround(100 * share)) + "%"; };
+    log_.write(ORT_LOGGING_LEVEL_INFO, "runs about " + percent(tally.int8) + " of the multiply-adds in int8 and " + percent(tally.bf16) + " in bf16");
+  }
   for (const auto& [why, counts] : left_) {
     std::string line;
     for (const auto& [op, count] : counts)
@@ -83,6 +94,20 @@ std::size_t Account::identity_of(const OrtNode* node) const {
   return identity;
 }
 
+PrecisionTally Account::tally_precision() const {
+  PrecisionTally tally{name_of(settings_.precision), 0, 0, why_precision_is_idle(settings_)};
+  double total = 0;
+  for (const auto& [node, work] : work_) total += work.multiply_adds;
+  for (const auto& [node, work] : work_) {
+    if (work.precision == Precision::exact) continue;
+    (work.precision == Precision::bf16 ? tally.bf16 : tally.int8) += work.multiply_adds / total;
+  }
+  if (tally.why_exact == nullptr && tally.bf16 + tally.int8 == 0) {
+    tally.why_exact = "no float32 layer of this model is both large enough to gain and safe to round";
+  }
+  return tally;
+}
+
 void Account::tell() const {
   if (current_listener == nullptr) return;
   std::vector<Tally> tallies;
@@ -95,6 +120,9 @@ void Account::tell() const {
       tallies.push_back({op.c_str(), count, why.first.c_str(), 0, why.second});
   }
   current_listener->hear(current_listener->context, tallies.data(), tallies.size());
+  if (settings_.precision != Precision::exact && current_listener->hear_precision != nullptr) {
+    current_listener->hear_precision(current_listener->context, tally_precision());
+  }
 }
 
 extern "C" [[gnu::visibility("default")]] const Listener* MortarFastCpuListen(

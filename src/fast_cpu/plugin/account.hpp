@@ -7,7 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "fast_cpu/plugin/runtime.hpp"
+#include "fast_cpu/listener.hpp"
+#include "fast_cpu/plugin/settings.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -18,10 +19,9 @@ namespace mortar::fast_cpu {
 /// what is claimed. So the parts are those compiled, and the nodes left are the last offer's.
 class Account {
  public:
-  Account(Runtime runtime, Log log);
+  Account(Runtime runtime, Log log, const Settings& settings);
 
-  /// `reasons` has one for each of the graph's nodes, empty for those claimed.
-  void offered(const OrtGraph* graph, const std::vector<std::string>& reasons);
+  void offered(const OrtGraph* graph, const Partition& partition);
   void compiled(const OrtGraph* const* parts, std::size_t count);
 
  private:
@@ -30,10 +30,13 @@ class Account {
   void count_left(const OrtNode* node, const std::string& reason, bool in_body);
   std::string operator_of(const OrtNode* node) const;
   std::size_t identity_of(const OrtNode* node) const;
+  PrecisionTally tally_precision() const;
   void tell() const;
 
   Runtime ort_;
   Log log_;
+  const Settings& settings_;
+  std::unordered_map<std::size_t, Work> work_;  ///< by the identity of the node
   std::vector<Counts> parts_;
   /// By reason, and whether the nodes were on offer.
   std::map<std::pair<std::string, bool>, Counts> left_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fast_cpu/graph/partition.hpp"
+#include "fast_cpu/graph/sensitivity.hpp"
 #include "fast_cpu/plugin/compute.hpp"
 #include "fast_cpu/plugin/read_graph.hpp"
 #include "fast_cpu/run_keys.hpp"
@@ -51,7 +52,7 @@ Provider::Provider(Runtime runtime, int release, const OrtSessionOptions* option
       log_(runtime, logger),
       settings_(read_settings(runtime, options)),
       takes_bodies_(release >= first_release_for_bodies),
-      account_(runtime, log_),
+      account_(runtime, log_, settings_),
       workspaces_(std::make_shared<WorkspacePool>()) {
   ort_version_supported = api_version;
   GetName = [](const OrtEp*) noexcept { return provider_name; };
@@ -77,13 +78,16 @@ Provider::Provider(Runtime runtime, int release, const OrtSessionOptions* option
 void Provider::claim(const OrtGraph* graph, OrtEpGraphSupportInfo* support) {
   if (!takes_bodies_ && is_body(ort_, graph)) return;
   if (settings_.kernels == nullptr) {
-    account_.offered(graph, std::vector<std::string>(ort_.nodes_of(graph).size(),
-                                                     "this processor has neither AVX2 nor NEON"));
+    const std::size_t count = ort_.nodes_of(graph).size();
+    account_.offered(graph, {.reasons = std::vector<std::string>(count, "this processor has neither AVX2 nor NEON"), .work = std::vector<Work>(count)});
     return;
   }
 
-  const auto [source, handles] = read_graph(ort_, graph);
-  const auto [parts, reasons] = choose_parts(source, settings_.taking);
+  auto [source, handles] = read_graph(ort_, graph);
+  if (settings_.precision != Precision::exact) sensitive_.merge(find_sensitive(source));
+  allow_precision(source);
+  const Partition partition = choose_parts(source, settings_.taking);
+  const std::vector<Part>& parts = partition.parts;
   const OrtNodeFusionOptions options{.ort_version_supported = api_version,
                                      .drop_constant_initializers = true};
   std::size_t taken = 0;
@@ -99,7 +103,17 @@ void Provider::claim(const OrtGraph* graph, OrtEpGraphSupportInfo* support) {
                  " nodes in " + std::to_string(parts.size()) + " parts, with " +
                  std::string(settings_.kernels->name) + " kernels" +
                  (settings_.flushes_denormals ? ", flushing denormals" : ""));
-  account_.offered(graph, reasons);
+  account_.offered(graph, partition);
+}
+
+void Provider::allow_precision(SourceGraph& source) const {
+  const bool is_idle = why_precision_is_idle(settings_) != nullptr;
+  for (SourceNode& node : source.nodes) {
+    const bool is_exact =
+        is_idle || !node.has_output(0) || sensitive_.contains(source.values[node.outputs[0]].name);
+    node.allowance = {is_exact ? Precision::exact : settings_.precision, settings_.kernels->dots,
+                      settings_.taking == Taking::faster};
+  }
 }
 
 void Provider::compile(const OrtGraph** graphs, const OrtNode** fused, std::size_t count,
@@ -109,6 +123,7 @@ void Provider::compile(const OrtGraph** graphs, const OrtNode** fused, std::size
   const detail::FlushDenormals flush(settings_.flushes_denormals);
   for (std::size_t at = 0; at < count; ++at) {
     SourceGraph source = read_graph(ort_, graphs[at], fused[at]).source;
+    allow_precision(source);
     WeightStore* store = &own_store;
     if (is_body(ort_, graphs[at])) {
       name_constants_by_contents(source);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "fast_cpu/plugin/account.hpp"
 #include "fast_cpu/plugin/named_runs.hpp"
@@ -23,6 +24,7 @@ class Provider : public OrtEp {
   void claim(const OrtGraph* graph, OrtEpGraphSupportInfo* support);
   void compile(const OrtGraph** graphs, const OrtNode** fused, std::size_t count,
                OrtNodeComputeInfo** compiled);
+  void allow_precision(SourceGraph& source) const;
   void watch_runs();
 
   Runtime ort_;
@@ -33,6 +35,8 @@ class Provider : public OrtEp {
   std::shared_ptr<WorkspacePool> workspaces_;
   /// The runtime compiles each body on its own, and the branches of a decoder share their weights.
   std::shared_ptr<WeightStore> store_of_bodies_;
+  /// The results of the nodes that stay exact. Only a whole graph shows which those are.
+  std::set<std::string> sensitive_;
   NamedRuns runs_;
 };
 

@@ -132,8 +132,8 @@ class BlockMethod final : public Method {
 
   Rates rates() const override {
     const double fetch = costs::weight_fetch * (source_ ? source_->bits + 1 : 8) / 32;
-    if (quantises_input_) return {2 * costs::block_product, costs::block_product, fetch};
-    return {costs::runtime_product + 0.1, costs::product + 0.05, fetch};
+    if (quantises_input_) return {2 * costs::block_product, costs::block_product, fetch, fetch};
+    return {costs::runtime_product + 0.1, costs::product + 0.05, fetch, fetch};
   }
 
   void pack(WeightStore& store, const Weights& weights, Index /*taps*/) override {

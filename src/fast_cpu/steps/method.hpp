@@ -7,16 +7,18 @@
 
 namespace mortar::fast_cpu {
 
+/// A product's times for one operation and for fetching one weight, in the unit of `costs`.
+struct Rates {
+  double runtime = costs::runtime_product;
+  double own = costs::product;
+  double runtime_fetch = costs::weight_fetch;
+  double own_fetch = costs::weight_fetch;
+  Precision precision = Precision::exact;
+};
+
 /// A way to multiply by a layer's weights other than as packed floats.
 class Method {
  public:
-  /// Times for one operation and for fetching one weight, in the unit of `costs`.
-  struct Rates {
-    double runtime = 0;
-    double own = 0;
-    double fetch = 0;
-  };
-
   virtual ~Method() = default;
 
   virtual Rates rates() const = 0;
@@ -46,5 +48,10 @@ struct BlockSource {
 std::shared_ptr<Method> block_method(BlockSource source);
 /// For floats times a matrix that is Constant::quantised, which stays in bytes.
 std::shared_ptr<Method> expanding_method();
+
+/// For a float layer at a lower precision. Null if the layer does not suit that, or would not gain
+/// on its `float_rate`.
+std::shared_ptr<Method> reduced_method(const Allowance& allowance, const Weights& weights,
+                                       double float_rate);
 
 }  // namespace mortar::fast_cpu

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "fast_cpu/kernels/dots.hpp"
+#include "fast_cpu/steps/bfloat_matrix.hpp"
 #include "fast_cpu/steps/geometry.hpp"
 #include "fast_cpu/steps/halves.hpp"
 
@@ -13,8 +15,6 @@ Dims with_columns(Dims dims, Index columns) {
   dims.back() = columns;
   return dims;
 }
-
-Index padded(const Panels& panels) { return round_up(panels.size, floats_per_line); }
 
 bool is_read_in_place(const Dims& strides, Index rows) {
   return rows <= few_queries && (strides.back() == 1 || strides.end()[-2] == 1);
@@ -50,7 +50,7 @@ Index Products::Matrices::start(Index matrix) const {
   return offset;
 }
 
-Products::Products(const Kernels& kernels, const Tensor& left, const Tensor& right)
+Products::Products(const Kernels& kernels, const Tensor& left, const Tensor& right, Precision precision)
     : Step(with_columns(left.dims, right.dims.back())),
       kernels_(kernels),
       inputs_{{left.dims, left.strides}, {right.dims, right.strides, right.type}},
@@ -58,7 +58,9 @@ Products::Products(const Kernels& kernels, const Tensor& left, const Tensor& rig
       left_order_(memory_order(left)),
       matrices_(product(dims, 0, std::ssize(dims) - 2)),
       queries_(dims.end()[-2]),
-      keys_(kernels.plan_panels(left.dims.back(), left.dims.back(), dims.back())) {
+      keys_(kernels.plan_panels(left.dims.back(), left.dims.back(), dims.back())),
+      precision_(precision),
+      tile_rows_(std::max(whole_tiles, precision == Precision::bf16 ? kernels.dots->tile_rows : 0)) {
   plan_work();
 }
 
@@ -71,7 +73,7 @@ Tensor Products::right_side(Planner& planner, Tensor right, Index rows) {
 void Products::plan_work() {
   // A block's scores stay in the cache between the two products.
   const Index fitting = caches().second / 4 / bytes_of(Type::float32, pitch_for(keys_.columns));
-  block_ = std::clamp<Index>(fitting / whole_tiles, 1, 2) * whole_tiles;
+  block_ = std::clamp<Index>(fitting / tile_rows_, 1, 2) * tile_rows_;
   number_work(matrices_, queries_ * keys_.columns);
   cost += matrices_ * std::max(2.0 * queries_, costs::pass) * (keys_.size + values_.size);
   constexpr Index enough_matrices = 16;
@@ -79,8 +81,16 @@ void Products::plan_work() {
   const Index least_parts = std::clamp<Index>(queries_ / whole_tiles, 1, matrices_ < 4 ? 4 : 1);
   parts = matrices_ < enough_matrices ? std::max(queries_ / (2 * block_), least_parts) : 1;
   if (parts > 1) band = 1;
-  scratch = padded(keys_);
-  if (has_values_) scratch += padded(values_) + block_ * (pitch_for(keys_.columns) + 1);
+  values_at_ = scores_at_ = spare_at_ = packed_floats(1, keys_);
+  if (has_values_) {
+    scores_at_ += packed_floats(std::ssize(inputs_) - 1, values_);
+    spare_at_ = scores_at_ + round_up(block_ * (pitch_for(keys_.columns) + 1), floats_per_line);
+  }
+  scratch = spare_at_;
+  if (precision_ == Precision::bf16) {
+    scratch += std::max(BfloatMatrix(kernels_, keys_).scratch(block_),
+                        BfloatMatrix(kernels_, values_).scratch(block_));
+  }
 }
 
 Products* Products::making(Planner& planner, const Tensor& scores) {
@@ -167,15 +177,33 @@ bool Products::packs(Index input) const {
   return !is_read_in_place(inputs_[input].strides, queries_);
 }
 
+bool Products::in_bfloats(Index input, const Panels& panels) const {
+  const Matrices& right = inputs_[input];
+  return precision_ == Precision::bf16 && BfloatMatrix::suits(queries_, panels) &&
+         (right.row_stride() == 1 || right.strides.back() == 1);
+}
+
+Index Products::packed_floats(Index input, const Panels& panels) const {
+  return round_up(in_bfloats(input, panels) ? BfloatMatrix(kernels_, panels).packed_floats() : panels.size,
+                  floats_per_line);
+}
+
 void Products::pack(const Call& call, Index input, const Panels& panels, Index matrix,
                     float* packed) const {
   if (!packs(input)) return;
   const Matrices& source = inputs_[input];
-  kernels_.pack(panels, call.inputs[input].data() + source.start(matrix), source.row_stride(),
-                source.strides.back(), nullptr, packed);
+  const float* first = call.inputs[input].data() + source.start(matrix);
+  if (in_bfloats(input, panels)) {
+    return BfloatMatrix(kernels_, panels)
+        .pack(first, source.row_stride(), source.strides.back(), packed, call.scratch + spare_at_);
+  }
+  kernels_.pack(panels, first, source.row_stride(), source.strides.back(), nullptr, packed);
 }
 
 void Products::multiply(const Call& call, Index input, Index matrix, const Product& product) const {
+  if (in_bfloats(input, product.panels)) {
+    return BfloatMatrix(kernels_, product.panels).multiply(product, call.scratch + spare_at_);
+  }
   if (packs(input)) return kernels_.multiply(product);
   const Matrices& right = inputs_[input];
   const std::byte* first = call.inputs[input].bytes + right.start(matrix) * bytes_of(right.type);
@@ -204,13 +232,13 @@ void Products::multiply(const Call& call, Index input, Index matrix, const Produ
 }
 
 void Products::run(const Call& call) const {
-  const Index share = round_up(divide_up(queries_, parts), whole_tiles);
+  const Index share = round_up(divide_up(queries_, parts), tile_rows_);
   const Range queries{call.part * share, std::min((call.part + 1) * share, queries_)};
   for (Index matrix = call.rows.begin; matrix < call.rows.end && !queries.empty(); ++matrix) {
     if (call.memo != matrix) {
       pack(call, 1, keys_, matrix, call.scratch);
       if (has_values_) {
-        pack(call, std::ssize(inputs_) - 1, values_, matrix, call.scratch + padded(keys_));
+        pack(call, std::ssize(inputs_) - 1, values_, matrix, call.scratch + values_at_);
       }
       call.memo = matrix;
     }
@@ -226,8 +254,8 @@ void Products::attend(const Call& call, Index matrix, Range queries) const {
   const Target output{
       call.output.data() + output_.start(matrix) + queries.begin * output_.row_stride(),
       output_.row_stride()};
-  float* values = call.scratch + padded(keys_);
-  const Target scores = has_values_ ? Target{values + padded(values_), pitch_for(columns)} : output;
+  float* values = call.scratch + values_at_;
+  const Target scores = has_values_ ? Target{call.scratch + scores_at_, pitch_for(columns)} : output;
   // A mask that is simply added costs the product nothing.
   const auto earlier =
       std::span(adjustments_).first(has_softmax_ ? before_softmax_ : adjustments_.size());

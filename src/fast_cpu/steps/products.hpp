@@ -20,7 +20,7 @@ inline Index pitch_for(Index columns) {
 class Products final : public Step {
  public:
   /// The operands have one stack of matrices, and the left one has contiguous rows.
-  Products(const Kernels& kernels, const Tensor& left, const Tensor& right);
+  Products(const Kernels& kernels, const Tensor& left, const Tensor& right, Precision precision);
 
   /// A right side of floats or halves as a step wants it for so many rows on the left. That is not
   /// a copy in which matrices are repeated, and it is halves only if it is read where it lies.
@@ -64,6 +64,8 @@ class Products final : public Step {
   Tensor add_operand(Planner& planner, const Tensor& operand, Adjustment adjustment);
   void plan_work();
   bool packs(Index input) const;
+  bool in_bfloats(Index input, const Panels& panels) const;
+  Index packed_floats(Index input, const Panels& panels) const;
   void pack(const Call& call, Index input, const Panels& panels, Index matrix, float* packed) const;
   void multiply(const Call& call, Index input, Index matrix, const Product& product) const;
   template <typename Element>
@@ -86,7 +88,13 @@ class Products final : public Step {
   bool zeroes_nan_ = false;
   bool has_values_ = false;  ///< as the last input
   Panels values_;
+  Precision precision_;
+  Index tile_rows_;
   Index block_ = 0;  ///< queries at a time
+  /// Where the scratch holds these, after the keys.
+  Index values_at_ = 0;
+  Index scores_at_ = 0;
+  Index spare_at_ = 0;
 };
 
 }  // namespace mortar::fast_cpu

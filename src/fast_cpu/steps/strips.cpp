@@ -81,20 +81,6 @@ std::pair<int, int> extremes(const std::byte* elements, const Constant& integers
   return {lowest - flip, highest - flip};
 }
 
-void sum_columns(const std::byte* strip, Index depth, std::int32_t* sums) {
-  const auto* lines = reinterpret_cast<const std::int8_t*>(strip);
-  constexpr Index short_depth = 256 * quad;
-  for (Index first = 0; first < depth; first += short_depth) {
-    std::int16_t partial[strip_line] = {};
-    for (Index k = first; k < std::min(first + short_depth, depth); k += quad) {
-      for (Index at = 0; at < strip_line; ++at) {
-        partial[at] = static_cast<std::int16_t>(partial[at] + lines[k * strip_columns + at]);
-      }
-    }
-    for (Index at = 0; at < strip_line; ++at) sums[at / quad] += partial[at];
-  }
-}
-
 /// From eight nibbles in their order to the first four in the low halves of the bytes.
 std::uint32_t split_nibbles(std::uint32_t word) {
   const auto exchange = [&](std::uint32_t mask, int distance) {
@@ -136,6 +122,20 @@ const Element* list_zero_points(const PackedBlocks& packed, std::vector<Element>
 
 }  // namespace
 
+void sum_columns(const std::byte* strip, Index depth, std::int32_t* sums) {
+  const auto* lines = reinterpret_cast<const std::int8_t*>(strip);
+  constexpr Index short_depth = 256 * quad;
+  for (Index first = 0; first < depth; first += short_depth) {
+    std::int16_t partial[strip_line] = {};
+    for (Index k = first; k < std::min(first + short_depth, depth); k += quad) {
+      for (Index at = 0; at < strip_line; ++at) {
+        partial[at] = static_cast<std::int16_t>(partial[at] + lines[k * strip_columns + at]);
+      }
+    }
+    for (Index at = 0; at < strip_line; ++at) sums[at / quad] += partial[at];
+  }
+}
+
 Strips strips_for(const Weights& weights, Index depth_bytes, Index depth_unit) {
   const Index depth = round_up(depth_bytes, depth_unit);
   return {{}, weights.groups, weights.outputs / weights.groups, depth, depth * strip_columns};
@@ -155,9 +155,8 @@ std::shared_ptr<const ByteStrips> pack_bytes(WeightStore& store, const Weights& 
 
     const Bytes elements = source.integers->read();
     const auto [lowest, highest] = extremes(elements.get(), *source.integers);
-    packed.is_small = dots.prefers_small_weights && highest - lowest <= 2 * largest_small_weight;
-    const int least_shift = highest - (packed.is_small ? largest_small_weight : 127);
-    const int most_shift = lowest + (packed.is_small ? largest_small_weight : 128);
+    const int least_shift = highest - 127;
+    const int most_shift = lowest + 128;
     for (Index group = 0; group < packed.groups; ++group) {
       for (Index column = 0; column < packed.columns; column += strip_columns) {
         const Index output = group * packed.columns + column;
@@ -178,6 +177,9 @@ std::shared_ptr<const ByteStrips> pack_bytes(WeightStore& store, const Weights& 
               static_cast<std::int32_t>(packed.sums[at] - depth * packed.zero_points[at]);
         }
       }
+    }
+    if (dots.sums_in_shorts) {
+      packed.short_sums = prepare_short_sums(packed.at(0, 0), packed.groups * packed.count(), packed.depth);
     }
     if (std::ranges::count(packed.zero_points, 0) == std::ssize(packed.zero_points)) {
       packed.zero_points = {};

@@ -6,6 +6,7 @@
 
 #include "fast_cpu/kernels/dots.hpp"
 #include "fast_cpu/steps/method.hpp"
+#include "fast_cpu/steps/short_sums.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -31,12 +32,15 @@ struct Strips {
 /// With no memory yet. The depth runs over the taps, and within each over the inputs.
 Strips strips_for(const Weights& weights, Index depth_bytes, Index depth_unit);
 
+/// Adds up each column of a strip of signed bytes.
+void sum_columns(const std::byte* strip, Index depth, std::int32_t* sums);
+
 /// Signed bytes, from which as much of each zero point has been taken as fits.
 struct ByteStrips : Strips {
   std::vector<std::int32_t> zero_points;  ///< what is left of them; empty if nothing is
   std::vector<std::int32_t> totals;       ///< of each column, less its zero point
   std::vector<std::int32_t> sums;         ///< of each column as it is stored
-  bool is_small = false;
+  ShortSums short_sums;
 };
 
 /// The weights are Constant::quantised.

@@ -29,7 +29,7 @@ void WindowRows::gather_sequence(Index member, Range positions,
     const Range present = inside(down, positions, {tap, tap + 1});
     pad(output, {0, present.begin - positions.begin}, bytes);
     for (Index at = present.begin; at < present.end;) {
-      const Index row = member * down.input + down.source(at, tap) - first_row;
+      const Index row = member * down.input + down.source(at, tap);
       const Index count =
           std::min(present.end - at, (input.wrap_after(row) - row - 1) / down.stride + 1);
       kernels.copy_bytes({input.row<std::uint8_t>(row) + wanted.begin, down.stride * input.pitch},
@@ -83,7 +83,7 @@ void WindowRows::gather(Index row, Range pixels, Strided<std::uint8_t> output) c
       const Index source = down.source(row + later_rows - image * down.output, tap);
       const Strided<std::uint8_t> part{output.data + tap * bytes_across, output.pitch};
       if (down.exists(source)) {
-        gather_across(input.row<std::uint8_t>(image * down.input + source - first_row), xs, part);
+        gather_across(input.row<std::uint8_t>(image * down.input + source), xs, part);
       } else {
         pad(part, {0, xs.size()}, bytes_across);
       }

@@ -19,7 +19,6 @@ struct WindowRows {
   const QuantisedKernels& kernels;
   const Geometry& geometry;
   View input;
-  Index first_row = 0;  ///< of the image, which is the view's row 0
   Index pixel_bytes = 0;
   Range wanted;  ///< of each pixel's bytes
   std::uint8_t flip = 0;
