@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include <mortar/model_info.hpp>
 
 #include "inputs.hpp"
 #include "model_command.hpp"
 #include "support/byte_products.hpp"
+#include "support/quantized_rounding.hpp"
 #include "support/text.hpp"
 #include "terminal.hpp"
 
@@ -96,17 +98,24 @@ std::string case_text(const Case& result) {
   return title + format_table(rows);
 }
 
+ModelInfo readable_info(const std::filesystem::path& model) try {
+  return inspect_model(model);
+} catch (const Error&) {  // an .ort file
+  return {};
+}
+
 /// The stock provider without the runtime's optimiser, which both other sides go through.
 class Unoptimised {
  public:
-  Unoptimised(const std::filesystem::path& model, SessionOptions options) {
+  Unoptimised(const std::filesystem::path& model, const ModelInfo& info, SessionOptions options)
+: is_quantized_(detail::quantizes_its_tensors(info)) {
     options.optimization = Optimization::none;
     try {
       session_.emplace(model, options);
-      if (detail::byte_products_can_saturate() && has_operator(model, detail::multiplies_bytes)) {
+      const auto multiplies = [](const auto& count) { return detail::multiplies_bytes(count.first); };
+      if (detail::byte_products_can_saturate() && std::ranges::any_of(info.operators, multiplies)) {
         why_not_ = "on this processor, only the optimiser keeps 8-bit products from overflowing";
       }
-      is_quantized_ = has_operator(model, quantizes);
     } catch (const Error& error) {
       why_not_ = error.what();
     }
@@ -121,7 +130,7 @@ class Unoptimised {
       for (const OutputDifference& output : compare_outputs(plain, expected, tolerance)) {
         if (output.problem.empty()) continue;
         result.optimiser_problem = concat("output \"", output.name, "\" ", output.problem);
-        if (is_quantized_ && output.relative_error <= quantized_rounding) continue;
+        if (is_quantized_ && output.relative_error <= detail::quantized_rounding) continue;
         result.against_unoptimised = true;
         expected = std::move(plain);
         return;
@@ -132,23 +141,8 @@ class Unoptimised {
   }
 
  private:
-  /// Fused and separate nodes round to different steps, and each later layer spreads that.
-  static constexpr double quantized_rounding = 0.25;
-
-  static bool quantizes(std::string_view type) {
-    return type.ends_with("QuantizeLinear") || type.ends_with("DequantizeLinear");
-  }
-
-  static bool has_operator(const std::filesystem::path& model,
-                           bool (*is_one)(std::string_view)) try {
-    return std::ranges::any_of(inspect_model(model).operators,
-                               [&](const auto& count) { return is_one(count.first); });
-  } catch (const Error&) {  // an .ort file
-    return false;
-  }
-
   std::optional<Session> session_;
-  bool is_quantized_ = false;
+  bool is_quantized_;
   std::string why_not_;
 };
 
@@ -178,9 +172,14 @@ class Compare final : public ModelCommand {
                                .threads = options.threads,
                                .operator_libraries = options.operator_libraries};
     const Session reference(path, stock);
-    const Unoptimised unoptimised(path, stock);
+    const ModelInfo info = readable_info(path);
+    const Unoptimised unoptimised(path, info, stock);
+    const double given = std::exchange(tolerance_, detail::tolerance_for(tolerance_, detail::quantizes_its_tensors(info), candidate.report()));
     if (!json_) {
       print(concat(describe_providers(candidate.report()), " against the stock CPU provider\n"));
+      if (tolerance_ != given) {
+        print(fmt::format("Rounding spreads in a quantized model, so the tolerance is {:g}\n", tolerance_));
+      }
     }
 
     Json cases = Json::array();

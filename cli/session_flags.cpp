@@ -118,10 +118,17 @@ std::string describe_providers(const Report& report) {
   for (const auto& [name, nodes] : report.providers) {
     parts.push_back(nodes ? concat(name, " (", *nodes, *nodes == 1 ? " node)" : " nodes)") : name);
   }
-  return detail::join(parts, ", ");
+  return detail::join(parts, ", ") + (report.precision ? " (" + to_string(*report.precision) + ")" : "");
 }
 
 Json to_json(const Report& report) {
+  Json precision;
+  if (const auto& use = report.precision) {
+    precision = Json::object({{"requested", use->requested},
+                              {"bf16", use->bf16},
+                              {"int8", use->int8},
+                              {"why_exact", use->why_exact.empty() ? Json() : Json(use->why_exact)}});
+  }
   Json providers = Json::array();
   for (const auto& [name, nodes] : report.providers) {
     providers.add(Json::object({{"name", name}, {"nodes", nodes ? Json(*nodes) : Json()}}));
@@ -137,6 +144,7 @@ Json to_json(const Report& report) {
       {{"runtime", report.runtime},
        {"providers", providers},
        {"fallbacks", fallbacks},
+       {"precision", precision},
        {"why_not_fast_cpu", why_not.empty() ? Json() : Json(why_not)},
        {"verified_error", report.verified_error ? Json(*report.verified_error) : Json()}});
 }

@@ -27,7 +27,7 @@ enum class Precision { exact, bf16, int8 };
 
 /// Mortar's CPU provider. It is the default; naming it makes its absence an error.
 struct MORTAR_API FastCpu {
-  /// "avx512", "avx2", "neon" or "portable". Empty picks the best that the processor has.
+  /// An instruction set, such as "avx2". Empty picks the best that the processor has.
   std::string isa{};
   /// Unset: what MORTAR_FAST_CPU_PRECISION says, or else `exact`.
   std::optional<Precision> precision{};

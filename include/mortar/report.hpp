@@ -26,6 +26,18 @@ struct ProviderUse {
   std::optional<std::size_t> nodes;
 };
 
+/// What came of asking fast-cpu for a lower precision.
+struct PrecisionUse {
+  /// "bf16" or "int8".
+  std::string requested;
+  /// The shares of the model's multiply-adds, from 0 to 1. The rest is exact. Sizes that the model
+  /// leaves open are guessed.
+  double bf16 = 0;
+  double int8 = 0;
+  /// Why both shares are zero. Empty if they are not.
+  std::string why_exact;
+};
+
 /// Where a session runs.
 struct Report {
   std::string runtime;
@@ -36,10 +48,13 @@ struct Report {
   std::string why_not_fast_cpu;
   /// The largest relative error that verification found. Absent if nothing was verified.
   std::optional<double> verified_error;
+  /// Absent unless a lower precision was asked for, by an option or by the environment.
+  std::optional<PrecisionUse> precision;
 };
 
 MORTAR_API std::string_view to_string(Fallback::Stage stage) noexcept;
 MORTAR_API std::string to_string(const Fallback& fallback);
+MORTAR_API std::string to_string(const PrecisionUse& use);
 MORTAR_API std::string to_string(const Report& report);
 MORTAR_API std::ostream& operator<<(std::ostream& stream, const Fallback& fallback);
 MORTAR_API std::ostream& operator<<(std::ostream& stream, const Report& report);

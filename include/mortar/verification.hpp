@@ -45,7 +45,8 @@ struct Verification {
   /// Each is run twice. With none, one is made by `random`.
   std::vector<NamedValues> samples{};
   RandomInputOptions random{};
-  /// For `relative_error`. The default admits float16 and TF32 arithmetic.
+  /// For `relative_error`. The default admits float16 and TF32 arithmetic. For fast-cpu on a model
+  /// that quantizes its tensors, where rounding spreads, the default stands for 0.25.
   double tolerance = 1e-2;
 };
 

@@ -16,7 +16,7 @@ from ._errors import (
     TimedOutError,
     UnsupportedError,
 )
-from ._info import Fallback, Metadata, Report, ValueInfo, ValueType
+from ._info import Fallback, Metadata, PrecisionUse, Report, ValueInfo, ValueType
 from ._official import (
     InferenceSession,
     ModelMetadata,
@@ -54,6 +54,7 @@ __all__ = [
     "NotFoundError",
     "Preprocessed",
     "ProviderError",
+    "PrecisionUse",
     "Report",
     "RunError",
     "RunOptions",

@@ -126,11 +126,16 @@ cdef extern from "<mortar/binding.hpp>" namespace "mortar":
         string name
         optional[size_t] nodes
 
+    cppclass PrecisionUse:
+        string requested, why_exact
+        double bf16, int8
+
     cppclass Report:
         string runtime, why_not_fast_cpu
         vector[ProviderUse] providers
         vector[Fallback] fallbacks
         optional[double] verified_error
+        optional[PrecisionUse] precision
 
     string type_text "mortar::to_string" (const ValueType&)
     string report_text "mortar::to_string" (const Report&)

@@ -54,6 +54,17 @@ class Fallback:
 
 
 @dataclass(frozen=True)
+class PrecisionUse:
+    """What came of asking fast-cpu for a lower precision."""
+
+    requested: str
+    bf16: float
+    """The estimated share of the model's multiply-adds, as is the next. The rest is exact."""
+    int8: float
+    why_exact: str | None
+
+
+@dataclass(frozen=True)
 class Report:
     """Where a session runs."""
 
@@ -64,6 +75,7 @@ class Report:
     why_not_fast_cpu: str | None
     verified_error: float | None
     """The largest relative error that verification found."""
+    precision: PrecisionUse | None
     _text: str = field(repr=False)
 
     def __str__(self) -> str:

@@ -155,6 +155,14 @@ cdef object describe_report(cpp.Report report):
         )
         for skipped in report.fallbacks
     ]
+    precision = None
+    if report.precision.has_value():
+        precision = _info.PrecisionUse(
+            requested=cpp.to_str(report.precision.value().requested),
+            bf16=report.precision.value().bf16,
+            int8=report.precision.value().int8,
+            why_exact=cpp.to_str(report.precision.value().why_exact) or None,
+        )
     cdef bint verified = report.verified_error.has_value()
     return _info.Report(
         runtime=cpp.to_str(report.runtime),
@@ -162,5 +170,6 @@ cdef object describe_report(cpp.Report report):
         fallbacks=tuple(fallbacks),
         why_not_fast_cpu=cpp.to_str(report.why_not_fast_cpu) or None,
         verified_error=report.verified_error.value() if verified else None,
+        precision=precision,
         _text=cpp.to_str(cpp.report_text(report)),
     )

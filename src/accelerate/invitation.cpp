@@ -71,7 +71,14 @@ Hearing::Hearing()
 Hearing::~Hearing() { listen_(outer_); }
 
 void Hearing::hear(void* self, const fast_cpu::Tally* tallies, std::size_t count) noexcept {
-  if (count > 0) static_cast<Hearing*>(self)->outcome_ = describe({tallies, count});
+  auto& hearing = *static_cast<Hearing*>(self);
+  hearing.was_shown_ = count > 0;
+  if (count > 0) hearing.outcome_ = describe({tallies, count});
+}
+
+void Hearing::hear_precision(void* self, const fast_cpu::PrecisionTally& tally) noexcept {
+  auto& hearing = *static_cast<Hearing*>(self);
+  if (hearing.was_shown_) hearing.outcome_ += "; " + fast_cpu::describe(tally);
 }
 
 #pragma GCC visibility push(default)

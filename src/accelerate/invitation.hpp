@@ -36,10 +36,12 @@ class Hearing {
 
  private:
   static void hear(void* self, const fast_cpu::Tally* tallies, std::size_t count) noexcept;
+  static void hear_precision(void* self, const fast_cpu::PrecisionTally& tally) noexcept;
 
   fast_cpu::Listen* listen_;
-  fast_cpu::Listener listener_{hear, this};
+  fast_cpu::Listener listener_{hear, this, hear_precision};
   const fast_cpu::Listener* outer_;
+  bool was_shown_ = false;
   std::string outcome_ = "fast-cpu was not shown the model";
 };
 

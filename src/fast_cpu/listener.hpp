@@ -3,7 +3,9 @@
 // How the provider tells the program that loads a model what it took, and why it left the rest.
 // The runtime has no call for that. The types are plain, since the compilers may differ.
 
+#include <cmath>
 #include <cstddef>
+#include <string>
 
 namespace mortar::fast_cpu {
 
@@ -26,6 +28,17 @@ struct PrecisionTally {
   double int8;
   const char* why_exact;  ///< null if either has a share
 };
+
+inline std::string describe(const PrecisionTally& tally) {
+  if (tally.why_exact != nullptr) {
+    return std::string("exact and not ") + tally.requested + ", since " + tally.why_exact;
+  }
+  const auto share = [](double part, const char* name) {
+    return part > 0 ? std::to_string(std::lround(100 * part)) + "% in " + name + ", " : "";
+  };
+  return "multiply-adds: " + share(tally.int8, "int8") + share(tally.bf16, "bf16") +
+         std::to_string(std::lround(100 * (1 - tally.int8 - tally.bf16))) + "% exact";
+}
 
 struct Listener {
   /// Each call gives all that is known so far, and replaces the one before.

@@ -31,10 +31,21 @@ void hear(void* context, const fast_cpu::Tally* tallies, std::size_t count) noex
   }
 }
 
+void hear_precision(void* context, const fast_cpu::PrecisionTally& tally) noexcept {
+  auto& account = static_cast<SessionState*>(context)->fast_cpu_account;
+  try {
+    FastCpuAccount whole = account ? *account : FastCpuAccount();
+    whole.precision = {tally.requested, tally.bf16, tally.int8, tally.why_exact != nullptr ? tally.why_exact : ""};
+    account = std::make_shared<FastCpuAccount>(std::move(whole));
+  } catch (const std::bad_alloc&) {
+    account = nullptr;
+  }
+}
+
 }  // namespace
 
 ListenToFastCpu::ListenToFastCpu(SessionState& session)
-    : listen_(session.env.plugins.listen_to_fast_cpu), listener_{hear, &session} {
+    : listen_(session.env.plugins.listen_to_fast_cpu), listener_{hear, &session, hear_precision} {
   if (listen_ != nullptr) outer_ = listen_(&listener_);
 }
 

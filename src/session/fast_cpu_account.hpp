@@ -14,6 +14,7 @@ struct FastCpuAccount {
   Explanation on_offer;
   /// The nodes that another provider had already, where one may stand for many.
   std::vector<LeftNodes> not_offered;
+  std::optional<PrecisionUse> precision;
 };
 
 /// While it lives, what fast-cpu says on this thread goes to the session's `fast_cpu_account`.

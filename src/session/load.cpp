@@ -7,9 +7,11 @@
 #include "model/file_kind.hpp"
 #include "runtime/logging.hpp"
 #include "session/adapted_model.hpp"
+#include "session/fast_cpu_account.hpp"
 #include "session/operators.hpp"
 #include "session/placement.hpp"
 #include "session/probe.hpp"
+#include "session/quantized.hpp"
 #include "session/saved_model.hpp"
 #include "session/text_locale.hpp"
 #include "session/verify.hpp"
@@ -260,7 +262,9 @@ class Loader {
     check_placement(*session);
     require_late_libraries(session);
     if (options_.verify && !providers_.empty() && providers_.front().name != "cpu") {
-      if (!reference_) reference_.emplace(open_on_stock_cpu(trial_options({})), *options_.verify);
+      if (!reference_) {
+        reference_.emplace(open_on_stock_cpu(trial_options({})), *options_.verify, quantizes_its_tensors(model_));
+      }
       const auto check = [&](const State& candidate, const std::vector<Provider>& providers) {
         return reference_->check(candidate,
                                  [&] { return open_session(model_, trial_options(providers)); });
@@ -285,6 +289,7 @@ class Loader {
           !why_not_fast_cpu_.empty() ? why_not_fast_cpu_ : "other providers were asked for";
     } else {
       report.why_not_fast_cpu = why_fast_cpu_is_idle(session);
+      if (session.fast_cpu_account) report.precision = session.fast_cpu_account->precision;
       if (!report.why_not_fast_cpu.empty()) report.providers.erase(use);
     }
   }

@@ -8,6 +8,7 @@
 
 #include "graph/rewrite.hpp"
 #include "support/byte_products.hpp"
+#include "support/quantized_rounding.hpp"
 
 namespace mortar::detail {
 namespace {
@@ -53,6 +54,12 @@ bool is_quantized(const ModelSource& model) try {
   return std::ranges::any_of(model.inspect().operators, [](const auto& count) {
     return multiplies_bytes(count.first) || count.first.ends_with("DequantizeLinear");
   });
+} catch (const Error&) {
+  return false;
+}
+
+bool quantizes_its_tensors(const ModelSource& model) try {
+  return quantizes_its_tensors(model.inspect());
 } catch (const Error&) {
   return false;
 }

@@ -11,6 +11,8 @@ namespace mortar::detail {
 
 /// False too for a model that cannot be read.
 bool is_quantized(const ModelSource& model);
+/// The same, and not only its weights.
+bool quantizes_its_tensors(const ModelSource& model);
 
 /// The model with a copy of an int8 weight for each product that uses it, since the runtime fails
 /// to convert one twice. Nothing if none is shared.

@@ -4,6 +4,7 @@
 #include <sstream>
 #include <utility>
 
+#include "fast_cpu/listener.hpp"
 #include "support/text.hpp"
 
 namespace mortar {
@@ -24,6 +25,11 @@ std::string to_string(const Fallback& fallback) {
                         "): ", fallback.reason);
 }
 
+std::string to_string(const PrecisionUse& use) {
+  return fast_cpu::describe({use.requested.c_str(), use.bf16, use.int8,
+                             use.why_exact.empty() ? nullptr : use.why_exact.c_str()});
+}
+
 std::string to_string(const Report& report) {
   std::ostringstream text;
   text << report.runtime;
@@ -32,6 +38,7 @@ std::string to_string(const Report& report) {
     text << std::exchange(separator, ", ") << name;
     if (nodes) text << " (" << *nodes << (*nodes == 1 ? " node)" : " nodes)");
   }
+  if (report.precision) text << '\n' << to_string(*report.precision);
   for (const Fallback& fallback : report.fallbacks) text << '\n' << fallback;
   if (!report.why_not_fast_cpu.empty())
     text << "\nfast-cpu is not in use: " << report.why_not_fast_cpu;

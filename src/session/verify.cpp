@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "support/quantized_rounding.hpp"
 #include "support/text.hpp"
 
 namespace mortar::detail {
 
-Reference::Reference(const std::shared_ptr<SessionState>& stock, const Verification& verification)
-    : samples_(verification.samples), tolerance_(verification.tolerance) {
+Reference::Reference(const std::shared_ptr<SessionState>& stock, const Verification& verification, bool is_quantized)
+    : samples_(verification.samples), tolerance_(verification.tolerance), is_quantized_(is_quantized) {
   const auto session = Access::wrap<Session>(stock);
   if (samples_.empty()) samples_.push_back(random_inputs(session.inputs(), verification.random));
   try {
@@ -21,6 +22,7 @@ Reference::Reference(const std::shared_ptr<SessionState>& stock, const Verificat
 Verdict Reference::check(const std::shared_ptr<SessionState>& candidate,
                          const std::function<std::shared_ptr<SessionState>()>& open_another) const {
   auto session = Access::wrap<Session>(candidate);
+  const double tolerance = tolerance_for(tolerance_, is_quantized_, candidate->report);
   Verdict verdict;
   try {
     // Twice, because some faults show only once a provider reuses its buffers or a captured graph.
@@ -29,7 +31,7 @@ Verdict Reference::check(const std::shared_ptr<SessionState>& candidate,
       if (candidate->captured && turn % 2 == 0) session = Access::wrap<Session>(open_another());
       const Outputs actual = session.run(samples_[sample]);
       for (const OutputDifference& output :
-           compare_outputs(expected_[sample], actual, tolerance_)) {
+           compare_outputs(expected_[sample], actual, tolerance)) {
         if (!output.problem.empty())
           return {0, concat("output \"", output.name, "\" ", output.problem)};
         verdict.largest_error = std::max(verdict.largest_error, output.relative_error);

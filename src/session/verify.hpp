@@ -18,7 +18,8 @@ struct Verdict {
 /// The stock CPU provider's outputs for the verification's samples.
 class Reference {
  public:
-  Reference(const std::shared_ptr<SessionState>& stock, const Verification& verification);
+  Reference(const std::shared_ptr<SessionState>& stock, const Verification& verification,
+            bool is_quantized);
 
   /// A captured graph is tied to the shapes and memory of its first run. So for a candidate that
   /// captures one, each sample goes to a session of its own, from `open_another`.
@@ -29,6 +30,7 @@ class Reference {
   std::vector<NamedValues> samples_;
   std::vector<Outputs> expected_;
   double tolerance_;
+  bool is_quantized_;
 };
 
 }  // namespace mortar::detail

@@ -1,6 +1,5 @@
 #include "fast_cpu/plugin/account.hpp"
 
-#include <cmath>
 #include <string_view>
 
 namespace mortar::fast_cpu {
@@ -12,8 +11,8 @@ thread_local const Listener* current_listener = nullptr;
 }  // namespace
 
 Account::Account(Runtime runtime, Log log, const Settings& settings) : ort_(runtime), log_(log), settings_(settings) {
-  if (const char* why = why_precision_is_idle(settings); why && settings.precision != Precision::exact) {
-    log_.write(ORT_LOGGING_LEVEL_WARNING, std::string("runs exact and not in ") + name_of(settings.precision) + ": " + why);
+  if (settings.precision != Precision::exact && why_precision_is_idle(settings) != nullptr) {
+    log_.write(ORT_LOGGING_LEVEL_WARNING, "runs " + describe(tally_precision()));
   }
   tell();  // a model with no nodes is never offered
 }
@@ -33,9 +32,7 @@ void Account::offered(const OrtGraph* graph, const Partition& partition) {
   tell();
   if (!logs) return;
   if (settings_.precision != Precision::exact) {
-    const PrecisionTally tally = tally_precision();
-    const auto percent = [](double share) { return std::to_string(std::lround(100 * share)) + "%"; };
-    log_.write(ORT_LOGGING_LEVEL_INFO, "runs about " + percent(tally.int8) + " of the multiply-adds in int8 and " + percent(tally.bf16) + " in bf16");
+    log_.write(ORT_LOGGING_LEVEL_INFO, describe(tally_precision()));
   }
   for (const auto& [why, counts] : left_) {
     std::string line;
