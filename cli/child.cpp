@@ -43,7 +43,7 @@ bool is_from_terminal(const siginfo_t& signal) {
   execvp(arguments[0], arguments.data());
   const int problem = errno;
   print_error("cannot run " + command[0] + ": " + std::strerror(problem));
-  [[maybe_unused]] const ssize_t written = write(failure_pipe, "", 1);
+  [[maybe_unused]] const ssize_t written = ::write(failure_pipe, "", 1);
   _exit(problem == ENOENT ? 127 : 126);  // as a shell would
 }
 

@@ -48,8 +48,6 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : text; }
-
 Json case_json(const Case& result) {
   Json json = Json::object({{"inputs", describe_json(result.inputs)}, {"passed", result.passed()}});
   json.add("optimiser_problem", text_or_null(result.optimiser_problem));

@@ -11,8 +11,6 @@ namespace {
 
 using namespace detail;
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : text; }
-
 const char* verdict(const ProviderStatus& status) {
   if (status.registers) return "works";
   if (status.in_build) return "fails";

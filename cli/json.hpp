@@ -48,4 +48,6 @@ class Json {
   std::shared_ptr<Tree> tree_;
 };
 
+inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : text; }
+
 }  // namespace mortar::cli

@@ -49,9 +49,9 @@ void prepare(Node& cell, ElementType type, std::size_t record, std::vector<const
   leaves.push_back(&cell);
 }
 
-class Table {
+class JsonTable {
  public:
-  explicit Table(const JsonDocument& document)
+  explicit JsonTable(const JsonDocument& document)
       : records_(document.root.get_ref<const Node::array_t&>()),
         names_(document.first_keys),
         first_count_(names_.size()) {
@@ -177,7 +177,7 @@ class Table {
 }  // namespace
 
 NamedValues read_table(const JsonDocument& table, std::span<const ValueInfo> inputs) {
-  const Table columns(table);
+  const JsonTable columns(table);
   NamedValues values;
   for (const ValueInfo& input : inputs) {
     if (input.type.kind != ValueKind::tensor) {

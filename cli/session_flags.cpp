@@ -127,7 +127,7 @@ Json to_json(const Report& report) {
     precision = Json::object({{"requested", use->requested},
                               {"bf16", use->bf16},
                               {"int8", use->int8},
-                              {"why_exact", use->why_exact.empty() ? Json() : Json(use->why_exact)}});
+                              {"why_exact", text_or_null(use->why_exact)}});
   }
   Json providers = Json::array();
   for (const auto& [name, nodes] : report.providers) {
@@ -139,13 +139,12 @@ Json to_json(const Report& report) {
                                 {"stage", stage_name(fallback.stage)},
                                 {"reason", fallback.reason}}));
   }
-  const std::string& why_not = report.why_not_fast_cpu;
   return Json::object(
       {{"runtime", report.runtime},
        {"providers", providers},
        {"fallbacks", fallbacks},
        {"precision", precision},
-       {"why_not_fast_cpu", why_not.empty() ? Json() : Json(why_not)},
+       {"why_not_fast_cpu", text_or_null(report.why_not_fast_cpu)},
        {"verified_error", report.verified_error ? Json(*report.verified_error) : Json()}});
 }
 

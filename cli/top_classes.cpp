@@ -154,7 +154,7 @@ Json rankings_json(const TopFlags::Rankings& rankings) {
     Json classes = Json::array();
     for (const auto& [index, label, score] : ranking) {
       classes.add(Json::object({{"index", index ? Json(*index) : Json()},
-                                {"label", label.empty() ? Json() : Json(label)},
+                                {"label", text_or_null(label)},
                                 {"score", score}}));
     }
     rows.add(classes);

@@ -16,6 +16,13 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+# Most of a file's time goes into the headers that they all share, so several are compiled as one.
+# Names that are local to a file must therefore differ within a target.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+endif()
+
 find_program(MORTAR_CCACHE ccache)
 if(MORTAR_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # With a base folder, checkouts in different places share one cache.
@@ -27,6 +34,10 @@ endif()
 if(NOT MSVC)
   # Designated initialisers leave fields at their defaults on purpose.
   add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # It takes a source for a header when several are compiled as one.
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>")
+  endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC 12 reports overlaps inside std::string's own operator+ (GCC bug 105329).
     add_compile_options(-Wno-restrict)

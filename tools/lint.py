@@ -58,18 +58,29 @@ class Tidy:
     def __init__(self) -> None:
         database = json.loads((BUILD / "compile_commands.json").read_text(encoding="utf-8"))
         self.commands = {entry["file"]: entry["command"] for entry in database}
+        self.batches = {
+            os.path.normpath(member): batch
+            for batch in self.commands
+            if Path(batch).parent.name == "Unity"
+            for member in re.findall(r'#include "(.+)"', Path(batch).read_text(encoding="utf-8"))
+        }
         version = subprocess.check_output(["clang-tidy", "--version"])
         self.settings = version + (ROOT / ".clang-tidy").read_bytes()
         self.default_flags = [*DEFAULT_FLAGS, f"-isystem{runtime_headers()}"]
         self.passed = Path(os.environ["MORTAR_DEPS"]) / "tidy-passed"
         self.passed.mkdir(parents=True, exist_ok=True)
 
+    def units(self, sources: list[str]) -> list[str]:
+        """A source that is compiled in a batch is read in that batch too."""
+        return sorted({self.batches.get(str(ROOT / source), source) for source in sources})
+
     def fingerprint(self, source: str, command: str) -> str:
         scan = command.split(" -o ")[0] + f" -MM -MG {shlex.quote(source)}"
         rule = subprocess.run(scan, shell=True, capture_output=True, text=True).stdout
         digest = hashlib.sha256(self.settings + command.replace(str(ROOT), "").encode())
         for name in [source, *rule.split()]:
-            if Path(name).is_file():
+            # A batch only lists its sources, by paths that differ between checkouts.
+            if Path(name).is_file() and Path(name).parent.name != "Unity":
                 digest.update(Path(name).read_bytes())
         return digest.hexdigest()
 
@@ -128,8 +139,9 @@ def main() -> None:
         passes(web_tool("html-validate", ".htmlvalidate.json"), pages),
         rust_passes(ending(".rs")),
     ]
+    tidy = Tidy()
     with ThreadPoolExecutor(int(os.environ.get("MORTAR_JOBS", os.cpu_count() or 1))) as pool:
-        results += pool.map(Tidy().check, ending(".cpp"))
+        results += pool.map(tidy.check, tidy.units(ending(".cpp")))
     if not all(results):
         sys.exit("lint: failed")
     print(f"lint: {len(files)} files are clean")

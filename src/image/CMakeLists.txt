@@ -9,6 +9,8 @@ mortar_add_library(mortar_image image
   pixels.cpp
   preprocess.cpp
   resample.cpp)
+# Highway includes it again for each instruction set.
+set_source_files_properties(blend.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(mortar_image PUBLIC mortar PRIVATE hwy::hwy)
 target_compile_definitions(mortar_image PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
 

@@ -34,7 +34,7 @@ std::optional<int> take_number(std::string_view& text, std::size_t max_digits = 
   return value;
 }
 
-struct Header {
+struct PnmHeader {
   int width = 0;
   int height = 0;
   int channels = 1;
@@ -50,7 +50,7 @@ struct Header {
   }
 };
 
-void take_named_fields(std::string_view& text, Header& header) {
+void take_named_fields(std::string_view& text, PnmHeader& header) {
   for (std::string_view name; name != "ENDHDR" && !text.empty();) {
     skip_spaces_and_comments(text);
     name = text.substr(0, text.find_first_of(spaces));
@@ -62,11 +62,11 @@ void take_named_fields(std::string_view& text, Header& header) {
   }
 }
 
-Header take_header(std::string_view& text) {
+PnmHeader take_header(std::string_view& text) {
   if (!starts_as_pnm(text)) fail(ErrorCode::invalid_data, "damaged PNM: the page has no header");
   const int type = text[1] - '0';
   text.remove_prefix(2);
-  Header header{
+  PnmHeader header{
       .channels = type % 3 == 0 ? 3 : 1, .plain = type <= 3, .bitmap = type == 1 || type == 4};
   if (type == 7) {
     take_named_fields(text, header);
@@ -84,7 +84,7 @@ Header take_header(std::string_view& text) {
 }
 
 /// False if the data ends first.
-bool take_row(std::string_view& text, const Header& header, std::span<std::uint16_t> samples) {
+bool take_row(std::string_view& text, const PnmHeader& header, std::span<std::uint16_t> samples) {
   if (header.plain) {
     for (std::uint16_t& sample : samples) {
       const std::optional<int> value = take_number(text, header.bitmap ? 1 : 10);
@@ -108,7 +108,7 @@ bool take_row(std::string_view& text, const Header& header, std::span<std::uint1
 }
 
 /// False if the data ends first.
-bool skip_pixels(std::string_view& text, const Header& header) {
+bool skip_pixels(std::string_view& text, const PnmHeader& header) {
   if (header.plain) {
     do {
       skip_to(text, text.find_first_not_of("0123456789"));
@@ -122,7 +122,7 @@ bool skip_pixels(std::string_view& text, const Header& header) {
 }
 
 /// Returns how many rows there were.
-int read_rows(std::string_view text, const Header& header, Image& image) {
+int read_pnm_rows(std::string_view text, const PnmHeader& header, Image& image) {
   if (!header.plain && header.white == 255 && header.channels != 2) {
     const std::size_t rows = std::min<std::size_t>(text.size() / header.row_bytes(), header.height);
     std::copy_n(unsigned_data(text), rows * header.row_bytes(), image.row(0));
@@ -141,7 +141,7 @@ int read_rows(std::string_view text, const Header& header, Image& image) {
   return y;
 }
 
-int read_deep_grey(std::string_view text, const Header& header, Image& image) {
+int read_deep_grey(std::string_view text, const PnmHeader& header, Image& image) {
   const std::size_t width = header.width;
   std::vector<std::uint16_t> samples(width * header.height);
   int y = 0;
@@ -169,13 +169,13 @@ std::vector<std::uint64_t> list_pnm_pages(std::string_view bytes) {
 }
 
 SalvagedPage decode_pnm(std::string_view bytes, const ImageOptions& options) {
-  const Header header = take_header(bytes);
+  const PnmHeader header = take_header(bytes);
   check_pixel_count(header.width, header.height, options);
   const PixelFormat opaque = header.channels == 1 ? PixelFormat::grey : PixelFormat::rgb;
   Image image = blank_page(header.width, header.height,
                            header.channels % 2 == 0 ? PixelFormat::rgba : opaque);
   const bool deep_grey = header.channels == 1 && header.white == 65535;
-  const int rows = (deep_grey ? read_deep_grey : read_rows)(bytes, header, image);
+  const int rows = (deep_grey ? read_deep_grey : read_pnm_rows)(bytes, header, image);
   if (rows == header.height) return {std::move(image)};
   return {std::move(image),
           concat("damaged PNM: the pixels end after ", rows, " of ", header.height, " rows")};

@@ -8,13 +8,13 @@ namespace {
 
 using namespace std::string_view_literals;
 
-struct Signature {
+struct Magic {
   std::size_t offset;
   std::string_view magic;
   std::string_view description;
 };
 
-constexpr Signature signatures[] = {
+constexpr Magic signatures[] = {
     {0, "PK\x03\x04", "a zip archive or a PyTorch checkpoint; unpack it, or export it to ONNX"},
     {0, "\x80\x02\x8a", "a PyTorch checkpoint; export it with torch.onnx.export"},
     {0, "\x80\x04\x95", "a Python pickle; export the model to ONNX"},
@@ -65,7 +65,7 @@ bool is_git_lfs_pointer(std::string_view bytes) {
 }
 
 std::string_view describe_foreign_file(std::string_view bytes) {
-  for (const Signature& signature : signatures) {
+  for (const Magic& signature : signatures) {
     if (has_at(bytes, signature.offset, signature.magic)) return signature.description;
   }
   return describe_text(bytes);

@@ -28,13 +28,13 @@ std::int64_t number_field(Reader message, std::uint32_t field, std::int64_t othe
   return message.next(field, protozero::pbf_wire_type::varint) ? message.get_int64() : otherwise;
 }
 
-ElementType element_type_of(const Reader& type) {
+ElementType declared_element_type(const Reader& type) {
   const std::int64_t number = number_field(type, 1, 0);
   return number > 0 && number < 128 ? static_cast<ElementType>(number) : ElementType::undefined;
 }
 
 ValueType read_tensor_type(Reader tensor) {
-  ValueType type{.element = element_type_of(tensor)};
+  ValueType type{.element = declared_element_type(tensor)};
   if (!tensor.next(2, protozero::pbf_wire_type::length_delimited)) return type;
   type.shape.emplace();
   for (Reader shape = tensor.get_message();
@@ -60,7 +60,7 @@ ValueType read_value_type(Reader type, int depth = 0) {
     case bytes(5): {
       const Reader map = type.get_message();
       return {.kind = ValueKind::map,
-              .element = element_type_of(map),
+              .element = declared_element_type(map),
               .contained = {contained(map, 2)}};
     }
     case bytes(9): {

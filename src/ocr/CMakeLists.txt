@@ -52,6 +52,8 @@ if(BUILD_SHARED_LIBS)
   # Helpers that mortar::image does not export.
   target_sources(mortar_ocr_pipeline PRIVATE ../image/pixels.cpp)
 endif()
+# Highway includes these again for each instruction set.
+set_source_files_properties(../image/warp.cpp argmax.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(mortar_ocr_pipeline PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(mortar_ocr_pipeline
   PUBLIC mortar_image hwy::hwy ICU::uc yaml-cpp Threads::Threads

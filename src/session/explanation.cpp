@@ -78,7 +78,7 @@ std::optional<Explanation> explain_state(const SessionState& session) {
   if (auto placed = placed_parts(session); !placed.empty())
     return explain_placement(session, std::move(placed));
   if (session.fast_cpu_account == nullptr) return std::nullopt;
-  auto [explanation, not_offered] = *session.fast_cpu_account;
+  auto [explanation, not_offered, precision] = *session.fast_cpu_account;
   explanation.left.insert(explanation.left.end(), not_offered.begin(), not_offered.end());
   return std::move(explanation);
 }

@@ -41,7 +41,7 @@ bool asks_for_more_than_a_stop(const RunOptions& options) {
          !options.config.empty();
 }
 
-Owned<OrtRunOptions> make_native_options(const SessionState& session, const RunOptions& options) {
+Owned<OrtRunOptions> make_run_options(const SessionState& session, const RunOptions& options) {
   const Environment& env = session.env;
   const OrtApi& api = env.api;
   auto native = env.make(api.ReleaseRunOptions, api.CreateRunOptions);
@@ -127,7 +127,7 @@ void detail::run_with_options(SessionState& session, const RunOptions& options,
     if (options.stop.stop_requested()) fail_as_stopped(session, options);
     return;
   }
-  const Owned<OrtRunOptions> native = make_native_options(session, options);
+  const Owned<OrtRunOptions> native = make_run_options(session, options);
   const std::string name = name_for_fast_cpu(session, native.get());
   std::atomic<bool> stopped = false;
   const auto terminate = [&] {

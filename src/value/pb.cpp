@@ -14,7 +14,7 @@ using namespace detail;
 using wire::bytes;
 using wire::varint;
 
-constexpr int max_nesting = 32;
+constexpr int most_nested_values = 32;
 
 Value read_message(wire::Reader message, ProtoMessage kind, int depth);
 
@@ -87,8 +87,8 @@ Value read_map(wire::Reader message, int depth) {
 }
 
 Value read_message(wire::Reader message, ProtoMessage kind, int depth) {
-  if (depth > max_nesting) {
-    fail(ErrorCode::limit_exceeded, "it nests deeper than the limit of ", max_nesting);
+  if (depth > most_nested_values) {
+    fail(ErrorCode::limit_exceeded, "it nests deeper than the limit of ", most_nested_values);
   }
   if (kind == ProtoMessage::tensor) return read_tensor_proto(message);
   if (kind == ProtoMessage::map) return read_map(message, depth);

@@ -9,7 +9,6 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using Stage = Fallback::Stage;
-constexpr ErrorCode failed = ErrorCode::provider_failed;
 
 std::vector<std::pair<std::string, Stage>> skipped(const Session& session) {
   std::vector<std::pair<std::string, Stage>> stages;

@@ -9,6 +9,8 @@
 
 namespace mortar::test {
 
+constexpr ErrorCode failed = ErrorCode::provider_failed;
+
 inline Provider faulty(const std::string& fault) {
   return {"Faulty", {{"fault", fault}}, MORTAR_FAULTY_PROVIDER};
 }

@@ -10,7 +10,6 @@ namespace mortar::test {
 namespace {
 
 using testing::ElementsAre;
-constexpr ErrorCode failed = ErrorCode::provider_failed;
 
 Session verified(const std::string& fault, const Verification& verification = {}) {
   return load(relu_then_neg_model(), {.providers = {faulty(fault)}, .verify = verification});

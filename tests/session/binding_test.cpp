@@ -15,7 +15,6 @@ namespace mortar::test {
 namespace {
 
 using testing::ElementsAre;
-constexpr ErrorCode invalid = ErrorCode::invalid_argument;
 
 void bind_both(Binding& binding, const std::vector<float>& values) {
   const Tensor<float> tensor({std::ssize(values)}, values);

@@ -9,7 +9,6 @@ namespace mortar::test {
 namespace {
 
 using testing::ElementsAre;
-constexpr ErrorCode invalid = ErrorCode::invalid_argument;
 
 struct Running : testing::Test {
   const Session session = load(sum_and_product_model(), {.name = "math.onnx"});

@@ -10,6 +10,8 @@
 
 namespace mortar::test {
 
+constexpr ErrorCode invalid = ErrorCode::invalid_argument;
+
 /// Whether `action` throws an Error with this code and every one of `phrases` in its message.
 inline testing::AssertionResult throws(ErrorCode code,
                                        std::initializer_list<std::string_view> phrases,

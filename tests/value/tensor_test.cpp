@@ -8,7 +8,6 @@ namespace mortar::test {
 namespace {
 
 using testing::ElementsAre;
-constexpr ErrorCode invalid = ErrorCode::invalid_argument;
 
 TEST(Shape, RefusesNegativeAndOverflowingSizes) {
   EXPECT_TRUE(throws(invalid, {"[-1,3]", "negative"}, [] { Tensor<float>({-1, 3}); }));

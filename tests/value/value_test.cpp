@@ -10,7 +10,6 @@ namespace mortar::test {
 namespace {
 
 using testing::HasSubstr;
-constexpr ErrorCode invalid = ErrorCode::invalid_argument;
 
 TEST(Value, RefusesToBeAnotherKind) {
   const Value list = Value::sequence({Tensor<float>({1})});

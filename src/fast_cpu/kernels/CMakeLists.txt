@@ -21,10 +21,10 @@ set(floats
   winograd.cpp
   winograd_sequence.cpp)
 
-# mortar_add_kernels(<isa> SOURCES <file>... DEFINITIONS <definition>... [FOR_LINTER]): the
-# sources for the Highway target so defined.
+# mortar_add_kernels(<isa> SOURCES <file>... DEFINITIONS <definition>... [LINTED]): the
+# sources for the Highway target so defined. The linter reads each source once.
 function(mortar_add_kernels isa)
-  cmake_parse_arguments(PARSE_ARGV 1 arg FOR_LINTER "" "SOURCES;DEFINITIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg LINTED "" "SOURCES;DEFINITIONS")
   set(target mortar_fast_cpu_${isa})
   add_library(${target} OBJECT ${arg_SOURCES})
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
@@ -37,29 +37,25 @@ function(mortar_add_kernels isa)
     # GCC takes Windows' stack to be aligned for wide vectors, which it is not (GCC bug 54412).
     target_compile_options(${target} PRIVATE -Wa,-muse-unaligned-vector-move)
   endif()
-  if(arg_FOR_LINTER)
-    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
-    return()
-  endif()
   # Reading Highway takes longer than compiling most of these files.
-  set_target_properties(${target} PROPERTIES
-    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  if(NOT arg_LINTED)
+    set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  endif()
   target_sources(mortar_fast_cpu_engine PRIVATE $<TARGET_OBJECTS:${target}>)
 endfunction()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   set(avx512 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX3)
   set(avx2 HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_AVX2)
-  mortar_add_kernels(avx512 SOURCES ${floats} ${dots} DEFINITIONS ${avx512})
-  mortar_add_kernels(linted SOURCES ${floats} ${dots} DEFINITIONS ${avx512} FOR_LINTER)
+  mortar_add_kernels(avx512 SOURCES ${floats} ${dots} DEFINITIONS ${avx512} LINTED)
   mortar_add_kernels(avx512vnni SOURCES ${dots} DEFINITIONS ${avx512} MORTAR_DOT=MORTAR_DOT_EVEX)
   mortar_add_kernels(avx2 SOURCES ${floats} ${dots} DEFINITIONS ${avx2})
   mortar_add_kernels(avxvnni SOURCES ${dots} DEFINITIONS ${avx2} MORTAR_DOT=MORTAR_DOT_VEX)
   target_sources(mortar_fast_cpu_engine PRIVATE amx.cpp)
   target_compile_definitions(mortar_fast_cpu_engine PRIVATE MORTAR_X86_KERNELS)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
-  mortar_add_kernels(neon SOURCES ${floats} ${dots} DEFINITIONS HWY_COMPILE_ONLY_STATIC)
-  mortar_add_kernels(linted SOURCES ${floats} ${dots} DEFINITIONS HWY_COMPILE_ONLY_STATIC FOR_LINTER)
+  mortar_add_kernels(neon SOURCES ${floats} ${dots} DEFINITIONS HWY_COMPILE_ONLY_STATIC LINTED)
   mortar_add_kernels(neondot SOURCES ${dots}
     DEFINITIONS HWY_COMPILE_ONLY_STATIC MORTAR_DOT=MORTAR_DOT_NEON)
   target_compile_definitions(mortar_fast_cpu_engine PRIVATE MORTAR_NEON_KERNELS)

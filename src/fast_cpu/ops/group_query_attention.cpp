@@ -9,6 +9,8 @@
 
 namespace mortar::fast_cpu {
 
+// Its inputs have other places than those of the same names in attention.cpp.
+namespace grouped {
 namespace {
 
 /// The node's inputs, and the operator's.
@@ -236,9 +238,10 @@ Values group_query_attention(Import& import) {
 }
 
 }  // namespace
+}  // namespace grouped
 
 void add_group_query_attention_rules(Rules& rules) {
-  rules["com.microsoft.GroupQueryAttention"] = group_query_attention;
+  rules["com.microsoft.GroupQueryAttention"] = grouped::group_query_attention;
 }
 
 }  // namespace mortar::fast_cpu

@@ -6,14 +6,14 @@ namespace mortar::fast_cpu {
 
 namespace {
 
-struct Block {
+struct Taken {
   Range bytes;
   Index last_stage = 0;
 };
 
 /// Takes the lowest gap that fits, which is also the likeliest to be in the cache. `blocks` is in
 /// order of position.
-Index take_gap(std::vector<Block>& blocks, Index size, Index last_stage) {
+Index take_gap(std::vector<Taken>& blocks, Index size, Index last_stage) {
   Index start = 0;
   auto next = blocks.begin();
   for (; next != blocks.end() && next->bytes.begin - start < size; ++next) start = next->bytes.end;
@@ -45,14 +45,14 @@ void place_storages(Plan& plan) {
   }
 
   const std::vector<Index> last_stages = find_last_stages(plan);
-  std::vector<Block> live;
+  std::vector<Taken> live;
   for (Index index = 0; index < std::ssize(plan.stages); ++index) {
     const Stage& stage = plan.stages[index];
     plan.thread_bytes =
         std::max(plan.thread_bytes, stage.ring_bytes + bytes_of(Type::float32, stage.scratch));
     Storage& result = plan.storages[stage.members[0]];
     if (result.place != Place::none) continue;
-    std::erase_if(live, [&](const Block& block) { return block.last_stage < index; });
+    std::erase_if(live, [&](const Taken& block) { return block.last_stage < index; });
     const Index size = round_up(result.bytes, line_bytes);
     result.place = Place::arena;
     result.position = take_gap(live, size, last_stages[stage.members[0]]);

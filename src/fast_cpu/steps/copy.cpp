@@ -81,9 +81,9 @@ class StridedCopy final : public Step {
 
 /// The output is a matrix in which each input has some of the columns. An empty input of another
 /// shape has none, and the runtime leaves its share unwritten at the end; here that is zeros.
-class Concat final : public Step {
+class Joining final : public Step {
  public:
-  Concat(const Kernels& kernels, const Tensors& inputs, Index axis, Dims output)
+  Joining(const Kernels& kernels, const Tensors& inputs, Index axis, Dims output)
       : Step(std::move(output), inputs[0].type),
         kernels_(kernels),
         width_(bytes_of(type, product(dims, axis, std::ssize(dims)))),
@@ -192,7 +192,7 @@ Tensor concatenate(Planner& planner, const Tensors& pieces, Index axis) {
   }
   if (inputs.empty()) throw ShapeError("cannot join empty inputs to " + to_string(dims));
   return transposed(
-      planner.add<Concat>(inputs, planner.kernels(), inputs, back[axis], permuted(dims, order)),
+      planner.add<Joining>(inputs, planner.kernels(), inputs, back[axis], permuted(dims, order)),
       back);
 }
 
