@@ -106,11 +106,13 @@ ModelInfo readable_info(const std::filesystem::path& model) try {
 class Unoptimised {
  public:
   Unoptimised(const std::filesystem::path& model, const ModelInfo& info, SessionOptions options)
-: is_quantized_(detail::quantizes_its_tensors(info)) {
+      : is_quantized_(detail::quantizes_its_tensors(info)) {
     options.optimization = Optimization::none;
     try {
       session_.emplace(model, options);
-      const auto multiplies = [](const auto& count) { return detail::multiplies_bytes(count.first); };
+      const auto multiplies = [](const auto& count) {
+        return detail::multiplies_bytes(count.first);
+      };
       if (detail::byte_products_can_saturate() && std::ranges::any_of(info.operators, multiplies)) {
         why_not_ = "on this processor, only the optimiser keeps 8-bit products from overflowing";
       }
@@ -172,11 +174,14 @@ class Compare final : public ModelCommand {
     const Session reference(path, stock);
     const ModelInfo info = readable_info(path);
     const Unoptimised unoptimised(path, info, stock);
-    const double given = std::exchange(tolerance_, detail::tolerance_for(tolerance_, detail::quantizes_its_tensors(info), candidate.report()));
+    const double given = std::exchange(
+        tolerance_,
+        detail::tolerance_for(tolerance_, detail::quantizes_its_tensors(info), candidate.report()));
     if (!json_) {
       print(concat(describe_providers(candidate.report()), " against the stock CPU provider\n"));
       if (tolerance_ != given) {
-        print(fmt::format("Rounding spreads in a quantized model, so the tolerance is {:g}\n", tolerance_));
+        print(fmt::format("Rounding spreads in a quantized model, so the tolerance is {:g}\n",
+                          tolerance_));
       }
     }
 

@@ -118,7 +118,8 @@ std::string describe_providers(const Report& report) {
   for (const auto& [name, nodes] : report.providers) {
     parts.push_back(nodes ? concat(name, " (", *nodes, *nodes == 1 ? " node)" : " nodes)") : name);
   }
-  return detail::join(parts, ", ") + (report.precision ? " (" + to_string(*report.precision) + ")" : "");
+  return detail::join(parts, ", ") +
+         (report.precision ? " (" + to_string(*report.precision) + ")" : "");
 }
 
 Json to_json(const Report& report) {

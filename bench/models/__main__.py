@@ -8,13 +8,21 @@ from importlib.metadata import version
 from pathlib import Path
 
 from bench.common import BUILD, ROOT
-from bench.models import chart, engines, sessions, tables
+from bench.models import chart, engines, reduced, sessions, tables
 from bench.models.catalogue import MODELS, Model
-from bench.models.engines import FAST, OPENVINO, STOCK, Setting
-from bench.models.timing import Timing
+from bench.models.engines import Setting
 
 CHART = ROOT / "docs" / "images" / "fast-cpu.svg"
-TABLES = ["speed", "quantised", "decoders", "generation", "stream", "memory"]
+TABLES = [
+    "speed",
+    "precision",
+    "quality",
+    "quantised",
+    "decoders",
+    "generation",
+    "stream",
+    "memory",
+]
 MOST_SLOW_ROUNDS = 3
 
 
@@ -23,11 +31,7 @@ def processor() -> str:
     return str(names[0]) if names else platform.machine()
 
 
-def redraw_chart(machine: str, timings: dict[Model, Timing]) -> None:
-    speedups = {
-        model.title: (seconds[STOCK] / seconds[FAST], seconds[STOCK] / seconds[OPENVINO])
-        for model, (seconds, _) in timings.items()
-    }
+def redraw_chart(machine: str, speedups: dict[str, dict[str, float]]) -> None:
     title = "Speed relative to stock ONNX Runtime, on one thread"
     draft = CHART.with_suffix(".draft")
     draft.write_text(chart.draw(title, machine, speedups), encoding="utf-8")
@@ -41,7 +45,11 @@ def parse_arguments() -> tuple[argparse.Namespace, list[Model]]:
     )
     parser.add_argument("--only", default="", help="the models whose name matches this pattern")
     parser.add_argument(
-        "--threads", type=int, nargs="+", default=[1, 2], help="the stream uses only the first"
+        "--threads",
+        type=int,
+        nargs="+",
+        default=[1, 2],
+        help="the precisions and the stream use only the first",
     )
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
     parser.add_argument("--rounds", type=int, default=7, help="turns that each engine takes")
@@ -89,9 +97,15 @@ def main() -> None:
         peak = float(subprocess.check_output([BUILD / "bin" / "fma_peak_bench", isa]))
         print(f"One core peaks at {peak:.0f} GFLOP/s.")
         for setting in settings:
-            timings = tables.print_speeds(plain, setting, peak * 1e9, args.rounds)
-            if setting.threads == 1 and not args.only and not args.isa:
-                redraw_chart(machine, timings)
+            tables.print_speeds(plain, setting, peak * 1e9, args.rounds)
+    if "precision" in args.tables and (charted := [model for model in models if model.is_charted]):
+        speedups = reduced.print_precisions(charted, settings[0], isa, args.rounds)
+        if settings[0].threads == 1 and not args.only and not args.isa:
+            redraw_chart(machine, speedups)
+    if "quality" in args.tables:
+        from bench.models import quality  # which needs Mortar's own package
+
+        quality.print_quality(reduced.lower_precisions(isa))
     if "quantised" in args.tables and (quantised := [model for model in whole if model.original]):
         for setting in settings:
             tables.print_quantised(quantised, setting, args.rounds)
@@ -100,7 +114,7 @@ def main() -> None:
             tables.print_decoders(cached, setting, args.rounds)
     names = {"smol_step", "whisper_dec_q8"} & {model.name for model in models}
     if "generation" in args.tables and names:
-        from bench.models import generation  # the only table that needs Mortar's own package
+        from bench.models import generation  # as does this
 
         for setting in settings:
             generation.print_generations(names, setting, min(args.rounds, MOST_SLOW_ROUNDS))

@@ -32,6 +32,12 @@ class Model:
     def described(self) -> str:
         return self.describe_input.format(self.length)
 
+    @property
+    def is_charted(self) -> bool:
+        """Real float32 models that run whole."""
+        is_plain = self.role == "whole" and self.original is None
+        return is_plain and self.source is not sources.lone_convolution
+
     def find(self) -> Path:
         return sources.find(self.folder or self.name, self.source)
 

@@ -20,7 +20,7 @@ import openvino  # noqa: E402
 
 Engine = Callable[[Feeds], Any]
 STOCK, OPENVINO, BASELINE, FAST = "stock", "OpenVINO", "baseline", "fast-cpu"
-READ_LOOP = "read loop"
+READ_LOOP, OPENVINO_BF16 = "read loop", "OpenVINO, bf16"
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,20 @@ def limit_openvino_to_avx2() -> None:
     os.environ.update(ONEDNN_MAX_CPU_ISA="AVX2", OV_CPU_MAX_ISA="AVX2")
 
 
-def openvino_engine(model: Path, threads: int, only_feeds: Feeds | None) -> Engine:
+def openvino_has_bf16() -> bool:
+    return "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+def openvino_engine(
+    model: Path, threads: int, only_feeds: Feeds | None, precision: str = "f32"
+) -> Engine:
     """At its best: with no copies, and compiled for the input shapes where they never change."""
     core = openvino.Core()
     network = core.read_model(model)
     if only_feeds:
         network.reshape({name: list(value.shape) for name, value in only_feeds.items()})
     settings = {
-        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_PRECISION_HINT": precision,
         "INFERENCE_NUM_THREADS": threads,
         "PERFORMANCE_HINT": "LATENCY",
     }

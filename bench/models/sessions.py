@@ -40,10 +40,10 @@ def unoptimised_options() -> onnxruntime.SessionOptions:
 
 
 def fast_options(
-    threads: int = 1, isa: str = "", library: Path = LIBRARY
+    threads: int = 1, isa: str = "", library: Path = LIBRARY, precision: str = "exact"
 ) -> onnxruntime.SessionOptions:
     options = stock_options(threads)
-    options.add_provider_for_devices([device(library)], {"isa": isa} if isa else {})
+    options.add_provider_for_devices([device(library)], {"isa": isa, "precision": precision})
     return options
 
 

@@ -7,7 +7,6 @@ from bench.common import print_heading, print_row
 from bench.models import decoders, footprint, operations, timing
 from bench.models.catalogue import Model
 from bench.models.engines import FAST, READ_LOOP, STOCK, Setting
-from bench.models.timing import Timing
 
 
 def milliseconds(seconds: float) -> str:
@@ -35,18 +34,14 @@ def print_timing(
     print_row(title, described, *times, *ratios.values(), *more)
 
 
-def print_speeds(
-    models: Sequence[Model], setting: Setting, peak: float, rounds: int
-) -> dict[Model, Timing]:
+def print_speeds(models: Sequence[Model], setting: Setting, peak: float, rounds: int) -> None:
     """`peak` is one core's, in operations a second."""
     start_timings("One shape", setting, "Of FMA peak", "Error")
-    timings = {}
     for model in models:
-        timings[model] = took = timing.one_shape(model, setting, rounds)
+        took = timing.one_shape(model, setting, rounds)
         share = operations.count(model) / took.seconds[FAST] / (setting.threads * peak)
         more = [f"{share:.0%}", f"{took.error:.0e}"]
         print_timing(model.title, model.described, setting, took.seconds, *more)
-    return timings
 
 
 def print_quantised(models: Sequence[Model], setting: Setting, rounds: int) -> None:

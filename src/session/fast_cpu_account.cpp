@@ -35,7 +35,8 @@ void hear_precision(void* context, const fast_cpu::PrecisionTally& tally) noexce
   auto& account = static_cast<SessionState*>(context)->fast_cpu_account;
   try {
     FastCpuAccount whole = account ? *account : FastCpuAccount();
-    whole.precision = {tally.requested, tally.bf16, tally.int8, tally.why_exact != nullptr ? tally.why_exact : ""};
+    whole.precision = {tally.requested, tally.bf16, tally.int8,
+                       tally.why_exact != nullptr ? tally.why_exact : ""};
     account = std::make_shared<FastCpuAccount>(std::move(whole));
   } catch (const std::bad_alloc&) {
     account = nullptr;

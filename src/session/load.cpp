@@ -263,7 +263,8 @@ class Loader {
     require_late_libraries(session);
     if (options_.verify && !providers_.empty() && providers_.front().name != "cpu") {
       if (!reference_) {
-        reference_.emplace(open_on_stock_cpu(trial_options({})), *options_.verify, quantizes_its_tensors(model_));
+        reference_.emplace(open_on_stock_cpu(trial_options({})), *options_.verify,
+                           quantizes_its_tensors(model_));
       }
       const auto check = [&](const State& candidate, const std::vector<Provider>& providers) {
         return reference_->check(candidate,

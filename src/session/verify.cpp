@@ -7,8 +7,11 @@
 
 namespace mortar::detail {
 
-Reference::Reference(const std::shared_ptr<SessionState>& stock, const Verification& verification, bool is_quantized)
-    : samples_(verification.samples), tolerance_(verification.tolerance), is_quantized_(is_quantized) {
+Reference::Reference(const std::shared_ptr<SessionState>& stock, const Verification& verification,
+                     bool is_quantized)
+    : samples_(verification.samples),
+      tolerance_(verification.tolerance),
+      is_quantized_(is_quantized) {
   const auto session = Access::wrap<Session>(stock);
   if (samples_.empty()) samples_.push_back(random_inputs(session.inputs(), verification.random));
   try {
@@ -30,8 +33,7 @@ Verdict Reference::check(const std::shared_ptr<SessionState>& candidate,
       const std::size_t sample = turn / 2;
       if (candidate->captured && turn % 2 == 0) session = Access::wrap<Session>(open_another());
       const Outputs actual = session.run(samples_[sample]);
-      for (const OutputDifference& output :
-           compare_outputs(expected_[sample], actual, tolerance)) {
+      for (const OutputDifference& output : compare_outputs(expected_[sample], actual, tolerance)) {
         if (!output.problem.empty())
           return {0, concat("output \"", output.name, "\" ", output.problem)};
         verdict.largest_error = std::max(verdict.largest_error, output.relative_error);

@@ -1,8 +1,8 @@
 #pragma once
 
 // In a model that quantizes its own tensors, a difference in the last bit becomes a whole step, and
-// each later layer spreads that. Two right runs then differ by about as much as either does from the
-// float32 original.
+// each later layer spreads that. Two right runs then differ by about as much as either does from
+// the float32 original.
 
 #include <algorithm>
 

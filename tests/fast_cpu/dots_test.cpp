@@ -67,7 +67,8 @@ TEST_P(EachDot, SumsOfBytesAreExact) {
     auto packed = weights;
     ShortSums short_sums;
     if (dots_.sums_in_shorts) {
-      short_sums = prepare_short_sums(reinterpret_cast<std::byte*>(packed.data()), job.strips, job.depth);
+      short_sums =
+          prepare_short_sums(reinterpret_cast<std::byte*>(packed.data()), job.strips, job.depth);
       ways.insert(short_sums.depths.empty() ? 0 : short_sums.lines_at_once);
     }
     job.short_lines = short_sums.lines_at_once;

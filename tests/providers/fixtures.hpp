@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include <mortar/error.hpp>
+
 #include "support/environment.hpp"
 #include "support/files.hpp"
 #include "support/models.hpp"

@@ -189,8 +189,8 @@ void pool_before_widening(Graph& graph) {
     const ValueId wide = graph.nodes[id].inputs[0];
     const auto conv = graph.match<Conv>(wide);
     const bool is_global = mean->axes == Axes::from(2) || mean->axes == Axes{{2, 3}};
-    if (!conv || !is_global || conv->windows.axes != 2 ||
-        !conv->is_pointwise() || conv->weights.inputs > conv->weights.outputs) {
+    if (!conv || !is_global || conv->windows.axes != 2 || !conv->is_pointwise() ||
+        conv->weights.inputs > conv->weights.outputs) {
       continue;
     }
     Node pooling = graph.nodes[id];

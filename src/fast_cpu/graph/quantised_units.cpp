@@ -33,7 +33,8 @@ std::string why_not_quantised(const SourceGraph& source, const Links& links, Ind
   const auto says = [&](const char* word) { return found.op.find(word) != std::string::npos; };
   const Allowance& allowance = found.allowance;
   if (allowance.dots != nullptr && allowance.dots->trails_runtime && allowance.if_faster &&
-      std::ranges::any_of(std::array{"uantize", "Integer", "NBits", "QLinear", "QGemm", "QAttention"}, says)) {
+      std::ranges::any_of(
+          std::array{"uantize", "Integer", "NBits", "QLinear", "QGemm", "QAttention"}, says)) {
     return "on this processor, the runtime has better instructions for quantised models";
   }
   return shares_dequantised_constant(source, links, node) ? "several nodes read its constant" : "";

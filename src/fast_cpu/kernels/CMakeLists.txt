@@ -2,7 +2,8 @@
 include(MortarHighway)
 mortar_find_highway(highway)
 
-target_sources(mortar_fast_cpu_engine PRIVATE cubics.cpp dispatch.cpp portable_dots.cpp processor.cpp)
+target_sources(mortar_fast_cpu_engine
+  PRIVATE cubics.cpp dispatch.cpp portable_dots.cpp processor.cpp)
 target_include_directories(mortar_fast_cpu_engine SYSTEM PRIVATE "${highway}")
 
 set(dots block_dots.cpp dots.cpp)

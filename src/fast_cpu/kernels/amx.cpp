@@ -8,7 +8,7 @@ namespace mortar::fast_cpu {
 namespace avx512vnni {
 void to_bfloats(Source input, Strided<std::uint8_t> output, Index rows, Index columns, Index size);
 void sum_blocks(const BlockDots& dots);
-}
+}  // namespace avx512vnni
 
 namespace {
 
@@ -60,7 +60,9 @@ void configure_tiles() {
 
 // Tiles would have to be stored and scaled after each short block, so blocks stay with VNNI.
 extern const DotKernels amx_dots;
-constinit const DotKernels amx_dots =
-    on_tiles<AmxTiles>({.cost = 0.08, .prepare = configure_tiles, .to_bfloats = avx512vnni::to_bfloats, .sum_blocks = avx512vnni::sum_blocks});
+constinit const DotKernels amx_dots = on_tiles<AmxTiles>({.cost = 0.08,
+                                                          .prepare = configure_tiles,
+                                                          .to_bfloats = avx512vnni::to_bfloats,
+                                                          .sum_blocks = avx512vnni::sum_blocks});
 
 }  // namespace mortar::fast_cpu

@@ -106,7 +106,8 @@ HWY_NOINLINE void sum_tile(const Slab& slab, Index strip, Lookahead& shared) {
   Lookahead lookahead = shared;
   const std::byte* weights = slab.weights + strip * slab.strip_bytes;
   const std::uint8_t* left = slab.left.data;
-  for (const auto* end = left + slab.depth; left != end; left += Way::lines * quad, weights += Way::lines * strip_line) {
+  for (const auto* end = left + slab.depth; left != end;
+       left += Way::lines * quad, weights += Way::lines * strip_line) {
     lookahead.fetch();
     decltype(Way::right(weights)) right[vectors];
     MORTAR_UNROLL
@@ -173,7 +174,9 @@ HWY_INLINE void sum_as_shorts(const Slab& whole, Index strips, Lookahead& lookah
 template <int rows>
 HWY_NOINLINE void add_excess(const Slab& slab, const Excess& excess, Index strip) {
   std::int32_t* output = slab.sums + strip * strip_columns;
-  const auto place = [&](int at) { return output + at / strip_vectors * tile_columns + at % strip_vectors * lanes; };
+  const auto place = [&](int at) {
+    return output + at / strip_vectors * tile_columns + at % strip_vectors * lanes;
+  };
   IntVector sums[rows * strip_vectors];
   MORTAR_UNROLL
   for (int at = 0; at < rows * strip_vectors; ++at) sums[at] = load_ints(place(at));
@@ -181,8 +184,9 @@ HWY_NOINLINE void add_excess(const Slab& slab, const Excess& excess, Index strip
     const std::uint8_t* left = slab.left.data + excess.depths[line];
     MORTAR_UNROLL
     for (int at = 0; at < rows * strip_vectors; ++at) {
-      sums[at] = ByPairs::add(sums[at], repeat_quad(left + at / strip_vectors * slab.left.pitch),
-                              load_ints(excess.lines + line * strip_line + at % strip_vectors * lanes * quad));
+      sums[at] = ByPairs::add(
+          sums[at], repeat_quad(left + at / strip_vectors * slab.left.pitch),
+          load_ints(excess.lines + line * strip_line + at % strip_vectors * lanes * quad));
     }
   }
   MORTAR_UNROLL
@@ -219,8 +223,8 @@ template <typename Way>
 HWY_INLINE void sum_all(const Dots& dots) {
   // The last rows may take two smaller tiles.
   const Index tiles = dots.rows / Way::rows + divide_up(dots.rows % Way::rows, 2);
-  Lookahead lookahead(dots.ahead,
-                      tiles * divide_up(dots.strips, strips_at_once) * (dots.depth / quad / Way::lines));
+  Lookahead lookahead(dots.ahead, tiles * divide_up(dots.strips, strips_at_once) *
+                                      (dots.depth / quad / Way::lines));
   sum_rows<Way>(dots, 0, lookahead);
 }
 

@@ -120,6 +120,7 @@ void sum_blocks(const BlockDots& dots) {
 }  // namespace
 
 extern const DotKernels portable_dots;
-constinit const DotKernels portable_dots = on_tiles<PlainTiles>({.cost = 10, .trails_runtime = true, .to_bfloats = to_bfloats, .sum_blocks = sum_blocks});
+constinit const DotKernels portable_dots = on_tiles<PlainTiles>(
+    {.cost = 10, .trails_runtime = true, .to_bfloats = to_bfloats, .sum_blocks = sum_blocks});
 
 }  // namespace mortar::fast_cpu

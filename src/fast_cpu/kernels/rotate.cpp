@@ -76,10 +76,12 @@ void quantise_rows(Source input, Strided<std::uint8_t> output, float* scales, In
   for (Index row = 0; row < rows; ++row) {
     const float* from = input.row(row);
     std::uint8_t* to = output.row(row);
-    const Vector factor = splat(scales[row] >= std::numeric_limits<float>::min() ? 1 / scales[row] : 0);
+    const Vector factor =
+        splat(scales[row] >= std::numeric_limits<float>::min() ? 1 / scales[row] : 0);
     // The addend is even, so the low byte is the number of steps and 128.
     const auto byte_at = [&](Index at, Index some) MORTAR_LAMBDA {
-      const Vector rounded = hn::MulAdd(load(from + at, some), factor, splat(rounding_addend + 128));
+      const Vector rounded =
+          hn::MulAdd(load(from + at, some), factor, splat(rounding_addend + 128));
       return hn::And(hn::BitCast(ints, rounded), hn::Set(ints, 255));
     };
     Index at = 0;

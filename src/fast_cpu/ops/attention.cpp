@@ -31,8 +31,8 @@ class Attention final : public Operator {
     const Tensor keys = with_past(planner, inputs, key);
     const Tensor values = with_past(planner, inputs, value);
     const Index query_heads = queries.dims[1];
-    Tensor scores = multiply_matrices(planner, queries,
-                                      transposed(shared(planner, keys, query_heads), {0, 1, 3, 2}), precision);
+    Tensor scores = multiply_matrices(
+        planner, queries, transposed(shared(planner, keys, query_heads), {0, 1, 3, 2}), precision);
     const Dims dims = scores.dims;
     const float factor = scale != 0 ? scale : 1 / std::sqrt(static_cast<float>(queries.dims[3]));
     scores = activate(planner, scores, {.scale = cap > 0 ? factor / cap : factor});
@@ -43,7 +43,8 @@ class Attention final : public Operator {
     }
     if (scores.dims != dims) throw ShapeError("its mask does not fit scores of " + to_string(dims));
     const Tensor weights = Softmax({{-1}}).plan(planner, {scores})[0];
-    Tensor result = multiply_matrices(planner, weights, shared(planner, values, query_heads), precision);
+    Tensor result =
+        multiply_matrices(planner, weights, shared(planner, values, query_heads), precision);
     if (is_standard && inputs[score_bias].exists()) {
       result = select(planner, shows_a_key(planner, bias), result, planner.known_number(0));
     }
@@ -58,8 +59,12 @@ class Attention final : public Operator {
     constexpr double usual_keys = 128;
     const Guess result{inputs[0].count / (widths.empty() ? 1 : 3), inputs[0].is_open};
     const double operations = 4 * result.count * usual_keys;
-    return {result, operations * (costs::runtime_product + 0.3),
-            operations * (costs::product + 0.2) + costs::step, false, operations / 2, precision};
+    return {result,
+            operations * (costs::runtime_product + 0.3),
+            operations * (costs::product + 0.2) + costs::step,
+            false,
+            operations / 2,
+            precision};
   }
 
   void allow(const Allowance& allowance) override { precision = for_computed_sides(allowance); }

@@ -31,8 +31,7 @@ class ConvTranspose final : public Weighted {
     double own_rate = narrowness(weights.inputs, columns * (has_cells() ? cell_strides()[1] : 1));
     // Phases also look at the taps that they skip.
     if (!has_cells()) own_rate *= 1 + 2.0 * strides / weights.inputs;
-    Estimate estimate =
-        estimate_product(positions, {.own = costs::product * own_rate});
+    Estimate estimate = estimate_product(positions, {.own = costs::product * own_rate});
     estimate.runtime += estimate.result.count * windows_.taps() * costs::runtime_pass;
     estimate.result.count *= strides;
     estimate.wants_channels_last = true;

@@ -72,7 +72,7 @@ Values linear_matmul(Import& import) {
                     type_at(import, 0))};
 }
 
-Values gemm(Import& import) {
+Values integer_gemm(Import& import) {
   const ValueId result =
       import.as("Gemm", {dequantised(import, {0, 1, 2}),
                          matrix_at(import, {3, 4, 5}, import.is_set("transB") ? 0 : 1),
@@ -100,7 +100,7 @@ Values matmul_to_float(Import& import) {
                            {1, 5 - input_scale, 5}, 6);
 }
 
-Values attention(Import& import) {
+Values integer_attention(Import& import) {
   Import::require(!import.has_input(8), "it has a cache");
   return import.as("com.microsoft.Attention",
                    {dequantised(import, {0, 3, 6}), matrix_at(import, {1, 4, 7}), import.floats(2),
@@ -138,10 +138,10 @@ void add_integer_operators_rules(Rules& rules) {
   };
   rules["QLinearConv"] = linear_conv;
   rules["QLinearMatMul"] = linear_matmul;
-  rules["com.microsoft.QGemm"] = gemm;
+  rules["com.microsoft.QGemm"] = integer_gemm;
   rules["com.microsoft.DynamicQuantizeMatMul"] = dynamic_matmul;
   rules["com.microsoft.MatMulIntegerToFloat"] = matmul_to_float;
-  rules["com.microsoft.QAttention"] = attention;
+  rules["com.microsoft.QAttention"] = integer_attention;
   rules["com.microsoft.QLinearAdd"] = linear("Add", 2);
   rules["com.microsoft.QLinearMul"] = linear("Mul", 2);
   rules["com.microsoft.QLinearSigmoid"] = linear("Sigmoid", 1);

@@ -32,7 +32,8 @@ Tensors Linear::plan(Planner& planner, const Tensors& inputs) const {
 }
 
 Estimate Linear::estimate(std::span<const Guess> inputs) const {
-  Rates rates = method != nullptr ? method->rates() : Rates();
+  // A few rows read their weights in several streams at once, which the runtime does not.
+  Rates rates = method != nullptr ? method->rates() : Rates{.own_fetch = 0.7 * costs::weight_fetch};
   rates.own *= narrowness(weights.inputs, weights.outputs);
   return estimate_product({inputs[0].count / weights.inputs, inputs[0].is_open}, rates);
 }
@@ -102,8 +103,12 @@ Estimate MatMul::estimate(std::span<const Guess> inputs) const {
   constexpr double usual_columns = 128;
   const Guess left = inputs[0];
   const double operations = 2 * left.count * (left.is_open ? usual_columns : usual_columns / 2);
-  return {left, operations * costs::runtime_product + inputs[1].count * costs::pass,
-          operations * costs::product + 2 * inputs[1].count * costs::pass + costs::step, false, operations / 2, precision_};
+  return {left,
+          operations * costs::runtime_product + inputs[1].count * costs::pass,
+          operations * costs::product + 2 * inputs[1].count * costs::pass + costs::step,
+          false,
+          operations / 2,
+          precision_};
 }
 
 namespace {
@@ -112,7 +117,7 @@ ValueId scaled(Import& import, ValueId x, float factor) {
   return factor == 1 ? x : import.emit(Activation({.scale = factor}), {x});
 }
 
-ValueId product(Import& import, bool turns_left, bool turns_right, Index rank) {
+ValueId plain_product(Import& import, bool turns_left, bool turns_right, Index rank) {
   const ValueId left = import.floats(0);
   const auto constant = import.constant(1);
   if (constant != nullptr && constant->dims.size() == 2 && !turns_left) {
@@ -122,7 +127,8 @@ ValueId product(Import& import, bool turns_left, bool turns_right, Index rank) {
 }
 
 ValueId scaled_product(Import& import, Index rank) {
-  return scaled(import, product(import, import.is_set("transA"), import.is_set("transB"), rank),
+  return scaled(import,
+                plain_product(import, import.is_set("transA"), import.is_set("transB"), rank),
                 import.get("alpha", 1.0F));
 }
 
@@ -137,7 +143,9 @@ Values gemm(Import& import) {
 }  // namespace
 
 void add_matmul_rules(Rules& rules) {
-  rules["MatMul"] = [](Import& import) -> Values { return {product(import, false, false, 1)}; };
+  rules["MatMul"] = [](Import& import) -> Values {
+    return {plain_product(import, false, false, 1)};
+  };
   rules["Gemm"] = gemm;
   rules["com.microsoft.FusedMatMul"] = [](Import& import) -> Values {
     Import::require(!import.is_set("transBatchA") && !import.is_set("transBatchB"),

@@ -10,7 +10,8 @@ thread_local const Listener* current_listener = nullptr;
 
 }  // namespace
 
-Account::Account(Runtime runtime, Log log, const Settings& settings) : ort_(runtime), log_(log), settings_(settings) {
+Account::Account(Runtime runtime, Log log, const Settings& settings)
+    : ort_(runtime), log_(log), settings_(settings) {
   if (settings.precision != Precision::exact && why_precision_is_idle(settings) != nullptr) {
     log_.write(ORT_LOGGING_LEVEL_WARNING, "runs " + describe(tally_precision()));
   }
@@ -100,7 +101,8 @@ PrecisionTally Account::tally_precision() const {
     (work.precision == Precision::bf16 ? tally.bf16 : tally.int8) += work.multiply_adds / total;
   }
   if (tally.why_exact == nullptr && tally.bf16 + tally.int8 == 0) {
-    tally.why_exact = "no float32 layer of this model is both large enough to gain and safe to round";
+    tally.why_exact =
+        "no float32 layer of this model is both large enough to gain and safe to round";
   }
   return tally;
 }

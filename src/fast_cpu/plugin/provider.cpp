@@ -79,7 +79,9 @@ void Provider::claim(const OrtGraph* graph, OrtEpGraphSupportInfo* support) {
   if (!takes_bodies_ && is_body(ort_, graph)) return;
   if (settings_.kernels == nullptr) {
     const std::size_t count = ort_.nodes_of(graph).size();
-    account_.offered(graph, {.reasons = std::vector<std::string>(count, "this processor has neither AVX2 nor NEON"), .work = std::vector<Work>(count)});
+    account_.offered(graph, {.reasons = std::vector<std::string>(
+                                 count, "this processor has neither AVX2 nor NEON"),
+                             .work = std::vector<Work>(count)});
     return;
   }
 

@@ -67,7 +67,8 @@ Settings read_settings(Runtime runtime, const OrtSessionOptions* options) {
   return {choose_kernels(or_variable(option("ep.mortarfastcpu.isa"), "MORTAR_FAST_CPU_ISA")),
           choose_taking(option("ep.mortarfastcpu.parts")),
           option("session.set_denormal_as_zero") == "1" || option(flush_denormals_key) == "1",
-          choose_precision(or_variable(option("ep.mortarfastcpu.precision"), "MORTAR_FAST_CPU_PRECISION"))};
+          choose_precision(
+              or_variable(option("ep.mortarfastcpu.precision"), "MORTAR_FAST_CPU_PRECISION"))};
 }
 
 }  // namespace mortar::fast_cpu

@@ -39,8 +39,8 @@ Index BfloatMatrix::scratch(Index rows) const {
 void BfloatMatrix::pack(const float* matrix, Index depth_stride, Index column_stride, float* packed,
                         float* scratch) const {
   for (Index column = 0; column < columns_; column += strip_columns) {
-    pack_bfloat_strip(kernels_, matrix + column * column_stride, depth_stride, column_stride, depth_,
-                      std::min(strip_columns, columns_ - column), bytes_, scratch,
+    pack_bfloat_strip(kernels_, matrix + column * column_stride, depth_stride, column_stride,
+                      depth_, std::min(strip_columns, columns_ - column), bytes_, scratch,
                       reinterpret_cast<std::byte*>(packed) + column * bytes_);
   }
 }
@@ -61,14 +61,16 @@ void BfloatMatrix::multiply(const Product& product, float* scratch) const {
     finishing.columns = std::min(tile_columns, columns_ - column);
     for (Index row = 0; row < product.rows; row += dots.tile_rows) {
       finishing.rows = std::min(dots.tile_rows, product.rows - row);
-      dots.sum_bfloats({.rows = finishing.rows,
-                        .strips = divide_up(finishing.columns, strip_columns),
-                        .depth = bytes_,
-                        .left = {left.row(row), left.pitch},
-                        .weights = reinterpret_cast<const std::byte*>(product.weights) + column * bytes_,
-                        .sums = scratch});
+      dots.sum_bfloats(
+          {.rows = finishing.rows,
+           .strips = divide_up(finishing.columns, strip_columns),
+           .depth = bytes_,
+           .left = {left.row(row), left.pitch},
+           .weights = reinterpret_cast<const std::byte*>(product.weights) + column * bytes_,
+           .sums = scratch});
       if (product.residual.data != nullptr) {
-        finishing.residual.data = reinterpret_cast<const std::byte*>(product.residual.row(row) + column);
+        finishing.residual.data =
+            reinterpret_cast<const std::byte*>(product.residual.row(row) + column);
       }
       finishing.output.data = reinterpret_cast<std::byte*>(product.output.row(row) + column);
       kernels_.quantised->finish(finishing);

@@ -51,9 +51,13 @@ class IntegerProduct final : public StripProduct {
     const QuantisedKernels& kernels = *kernels_.quantised;
     const Strided<std::uint8_t> copy{own_scratch(call), pitch_};
     if (geometry_) {
-      const WindowRows windows{
-          kernels, *geometry_,          call.inputs[0],       geometry_->channels, {piece.group * channels_, (piece.group + 1) * channels_},
-          flip_,   zero_point(call)};
+      const WindowRows windows{kernels,
+                               *geometry_,
+                               call.inputs[0],
+                               geometry_->channels,
+                               {piece.group * channels_, (piece.group + 1) * channels_},
+                               flip_,
+                               zero_point(call)};
       windows.gather(piece.row, piece.pixels, copy);
     } else if (!reads_in_place(piece)) {
       kernels.copy_bytes(in_input(call, piece), copy, piece.pixels.size(), depth_, flip_);
@@ -86,7 +90,8 @@ class IntegerProduct final : public StripProduct {
                               .left = {all.row(tile.pixels.begin), all.pitch},
                               .weights = strips_.at(piece.group, tile.column),
                               .short_lines = weights_.short_sums.lines_at_once,
-.excess = weights_.short_sums.from(piece.group * strips_.count() + tile.column / strip_columns),
+                              .excess = weights_.short_sums.from(piece.group * strips_.count() +
+                                                                 tile.column / strip_columns),
                               .ahead = tile.ahead,
                               .sums = finishing.sums});
     if (weights_.zero_points.empty()) return;
@@ -105,7 +110,8 @@ class IntegerProduct final : public StripProduct {
 class IntegerMethod final : public Method {
  public:
   Rates rates() const override {
-    return {costs::runtime_integer_product, costs::integer_product, costs::weight_fetch / 4, costs::weight_fetch / 4};
+    return {costs::runtime_integer_product, costs::integer_product, costs::weight_fetch / 4,
+            costs::weight_fetch / 4};
   }
 
   void pack(WeightStore& store, const Weights& weights, Index taps) override {

@@ -50,7 +50,8 @@ Index Products::Matrices::start(Index matrix) const {
   return offset;
 }
 
-Products::Products(const Kernels& kernels, const Tensor& left, const Tensor& right, Precision precision)
+Products::Products(const Kernels& kernels, const Tensor& left, const Tensor& right,
+                   Precision precision)
     : Step(with_columns(left.dims, right.dims.back())),
       kernels_(kernels),
       inputs_{{left.dims, left.strides}, {right.dims, right.strides, right.type}},
@@ -60,7 +61,8 @@ Products::Products(const Kernels& kernels, const Tensor& left, const Tensor& rig
       queries_(dims.end()[-2]),
       keys_(kernels.plan_panels(left.dims.back(), left.dims.back(), dims.back())),
       precision_(precision),
-      tile_rows_(std::max(whole_tiles, precision == Precision::bf16 ? kernels.dots->tile_rows : 0)) {
+      tile_rows_(
+          std::max(whole_tiles, precision == Precision::bf16 ? kernels.dots->tile_rows : 0)) {
   plan_work();
 }
 
@@ -184,8 +186,9 @@ bool Products::in_bfloats(Index input, const Panels& panels) const {
 }
 
 Index Products::packed_floats(Index input, const Panels& panels) const {
-  return round_up(in_bfloats(input, panels) ? BfloatMatrix(kernels_, panels).packed_floats() : panels.size,
-                  floats_per_line);
+  return round_up(
+      in_bfloats(input, panels) ? BfloatMatrix(kernels_, panels).packed_floats() : panels.size,
+      floats_per_line);
 }
 
 void Products::pack(const Call& call, Index input, const Panels& panels, Index matrix,
@@ -255,7 +258,8 @@ void Products::attend(const Call& call, Index matrix, Range queries) const {
       call.output.data() + output_.start(matrix) + queries.begin * output_.row_stride(),
       output_.row_stride()};
   float* values = call.scratch + values_at_;
-  const Target scores = has_values_ ? Target{call.scratch + scores_at_, pitch_for(columns)} : output;
+  const Target scores =
+      has_values_ ? Target{call.scratch + scores_at_, pitch_for(columns)} : output;
   // A mask that is simply added costs the product nothing.
   const auto earlier =
       std::span(adjustments_).first(has_softmax_ ? before_softmax_ : adjustments_.size());

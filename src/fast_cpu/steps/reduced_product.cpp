@@ -17,13 +17,16 @@ class Narrowing : public StripProduct {
         depth_(channels_ * (geometry != nullptr ? geometry->down.size * geometry->across.size : 1)),
         pitch_(row_pitch_for(strips_.depth)),
         at_once_(std::clamp<Index>(caches().first / 2 / bytes_of(Type::float32, depth_), 2, 32)) {
-    plan_work(kernels_.dots->cost, pitch_ + sizeof(float), bytes_of(Type::float32, at_once_ * depth_));
+    plan_work(kernels_.dots->cost, pitch_ + sizeof(float),
+              bytes_of(Type::float32, at_once_ * depth_));
   }
 
   Strided<std::uint8_t> left(const Call& call, Index row) const {
     return {own_scratch(call, row * pitch_), pitch_};
   }
-  float* row_scales(const Call& call) const { return own_scratch<float>(call, most_pixels_ * pitch_); }
+  float* row_scales(const Call& call) const {
+    return own_scratch<float>(call, most_pixels_ * pitch_);
+  }
   Target spare_rows(const Call& call) const { return {row_scales(call) + most_pixels_, depth_}; }
 
   Dots dots_for(const Call& call, const Piece& piece, const Tile& tile, void* sums) const {
@@ -50,10 +53,14 @@ class Narrowing : public StripProduct {
       const Range some{first, std::min(first + at_once_, piece.pixels.end)};
       Source floats{spare_rows(call).data, depth_};
       if (geometry_) {
-        const WindowRows windows{*kernels_.quantised, *geometry_, call.inputs[0],
-                                 geometry_->channels * size,
-                                 {piece.group * channels_ * size, (piece.group + 1) * channels_ * size}};
-        windows.gather(piece.row, some, {reinterpret_cast<std::uint8_t*>(spare_rows(call).data), depth_ * size});
+        const WindowRows windows{
+            *kernels_.quantised,
+            *geometry_,
+            call.inputs[0],
+            geometry_->channels * size,
+            {piece.group * channels_ * size, (piece.group + 1) * channels_ * size}};
+        windows.gather(piece.row, some,
+                       {reinterpret_cast<std::uint8_t*>(spare_rows(call).data), depth_ * size});
       } else {
         floats.data = call.inputs[0].row(piece.row) + first * depth_;
       }
@@ -93,7 +100,8 @@ class RotatedProduct final : public Narrowing {
   void narrow(const Call& call, Source floats, Range rows) const override {
     const Target rotated = spare_rows(call);
     if (!geometry_) {
-      kernels_.quantised->rotate(floats, weights_.input_factors.data(), rotated, rows.size(), depth_);
+      kernels_.quantised->rotate(floats, weights_.input_factors.data(), rotated, rows.size(),
+                                 depth_);
     }
     kernels_.quantised->quantise_rows({rotated.data, depth_}, left(call, rows.begin),
                                       row_scales(call) + rows.begin, rows.size(), depth_);

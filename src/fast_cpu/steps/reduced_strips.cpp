@@ -29,7 +29,8 @@ void for_each_strip(const Kernels& kernels, const Weights& weights, const float*
   for (Index group = 0; group < weights.groups; ++group) {
     for (Index column = 0; column < columns; column += strip_columns) {
       const Index count = std::min(strip_columns, columns - column);
-      const float* rows = elements + (weights.inputs_first ? 0 : (group * columns + column) * depth);
+      const float* rows =
+          elements + (weights.inputs_first ? 0 : (group * columns + column) * depth);
       if (weights.inputs_first) {
         kernels.transpose({elements + column, columns}, {copy.data(), depth}, depth, count);
       }
@@ -50,11 +51,12 @@ std::vector<float> input_factors(const Kernels& kernels, const Weights& weights,
   if (weights.constant->dims.size() == 2) {
     const std::vector<float> zeros = factors;
     std::vector<float> squares = factors;
-    for_each_strip(kernels, weights, elements, 1, [&](Index, Index, const float* rows, Index count) {
-      kernels.column_sums({rows, weights.inputs}, zeros.data(), 1, squares.data(), count,
-                          weights.inputs);
-      std::ranges::transform(factors, squares, factors.begin(), std::plus());
-    });
+    for_each_strip(kernels, weights, elements, 1,
+                   [&](Index, Index, const float* rows, Index count) {
+                     kernels.column_sums({rows, weights.inputs}, zeros.data(), 1, squares.data(),
+                                         count, weights.inputs);
+                     std::ranges::transform(factors, squares, factors.begin(), std::plus());
+                   });
   }
   const double mean = std::reduce(factors.begin(), factors.end(), 0.0) / weights.inputs;
   std::uint32_t noise = 1;
@@ -69,7 +71,8 @@ std::vector<float> input_factors(const Kernels& kernels, const Weights& weights,
 /// Without an instruction for quads, the products of each pair of weights are added in 16 bits.
 float largest_pair(const float* row, Index depth) {
   float largest = 0;
-  for (Index at = 0; at + 1 < depth; at += 2) largest = std::max(largest, std::abs(row[at] + row[at + 1]));
+  for (Index at = 0; at + 1 < depth; at += 2)
+    largest = std::max(largest, std::abs(row[at] + row[at + 1]));
   return largest;
 }
 
@@ -124,22 +127,25 @@ std::shared_ptr<const RotatedStrips> pack_rotated(WeightStore& store, const Weig
 
     std::vector<float> rotated(depth);
     std::vector<float> bytes(packed.strip_bytes / quad);
-    for_each_strip(kernels, weights, elements, taps, [&](Index group, Index column, const float* rows, Index count) {
-      const Index listed = packed.listed(group, column);
-      for (Index at = 0; at < count; ++at) {
-        auto* row = reinterpret_cast<std::uint8_t*>(bytes.data()) + at * packed.depth;
-        kernels.quantised->rotate({rows + at * depth, weights.inputs}, inverses.data(),
-                                  {rotated.data(), weights.inputs}, taps, weights.inputs);
-        float& scale = packed.scales[listed + at];
-        kernels.quantised->quantise_rows({rotated.data()}, {row}, &scale, 1, depth);
-        if (kernels.dots->sums_in_shorts) {
-          scale = std::max(scale, largest_pair(rotated.data(), depth) / 127);
-        }
-        kernels.quantised->quantise(rotated.data(), row, depth, {scale > 0 ? scale : 1, 0, true});
-      }
-      interleave(kernels, bytes.data(), count, packed.depth, packed.at(group, column));
-      sum_columns(packed.at(group, column), packed.depth, &packed.sums[listed]);
-    });
+    for_each_strip(
+        kernels, weights, elements, taps,
+        [&](Index group, Index column, const float* rows, Index count) {
+          const Index listed = packed.listed(group, column);
+          for (Index at = 0; at < count; ++at) {
+            auto* row = reinterpret_cast<std::uint8_t*>(bytes.data()) + at * packed.depth;
+            kernels.quantised->rotate({rows + at * depth, weights.inputs}, inverses.data(),
+                                      {rotated.data(), weights.inputs}, taps, weights.inputs);
+            float& scale = packed.scales[listed + at];
+            kernels.quantised->quantise_rows({rotated.data()}, {row}, &scale, 1, depth);
+            if (kernels.dots->sums_in_shorts) {
+              scale = std::max(scale, largest_pair(rotated.data(), depth) / 127);
+            }
+            kernels.quantised->quantise(rotated.data(), row, depth,
+                                        {scale > 0 ? scale : 1, 0, true});
+          }
+          interleave(kernels, bytes.data(), count, packed.depth, packed.at(group, column));
+          sum_columns(packed.at(group, column), packed.depth, &packed.sums[listed]);
+        });
     return packed;
   });
 }

@@ -37,7 +37,8 @@ int fastest_way(const std::int8_t* lines, Index count) {
   Index seen = 0;
   for (Index at = 0; at < count; at += 2 * divide_up(count / 2, sample), seen += 2) {
     const std::int8_t* two = lines + at * strip_line;
-    const int halved = (could_saturate<1>(two) ? 1 : 0) + (could_saturate<1>(two + strip_line) ? 1 : 0);
+    const int halved =
+        (could_saturate<1>(two) ? 1 : 0) + (could_saturate<1>(two + strip_line) ? 1 : 0);
     excess_of_ones += halved;
     excess_of_twos += halved + (could_saturate<2>(two) ? 1 : 0);
   }

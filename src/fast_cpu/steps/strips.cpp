@@ -179,7 +179,8 @@ std::shared_ptr<const ByteStrips> pack_bytes(WeightStore& store, const Weights& 
       }
     }
     if (dots.sums_in_shorts) {
-      packed.short_sums = prepare_short_sums(packed.at(0, 0), packed.groups * packed.count(), packed.depth);
+      packed.short_sums =
+          prepare_short_sums(packed.at(0, 0), packed.groups * packed.count(), packed.depth);
     }
     if (std::ranges::count(packed.zero_points, 0) == std::ssize(packed.zero_points)) {
       packed.zero_points = {};

@@ -50,7 +50,9 @@ def test_a_product_is_within_its_rounding_at_any_scale(precision, isa, seed):
     depth, columns = net.pick([16, 23, 64, 200, 384]), net.channels()
     x = checks.noise(net.pick([1, 5, 33]), depth, seed=seed)
     x *= 10.0 ** net.random.integers(-20, 20, (len(x), 1))
-    weights = checks.noise(depth, columns, seed=seed + 1) * 10.0 ** net.random.integers(-9, 9, columns)
+    weights = checks.noise(depth, columns, seed=seed + 1) * 10.0 ** net.random.integers(
+        -9, 9, columns
+    )
     weights = weights.astype(np.float32)
     actual = run(product(weights), {"x": x}, precision, isa)
     error = np.abs(actual - x.astype(float) @ weights)
@@ -108,7 +110,9 @@ def test_convolutions_are_close_and_the_same_on_any_threads(precision, isa, seed
 @pytest.mark.parametrize(("queries", "keys", "width"), [(32, 32, 32), (70, 131, 40), (200, 45, 64)])
 def test_attention_in_bfloat16_keeps_its_mask(isa, queries, keys, width):
     net = QuantisedBuilder(0)
-    q, k, v = (net.feed(checks.noise(2, n, width, seed=at)) for at, n in enumerate([queries, keys, keys]))
+    q, k, v = (
+        net.feed(checks.noise(2, n, width, seed=at)) for at, n in enumerate([queries, keys, keys])
+    )
     mask = np.where(np.arange(keys) % 3 == 0, np.finfo(np.float32).min, 0)
     scores = net.op("Mul", net.op("MatMul", q, net.op("Transpose", k, perm=[0, 2, 1])), 0.3)
     weights = net.op("Softmax", net.op("Add", scores, net.feed(mask)), axis=-1)
