@@ -100,6 +100,8 @@ class Exec final : public Launcher {
  public:
   void declare(Flags flags) override {
     flags.arguments("COMMAND", parsed_, "A program and its arguments");
+    flags.choice("--precision", precision_, {"exact", "bf16", "int8"},
+                 "fast-cpu's arithmetic; the default is exact");
     flags.examples(
         "  mortar exec -- python app.py\n"
         "  mortar exec -- java -jar app.jar");
@@ -118,6 +120,7 @@ class Exec final : public Launcher {
 
   int run() override {
     if (command_.empty() || parsed_.size() > 1) throw Misuse("put -- before the command");
+    if (!precision_.empty()) set_variable("MORTAR_FAST_CPU_PRECISION", precision_);
     return run_and_report().end_alike();
   }
 
@@ -139,6 +142,7 @@ class Exec final : public Launcher {
     return child;
   }
 
+  std::string precision_;
   std::vector<std::string> parsed_;
   std::vector<std::string> command_;
 };

@@ -58,6 +58,15 @@ def test_arguments_streams_and_the_exit_code_pass(mortar, start):
     assert result.stderr.startswith("problem\n")
 
 
+def test_precision(mortar):
+    command = ["--", "printenv", "MORTAR_FAST_CPU_PRECISION"]
+    theirs = {"MORTAR_FAST_CPU_PRECISION": "bf16"}
+    assert mortar("exec", "--precision", "int8", *command, env=theirs).stdout == "int8\n"
+    assert mortar("exec", *command, env=theirs).stdout == "bf16\n"
+    assert "exact|bf16|int8" in mortar("exec", "--precision", "half", *command, code=2).stderr
+    assert "put -- before" in mortar("exec", "--precision", "int8", "true", code=2).stderr
+
+
 def test_a_command_that_cannot_run(mortar, model):
     missing = mortar("exec", "--", "no-such-program", code=127).stderr
     assert missing == "error: cannot run no-such-program: No such file or directory\n"

@@ -124,6 +124,25 @@ def test_sessions_that_it_must_leave_give_what_stock_gives(script, version):
 
 
 @versions
+def test_precision(script, version):
+    code = """
+        try:
+            mortar.accelerate(precision="half")
+        except mortar.InvalidArgumentError as error:
+            print(error)
+        os.environ["MORTAR_FAST_CPU_PRECISION"] = "int8"
+        results = []
+        for name in ["exact", "bf16", "int8"]:
+            own = mortar.Session("model.onnx", providers=f"fast-cpu:precision={name}")
+            with mortar.accelerate(precision=name):
+                results.append(run())
+            assert np.array_equal(results[-1], own(X["x"]))
+        assert np.array_equal(results[0], FAST) and not np.array_equal(results[1:], [FAST, FAST])
+    """
+    assert "expected one of exact, bf16, int8" in script(code, version).stdout
+
+
+@versions
 def test_failures(script, version):
     code = """
         acceleration = mortar.accelerate()

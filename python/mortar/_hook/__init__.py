@@ -26,9 +26,10 @@ _warnings_given: set[str] = set()
 class Acceleration:
     """What `mortar.accelerate` returns. As a context manager, it is undone at the end."""
 
-    def __init__(self, sessions: Any, folder: str) -> None:
+    def __init__(self, sessions: Any, folder: str, precision: str | None = None) -> None:
         self._bindings = sessions.C
         self._folder = folder
+        self._options = {"precision": precision} if precision else {}
         self._loads: collections.deque[tuple[str, str]] = collections.deque(maxlen=_LOADS_KEPT)
         with _lock:
             _intercept(sessions.InferenceSession)
@@ -85,7 +86,7 @@ class Acceleration:
     ) -> str:
         with _lock:
             fast_cpu = _registered(self._bindings, self._folder)
-        own = dict(named).get(native.PROVIDER, {})
+        own = self._options | dict(named).get(native.PROVIDER, {})
         if native.PROVIDER in self._bindings.get_available_providers():
             others = [each for each in named if each[0] != native.PROVIDER]
             providers = [(native.PROVIDER, own), *others]
