@@ -16,14 +16,14 @@ list(TRANSFORM backends REPLACE .+ "libmortar_\\0.a" OUTPUT_VARIABLE static)
 set(files ${shared} ${static})
 list(TRANSFORM files PREPEND "${MORTAR_CARGO_TARGET_DIR}/release/" OUTPUT_VARIABLE built)
 list(TRANSFORM files PREPEND "${folder}/" OUTPUT_VARIABLE copies)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.rs Cargo.toml)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.rs Cargo.toml Cargo.lock)
 get_filename_component(rust_programs "${MORTAR_CARGO}" DIRECTORY)
 
 # The libraries are built together, as apart they would each compile the crates that they share.
 add_custom_command(OUTPUT ${copies}
   COMMAND "${CMAKE_COMMAND}" -E env --modify "PATH=path_list_prepend:${rust_programs}"
           "PROTOC=${MORTAR_PROTOC}" "MORTAR_CHECKOUT=${PROJECT_SOURCE_DIR}"
-          "${MORTAR_CARGO}" build --release --target-dir "${MORTAR_CARGO_TARGET_DIR}"
+          "${MORTAR_CARGO}" build --locked --release --target-dir "${MORTAR_CARGO_TARGET_DIR}"
   # A running program may have the old files mapped.
   COMMAND "${CMAKE_COMMAND}" -E rm -f ${copies}
   COMMAND "${CMAKE_COMMAND}" -E copy ${built} "${folder}"

@@ -7,5 +7,5 @@ if [[ ${1-} == --format ]]; then exec cargo fmt; fi
 cargo fmt --check
 # Clippy only reads the engines' types. In the build's folder and profile, it reuses their macros
 # and build scripts.
-MORTAR_CHECKOUT=$PWD cargo clippy --quiet --release --jobs "${MORTAR_JOBS:-default}" \
+MORTAR_CHECKOUT=$PWD cargo clippy --locked --quiet --release --jobs "${MORTAR_JOBS:-default}" \
   --target-dir "${MORTAR_DEPS:?run this through ./dev lint}/cargo-target" -- -D warnings
