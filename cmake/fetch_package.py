@@ -14,6 +14,7 @@ import tempfile
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
+from types import ModuleType
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 # conda's client as a Python package, so that no conda installation is needed.
@@ -30,12 +31,16 @@ def unpack_wheel(spec: str, platform: str | None, scratch: Path, tree: Path) -> 
         wheel.extractall(tree)
 
 
-def unpack_conda(spec: str, platform: str | None, scratch: Path, tree: Path) -> None:
+def conda_client(scratch: Path) -> ModuleType:
     client = scratch / "client"
     install = [*PIP, "install", "--no-warn-script-location", "--target", str(client)]
     subprocess.run([*install, CONDA_CLIENT], check=True, capture_output=True)
     sys.path.insert(0, str(client))
-    rattler = importlib.import_module("rattler")
+    return importlib.import_module("rattler")
+
+
+def unpack_conda(spec: str, platform: str | None, scratch: Path, tree: Path) -> None:
+    rattler = conda_client(scratch)
 
     async def install_newest_match() -> None:
         subdir = platform or "linux-64"

@@ -11,12 +11,12 @@ import tempfile
 from pathlib import Path
 
 
-def source_list() -> str:
-    """A deb-src line for each part of this release that apt takes binary packages from."""
+def source_list(kind: str) -> str:
+    """A line of that kind for each part of this release that apt takes binary packages from."""
     if not shutil.which("apt-get"):
-        raise LookupError("it needs apt, as on Debian or Ubuntu, for source packages")
+        raise LookupError("it needs apt, as on Debian or Ubuntu")
     release = platform.freedesktop_os_release().get("VERSION_CODENAME", "")
-    query = ["apt-get", "indextargets", "--format", "deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)"]
+    query = ["apt-get", "indextargets", "--format", f"{kind} $(REPO_URI) $(RELEASE) $(COMPONENT)"]
     listing = subprocess.check_output(
         [*query, "Created-By: Packages", f"Release: {release}"], text=True
     )
@@ -25,10 +25,10 @@ def source_list() -> str:
     return "".join(sorted(set(listing.splitlines(keepends=True))))
 
 
-def download(package: str, scratch: Path) -> Path:
+def run_apt(kind: str, scratch: Path, *arguments: str) -> None:
     """apt keeps its lists in `scratch`, so it needs no root and the machine's settings stay."""
     (scratch / "lists" / "partial").mkdir(parents=True)
-    (scratch / "sources.list").write_text(source_list(), encoding="utf-8")
+    (scratch / "sources.list").write_text(source_list(kind), encoding="utf-8")
     settings = {
         "Dir::Etc::SourceList": scratch / "sources.list",
         "Dir::Etc::SourceParts": "-",
@@ -37,8 +37,13 @@ def download(package: str, scratch: Path) -> Path:
         "APT::Sandbox::User": getpass.getuser(),  # apt's own user cannot write there
     }
     apt = ["apt-get", "-qq", *(f"-o{key}={value}" for key, value in settings.items())]
-    for step in (["update"], ["source", "--download-only", package]):
+    options = [argument for argument in arguments if argument.startswith("-o")]
+    for step in ([*options, "update"], arguments):
         subprocess.run([*apt, *step], cwd=scratch, check=True)
+
+
+def download(package: str, scratch: Path) -> Path:
+    run_apt("deb-src", scratch, "source", "--download-only", package)
     for archive in scratch.glob("*.orig.tar.?z"):
         return archive
     raise LookupError(f"the source package {package} has no upstream archive")
