@@ -9,3 +9,11 @@
 #else
 #define MORTAR_API
 #endif
+
+// Marks a parameter, or after a member function its object, that the result borrows from. Clang
+// then warns of a result that outlives it.
+#if __has_cpp_attribute(clang::lifetimebound)
+#define MORTAR_LIFETIMEBOUND [[clang::lifetimebound]]
+#else
+#define MORTAR_LIFETIMEBOUND
+#endif

@@ -95,7 +95,7 @@ class MORTAR_API EmbeddedOutputs {
   /// These throw if there is no such output.
   GraphValue operator[](std::string_view name) const;
   GraphValue operator[](std::size_t position) const;
-  const std::vector<std::string>& names() const noexcept { return names_; }
+  const std::vector<std::string>& names() const noexcept MORTAR_LIFETIMEBOUND { return names_; }
 
  private:
   friend class Graph;

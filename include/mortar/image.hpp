@@ -50,14 +50,16 @@ class MORTAR_API Image {
   int height() const noexcept { return height_; }
   PixelFormat format() const noexcept { return format_; }
 
-  std::span<std::uint8_t> pixels() noexcept { return pixels_; }
-  std::span<const std::uint8_t> pixels() const noexcept { return pixels_; }
-  std::uint8_t* row(int y) noexcept {
+  std::span<std::uint8_t> pixels() noexcept MORTAR_LIFETIMEBOUND { return pixels_; }
+  std::span<const std::uint8_t> pixels() const noexcept MORTAR_LIFETIMEBOUND { return pixels_; }
+  std::uint8_t* row(int y) noexcept MORTAR_LIFETIMEBOUND {
     return pixels_.data() + static_cast<std::size_t>(y) * width_ * bytes_per_pixel(format_);
   }
 
-  ImageView view() const noexcept { return {pixels_.data(), width_, height_, format_}; }
-  operator ImageView() const noexcept { return view(); }
+  ImageView view() const noexcept MORTAR_LIFETIMEBOUND {
+    return {pixels_.data(), width_, height_, format_};
+  }
+  operator ImageView() const noexcept MORTAR_LIFETIMEBOUND { return view(); }
 
  private:
   int width_;

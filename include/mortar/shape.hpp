@@ -46,8 +46,10 @@ class MORTAR_API Shape {
   /// A negative axis counts from the end. Throws if there is no such axis.
   std::int64_t operator[](std::ptrdiff_t axis) const;
 
-  const std::int64_t* begin() const noexcept { return many_.empty() ? few_.data() : many_.data(); }
-  const std::int64_t* end() const noexcept { return begin() + rank_; }
+  const std::int64_t* begin() const noexcept MORTAR_LIFETIMEBOUND {
+    return many_.empty() ? few_.data() : many_.data();
+  }
+  const std::int64_t* end() const noexcept MORTAR_LIFETIMEBOUND { return begin() + rank_; }
 
   /// The row-major position of an index. Throws if it is out of range.
   std::size_t offset_of(std::span<const std::int64_t> index) const;

@@ -78,19 +78,29 @@ class Tensor : public AnyTensor {
 
   static Tensor scalar(T value) { return Tensor(Shape(), {std::move(value)}); }
 
-  std::span<T> data() { return elements<T>(); }
-  std::span<const T> data() const { return elements<const T>(); }
+  std::span<T> data() & MORTAR_LIFETIMEBOUND { return elements<T>(); }
+  std::span<const T> data() const& MORTAR_LIFETIMEBOUND { return elements<const T>(); }
 
   /// One index for each axis, checked.
   T& operator()(std::integral auto... index) { return element<T>(index...); }
   const T& operator()(std::integral auto... index) const { return element<const T>(index...); }
 
   /// A view of the part at these indices of the first axes: `batch.slice(2)` is the third image.
-  TensorView<T> slice(std::integral auto... index) { return part<T>(index...); }
-  TensorView<const T> slice(std::integral auto... index) const { return part<const T>(index...); }
+  TensorView<T> slice(std::integral auto... index) & MORTAR_LIFETIMEBOUND {
+    return part<T>(index...);
+  }
+  TensorView<const T> slice(std::integral auto... index) const& MORTAR_LIFETIMEBOUND {
+    return part<const T>(index...);
+  }
 
-  TensorView<T> view() { return AnyMutableView(*this).view<T>(); }
-  TensorView<const T> view() const { return TensorBase::view<T>(); }
+  TensorView<T> view() & MORTAR_LIFETIMEBOUND { return AnyMutableView(*this).view<T>(); }
+  TensorView<const T> view() const& MORTAR_LIFETIMEBOUND { return TensorBase::view<T>(); }
+
+  // A temporary often shares the memory of a tensor that lives on, as in
+  // `outputs[0].as<float>().data()`, so what it lends is not bound to its own life.
+  std::span<T> data() && { return elements<T>(); }
+  TensorView<T> slice(std::integral auto... index) && { return part<T>(index...); }
+  TensorView<T> view() && { return view(); }
 
   Tensor reshaped(const Shape& shape) const { return Tensor(AnyTensor::reshaped(shape)); }
   Tensor clone() const { return Tensor(TensorBase::clone()); }

@@ -37,7 +37,7 @@ class TensorView;
 class MORTAR_API TensorBase {
  public:
   ElementType type() const noexcept { return type_; }
-  const Shape& shape() const noexcept { return shape_; }
+  const Shape& shape() const noexcept MORTAR_LIFETIMEBOUND { return shape_; }
   std::size_t size() const noexcept { return shape_.element_count(); }
   Device device() const noexcept { return device_; }
 
@@ -122,7 +122,8 @@ class AnyView : public TensorBase {
  public:
   AnyView(const TensorBase& tensor) : TensorBase(tensor) {}
   /// Strings are an array of std::string.
-  AnyView(ElementType type, const Shape& shape, const void* data, Device device = {})
+  AnyView(ElementType type, const Shape& shape, const void* data MORTAR_LIFETIMEBOUND,
+          Device device = {})
       : TensorBase(type, shape, data, device) {}
 
  private:
@@ -133,9 +134,10 @@ class AnyView : public TensorBase {
 /// Borrowed, writable elements of any type.
 class AnyMutableView : public TensorBase {
  public:
-  AnyMutableView(ElementType type, const Shape& shape, void* data, Device device = {})
+  AnyMutableView(ElementType type, const Shape& shape, void* data MORTAR_LIFETIMEBOUND,
+                 Device device = {})
       : TensorBase(type, shape, data, device) {}
-  AnyMutableView(AnyTensor& tensor);
+  AnyMutableView(AnyTensor& tensor MORTAR_LIFETIMEBOUND);
   template <Element T>
     requires(!std::is_const_v<T>)
   AnyMutableView(const TensorView<T>& view) : TensorBase(view) {}
@@ -154,12 +156,12 @@ template <Element T>
 class TensorView : public TensorBase {
  public:
   /// Throws unless `data` has as many elements as `shape`.
-  TensorView(const Shape& shape, std::span<T> data)
+  TensorView(const Shape& shape, std::span<T> data MORTAR_LIFETIMEBOUND)
       : TensorBase(element_type_of<T>, shape, data.data(), {}) {
     require_length(data.size());
   }
   /// Over a raw pointer, such as one from cudaMalloc.
-  TensorView(const Shape& shape, T* data, Device device)
+  TensorView(const Shape& shape, T* data MORTAR_LIFETIMEBOUND, Device device)
       : TensorBase(element_type_of<T>, shape, data, device) {}
   template <Element U>
     requires std::same_as<const U, T>

@@ -45,7 +45,7 @@ class MORTAR_API Value {
   ValueKind kind() const noexcept { return kind_; }
   bool has_value() const noexcept { return kind_ != ValueKind::none; }
 
-  const AnyTensor& tensor() const&;
+  const AnyTensor& tensor() const& MORTAR_LIFETIMEBOUND;
   AnyTensor tensor() const&& { return tensor(); }
   template <Element T>
   Tensor<T> as() const {
@@ -53,13 +53,13 @@ class MORTAR_API Value {
   }
 
   /// A sequence's items.
-  std::span<const Value> items() const&;
+  std::span<const Value> items() const& MORTAR_LIFETIMEBOUND;
   std::vector<Value> items() const&& { return {items().begin(), items().end()}; }
 
   /// A map's keys, and its values in the same order.
-  const AnyTensor& keys() const&;
+  const AnyTensor& keys() const& MORTAR_LIFETIMEBOUND;
   AnyTensor keys() const&& { return keys(); }
-  const AnyTensor& values() const&;
+  const AnyTensor& values() const& MORTAR_LIFETIMEBOUND;
   AnyTensor values() const&& { return values(); }
   template <Element Key, Element Mapped>
   std::vector<std::pair<Key, Mapped>> pairs() const {
@@ -99,20 +99,20 @@ class MORTAR_API NamedValues {
   NamedValues(std::vector<NamedValue> values) : values_(std::move(values)) {}
 
   /// These throw if there is no such value, and suggest the nearest name.
-  const Value& operator[](std::string_view name) const&;
-  const Value& operator[](std::size_t position) const&;
+  const Value& operator[](std::string_view name) const& MORTAR_LIFETIMEBOUND;
+  const Value& operator[](std::size_t position) const& MORTAR_LIFETIMEBOUND;
   Value operator[](std::string_view name) const&& { return (*this)[name]; }
   Value operator[](std::size_t position) const&& { return (*this)[position]; }
   /// Null if there is no such value.
-  const Value* find(std::string_view name) const noexcept;
+  const Value* find(std::string_view name) const noexcept MORTAR_LIFETIMEBOUND;
 
   /// Replaces the value of that name, or adds it at the end.
   void set(std::string_view name, Value value);
 
   std::size_t size() const noexcept { return values_.size(); }
   bool empty() const noexcept { return values_.empty(); }
-  auto begin() const noexcept { return values_.begin(); }
-  auto end() const noexcept { return values_.end(); }
+  auto begin() const noexcept MORTAR_LIFETIMEBOUND { return values_.begin(); }
+  auto end() const noexcept MORTAR_LIFETIMEBOUND { return values_.end(); }
 
  private:
   std::vector<NamedValue> values_;
