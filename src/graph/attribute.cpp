@@ -22,7 +22,7 @@ enum class Kind {
 
 Writer start(std::string& encoded, Kind kind) {
   Writer attribute(encoded);
-  attribute.add_enum(20, static_cast<int>(kind));
+  attribute.add_enum(AttributeProto::type, static_cast<int>(kind));
   return attribute;
 }
 
@@ -30,17 +30,17 @@ Writer start(std::string& encoded, Kind kind) {
 
 Attribute::Attribute(std::string_view name, std::string_view value) : name_(name) {
   Writer attribute = start(encoded_, Kind::string);
-  add(attribute, 4, value);
+  add(attribute, AttributeProto::s, value);
 }
 
 Attribute::Attribute(std::string_view name, const TensorBase& value) : name_(name) {
   Writer attribute = start(encoded_, Kind::tensor);
-  add(attribute, 5, encode_tensor(value));
+  add(attribute, AttributeProto::t, encode_tensor(value));
 }
 
 Attribute::Attribute(std::string_view name, const ValueType& value) : name_(name) {
   Writer attribute = start(encoded_, Kind::type);
-  add(attribute, 14, encode_type(value));
+  add(attribute, AttributeProto::tp, encode_type(value));
 }
 
 Attribute::Attribute(std::string_view name, const Graph& value)
@@ -48,28 +48,32 @@ Attribute::Attribute(std::string_view name, const Graph& value)
   start(encoded_, Kind::graph);
 }
 
-void Attribute::set(std::int64_t value) { start(encoded_, Kind::integer).add_int64(3, value); }
+void Attribute::set(std::int64_t value) {
+  start(encoded_, Kind::integer).add_int64(AttributeProto::i, value);
+}
 
-void Attribute::set(float value) { start(encoded_, Kind::number).add_float(2, value); }
+void Attribute::set(float value) {
+  start(encoded_, Kind::number).add_float(AttributeProto::f, value);
+}
 
 void Attribute::set(const std::vector<std::int64_t>& values) {
   Writer attribute = start(encoded_, Kind::integers);
-  for (const std::int64_t value : values) attribute.add_int64(8, value);
+  for (const std::int64_t value : values) attribute.add_int64(AttributeProto::ints, value);
 }
 
 void Attribute::set(const std::vector<float>& values) {
   Writer attribute = start(encoded_, Kind::numbers);
-  for (const float value : values) attribute.add_float(7, value);
+  for (const float value : values) attribute.add_float(AttributeProto::floats, value);
 }
 
 void Attribute::set(const std::vector<std::string_view>& values) {
   Writer attribute = start(encoded_, Kind::strings);
-  for (const std::string_view value : values) add(attribute, 9, value);
+  for (const std::string_view value : values) add(attribute, AttributeProto::strings, value);
 }
 
 void Attribute::set(const std::vector<AnyView>& values) {
   Writer attribute = start(encoded_, Kind::tensors);
-  for (const AnyView& value : values) add(attribute, 10, encode_tensor(value));
+  for (const AnyView& value : values) add(attribute, AttributeProto::tensors, encode_tensor(value));
 }
 
 void Attribute::set(const std::vector<Graph>& values) {

@@ -10,19 +10,24 @@ using wire::bytes;
 using wire::Reader;
 using wire::view;
 
-std::string_view tensor_name(std::string_view tensor) { return find_field(tensor, 8); }
+std::string_view tensor_name(std::string_view tensor) {
+  return find_field(tensor, TensorProto::name);
+}
 
 Port read_port(std::string_view info) {
-  return {.name = std::string(find_field(info, 1)), .type = std::string(find_field(info, 2))};
+  return {.name = std::string(find_field(info, ValueInfoProto::name)),
+          .type = std::string(find_field(info, ValueInfoProto::type))};
 }
 
 void read_ports(ModelParts& parts) {
   Reader graph = reader(parts.graph);
   while (graph.next()) {
     switch (graph.tag_and_type()) {
-      case bytes(5): parts.initializers.emplace(tensor_name(view(graph))); break;
-      case bytes(11): parts.inputs.push_back(read_port(view(graph))); break;
-      case bytes(12): parts.outputs.push_back(read_port(view(graph))); break;
+      case bytes(GraphProto::initializer):
+        parts.initializers.emplace(tensor_name(view(graph)));
+        break;
+      case bytes(GraphProto::input): parts.inputs.push_back(read_port(view(graph))); break;
+      case bytes(GraphProto::output): parts.outputs.push_back(read_port(view(graph))); break;
       default: graph.skip();
     }
   }
@@ -41,33 +46,35 @@ struct Renamer {
 
   std::string sparse_tensor(std::string_view message) const {
     return rewrite(message, [&](std::uint32_t field, std::string_view contents) {
-      return field == 1 ? with_name(contents, 8) : std::string(contents);
+      return field == SparseTensorProto::values ? with_name(contents, TensorProto::name)
+                                                : std::string(contents);
     });
   }
 
   std::string attribute(std::string_view message) const {
     return rewrite(message, [&](std::uint32_t field, std::string_view contents) {
-      return field == 6 || field == 11 ? subgraph(contents) : std::string(contents);
+      return field == AttributeProto::g || field == AttributeProto::graphs ? subgraph(contents)
+                                                                           : std::string(contents);
     });
   }
 
   std::string node(std::string_view message) const {
     return rewrite(message, [&](std::uint32_t field, std::string_view contents) {
       if (contents.empty()) return std::string();
-      if (field == 1 || field == 2) return rename(contents);
-      if (field == 3) return concat(prefix, contents);
-      return field == 5 ? attribute(contents) : std::string(contents);
+      if (field == NodeProto::input || field == NodeProto::output) return rename(contents);
+      if (field == NodeProto::name) return concat(prefix, contents);
+      return field == NodeProto::attribute ? attribute(contents) : std::string(contents);
     });
   }
 
   std::string graph_field(std::uint32_t field, std::string_view contents) const {
     switch (field) {
-      case 1: return node(contents);
-      case 5: return with_name(contents, 8);
-      case 11:
-      case 12:
-      case 13: return with_name(contents, 1);
-      case 15: return sparse_tensor(contents);
+      case GraphProto::node: return node(contents);
+      case GraphProto::initializer: return with_name(contents, TensorProto::name);
+      case GraphProto::input:
+      case GraphProto::output:
+      case GraphProto::value_info: return with_name(contents, ValueInfoProto::name);
+      case GraphProto::sparse_initializer: return sparse_tensor(contents);
       default: return std::string(contents);
     }
   }
@@ -90,13 +97,14 @@ ModelParts split_model(std::string_view model) try {
   Reader fields = reader(model);
   while (fields.next()) {
     switch (fields.tag_and_type()) {
-      case bytes(7): parts.graph = view(fields); break;
-      case bytes(14): {
+      case bytes(ModelProto::graph): parts.graph = view(fields); break;
+      case bytes(ModelProto::metadata_props): {
         const std::string_view entry = view(fields);
-        parts.metadata.emplace(find_field(entry, 1), find_field(entry, 2));
+        parts.metadata.emplace(find_field(entry, StringStringEntryProto::key),
+                               find_field(entry, StringStringEntryProto::value));
         break;
       }
-      case bytes(25): parts.functions.push_back(view(fields)); break;
+      case bytes(ModelProto::functions): parts.functions.push_back(view(fields)); break;
       default: fields.skip();
     }
   }
@@ -115,17 +123,19 @@ std::string renamed_body(const EmbeddedModel& model, const Rename& rename,
   while (graph.next()) {
     const std::uint32_t field = graph.tag();
     switch (graph.tag_and_type()) {
-      case bytes(5): {
+      case bytes(GraphProto::initializer): {
         const std::string_view tensor = view(graph);
         if (model.fed.contains(std::string(tensor_name(tensor)))) break;
         add(writer, field, renamer.graph_field(field, tensor));
         break;
       }
-      case bytes(1):
-      case bytes(15): add(writer, field, renamer.graph_field(field, view(graph))); break;
-      case bytes(13): {
+      case bytes(GraphProto::node):
+      case bytes(GraphProto::sparse_initializer):
+        add(writer, field, renamer.graph_field(field, view(graph)));
+        break;
+      case bytes(GraphProto::value_info): {
         const std::string_view info = view(graph);
-        if (model.inputs.contains(std::string(find_field(info, 1)))) break;
+        if (model.inputs.contains(std::string(find_field(info, ValueInfoProto::name)))) break;
         add(writer, field, renamer.graph_field(field, info));
         break;
       }

@@ -6,7 +6,8 @@
 
 #include <mortar/signature.hpp>
 
-// The field numbers in this folder are those of onnx.proto.
+#include "model/fields.hpp"
+
 namespace mortar::detail {
 
 using Writer = protozero::pbf_writer;

@@ -13,22 +13,22 @@ struct Nesting {
 
 using enum Message;
 constexpr auto nestings = std::to_array<Nesting>({
-    {model, 7, graph},
-    {model, 25, function},
-    {function, 7, node},
-    {function, 11, attribute},
-    {graph, 1, node},
-    {graph, 5, tensor},
-    {graph, 15, sparse_tensor},
-    {node, 5, attribute},
-    {attribute, 5, tensor},
-    {attribute, 6, graph},
-    {attribute, 10, tensor},
-    {attribute, 11, graph},
-    {attribute, 22, sparse_tensor},
-    {attribute, 23, sparse_tensor},
-    {sparse_tensor, 1, tensor},
-    {sparse_tensor, 2, tensor},
+    {model, ModelProto::graph, graph},
+    {model, ModelProto::functions, function},
+    {function, FunctionProto::node, node},
+    {function, FunctionProto::attribute_proto, attribute},
+    {graph, GraphProto::node, node},
+    {graph, GraphProto::initializer, tensor},
+    {graph, GraphProto::sparse_initializer, sparse_tensor},
+    {node, NodeProto::attribute, attribute},
+    {attribute, AttributeProto::t, tensor},
+    {attribute, AttributeProto::g, graph},
+    {attribute, AttributeProto::tensors, tensor},
+    {attribute, AttributeProto::graphs, graph},
+    {attribute, AttributeProto::sparse_tensor, sparse_tensor},
+    {attribute, AttributeProto::sparse_tensors, sparse_tensor},
+    {sparse_tensor, SparseTensorProto::values, tensor},
+    {sparse_tensor, SparseTensorProto::indices, tensor},
 });
 
 }  // namespace

@@ -19,17 +19,22 @@ struct StoredTensor {
     wire::Reader fields = reader(message);
     for (const char* start = fields.data().data(); fields.next(); start = fields.data().data()) {
       switch (fields.tag_and_type()) {
-        case bytes(13): {
+        case bytes(TensorProto::external_data): {
           const std::string_view entry = wire::view(fields);
-          place[find_field(entry, 1)] = find_field(entry, 2);
+          place[find_field(entry, StringStringEntryProto::key)] =
+              find_field(entry, StringStringEntryProto::value);
           continue;
         }
-        case varint(14): is_external = fields.get_enum() == 1; continue;
-        case varint(1): elements *= fields.get_uint64(); break;
-        case bytes(1):
+        case varint(TensorProto::data_location):
+          is_external = fields.get_enum() == external_location;
+          continue;
+        case varint(TensorProto::dims): elements *= fields.get_uint64(); break;
+        case bytes(TensorProto::dims):
           for (const std::uint64_t size : fields.get_packed_uint64()) elements *= size;
           break;
-        case varint(2): type = static_cast<ElementType>(fields.get_enum()); break;
+        case varint(TensorProto::data_type):
+          type = static_cast<ElementType>(fields.get_enum());
+          break;
         default: fields.skip();
       }
       rest.append(start, fields.data().data());
@@ -69,7 +74,7 @@ std::string with_elements(StoredTensor tensor, const fs::path& path) {
     fail(ErrorCode::invalid_model, "the external data ", path, " ends before its weights do");
   }
   Writer writer(tensor.rest);
-  add(writer, 9, file.bytes().substr(offset, length));
+  add(writer, TensorProto::raw_data, file.bytes().substr(offset, length));
   return std::move(tensor.rest);
 }
 

@@ -20,8 +20,8 @@ int oldest_ir_version(int opset) {
 std::string value_info(std::string_view name, std::string_view type) {
   std::string bytes;
   Writer info(bytes);
-  add(info, 1, name);
-  if (!type.empty()) add(info, 2, type);
+  add(info, ValueInfoProto::name, name);
+  if (!type.empty()) add(info, ValueInfoProto::type, type);
   return bytes;
 }
 
@@ -49,25 +49,29 @@ class GraphWriter {
 
     std::string bytes;
     Writer model(bytes);
-    model.add_int64(1, options.ir_version != 0
-                           ? options.ir_version
-                           : std::max(oldest_ir_version(opset), embedded_ir_version_));
-    add(model, 2, options.metadata.producer.empty() ? "mortar" : options.metadata.producer);
-    add_unless_empty(model, 4, options.metadata.domain);
-    if (options.metadata.version) model.add_int64(5, *options.metadata.version);
-    add_unless_empty(model, 6, options.metadata.description);
-    add(model, 7, main_graph);
+    model.add_int64(ModelProto::ir_version,
+                    options.ir_version != 0
+                        ? options.ir_version
+                        : std::max(oldest_ir_version(opset), embedded_ir_version_));
+    add(model, ModelProto::producer_name,
+        options.metadata.producer.empty() ? "mortar" : options.metadata.producer);
+    add_unless_empty(model, ModelProto::domain, options.metadata.domain);
+    if (options.metadata.version)
+      model.add_int64(ModelProto::model_version, *options.metadata.version);
+    add_unless_empty(model, ModelProto::doc_string, options.metadata.description);
+    add(model, ModelProto::graph, main_graph);
     for (const auto& [domain, version] : versions_) {
-      Writer entry(model, 8);
-      add(entry, 1, domain);
-      entry.add_int64(2, version != 0 ? version : default_version(domain));
+      Writer entry(model, ModelProto::opset_import);
+      add(entry, OperatorSetIdProto::domain, domain);
+      entry.add_int64(OperatorSetIdProto::version,
+                      version != 0 ? version : default_version(domain));
     }
     for (const auto& [key, value] : options.metadata.custom) {
-      Writer entry(model, 14);
-      add(entry, 1, key);
-      add(entry, 2, value);
+      Writer entry(model, ModelProto::metadata_props);
+      add(entry, StringStringEntryProto::key, key);
+      add(entry, StringStringEntryProto::value, value);
     }
-    for (const std::string_view function : functions_) add(model, 25, function);
+    for (const std::string_view function : functions_) add(model, ModelProto::functions, function);
     if (bytes.size() > max_model_bytes) {
       fail(ErrorCode::limit_exceeded, "the model has ", bytes.size(),
            " bytes, more than protobuf's limit of 2 GiB");
@@ -157,15 +161,16 @@ class GraphWriter {
     std::string bytes;
     Writer writer(bytes);
     const ModelMetadata& metadata = contents.options.metadata;
-    add(writer, 2, metadata.graph_name.empty() ? "graph" : metadata.graph_name);
-    add_unless_empty(writer, 10, metadata.graph_description);
+    add(writer, GraphProto::name, metadata.graph_name.empty() ? "graph" : metadata.graph_name);
+    add_unless_empty(writer, GraphProto::doc_string, metadata.graph_description);
     for (const Port& input : contents.inputs) {
-      add(writer, 11, value_info(name_of(input.value, "an input"), input.type));
+      add(writer, GraphProto::input, value_info(name_of(input.value, "an input"), input.type));
     }
-    for (const Constant& constant : contents.constants) add(writer, 5, initializer(constant));
+    for (const Constant& constant : contents.constants)
+      add(writer, GraphProto::initializer, initializer(constant));
     for (const auto& step : contents.steps) {
       if (const auto* plain = std::get_if<Node>(&step)) {
-        add(writer, 1, node(*plain));
+        add(writer, GraphProto::node, node(*plain));
       } else {
         bytes += embedded(std::get<EmbeddedModel>(step));
       }
@@ -180,7 +185,7 @@ class GraphWriter {
     if (name.empty()) name = unused_name("constant");
     std::string bytes = *constant.tensor;
     Writer tensor(bytes);
-    add(tensor, 8, name);
+    add(tensor, TensorProto::name, name);
     return bytes;
   }
 
@@ -190,21 +195,25 @@ class GraphWriter {
     const std::string user = concat("node \"", name, '"');
     std::string bytes;
     Writer writer(bytes);
-    for (const ValueId input : node.inputs) add(writer, 1, input == 0 ? "" : name_of(input, user));
-    for (const Attribute& each : node.attributes) add(writer, 5, attribute(each));
-    for (const ValueId output : node.outputs) add(writer, 2, define(output, name + "_output"));
-    add(writer, 3, name);
-    add(writer, 4, node.type);
-    add_unless_empty(writer, 7, node.domain);
+    for (const ValueId input : node.inputs)
+      add(writer, NodeProto::input, input == 0 ? "" : name_of(input, user));
+    for (const Attribute& each : node.attributes)
+      add(writer, NodeProto::attribute, attribute(each));
+    for (const ValueId output : node.outputs)
+      add(writer, NodeProto::output, define(output, name + "_output"));
+    add(writer, NodeProto::name, name);
+    add(writer, NodeProto::op_type, node.type);
+    add_unless_empty(writer, NodeProto::domain, node.domain);
     return bytes;
   }
 
   std::string attribute(const Attribute& attribute) {
     std::string bytes = attribute.encoded_;
     Writer writer(bytes);
-    add(writer, 1, attribute.name_);
+    add(writer, AttributeProto::name, attribute.name_);
     for (const auto& subgraph : attribute.graphs_) {
-      add(writer, attribute.is_list_of_graphs_ ? 11 : 6, graph(*subgraph));
+      add(writer, attribute.is_list_of_graphs_ ? AttributeProto::graphs : AttributeProto::g,
+          graph(*subgraph));
     }
     return bytes;
   }
@@ -235,13 +244,13 @@ class GraphWriter {
       const bool is_own = scopes_.back().names.contains(output.value);
       const bool serves = in_root() ? name == output.name : is_own;
       if (!serves || !written.insert(output.value).second) {
-        Writer identity(writer, 1);
-        add(identity, 1, name);
+        Writer identity(writer, GraphProto::node);
+        add(identity, NodeProto::input, name);
         name = wanted_name(output.name);
-        add(identity, 2, name);
-        add(identity, 4, "Identity");
+        add(identity, NodeProto::output, name);
+        add(identity, NodeProto::op_type, "Identity");
       }
-      add(writer, 12, value_info(name, output.type));
+      add(writer, GraphProto::output, value_info(name, output.type));
     }
   }
 

@@ -1,5 +1,3 @@
-// The field numbers are those of onnx.proto.
-
 #include "model/interface.hpp"
 
 #include <set>
@@ -10,6 +8,7 @@
 namespace mortar::detail {
 namespace {
 
+using Axis = TensorShapeProto::Dimension;
 using wire::bytes;
 using wire::Reader;
 using wire::text_field;
@@ -28,21 +27,22 @@ std::int64_t number_field(Reader message, std::uint32_t field, std::int64_t othe
   return message.next(field, protozero::pbf_wire_type::varint) ? message.get_int64() : otherwise;
 }
 
-ElementType declared_element_type(const Reader& type) {
-  const std::int64_t number = number_field(type, 1, 0);
+ElementType declared_element_type(const Reader& type, std::uint32_t field) {
+  const std::int64_t number = number_field(type, field, 0);
   return number > 0 && number < 128 ? static_cast<ElementType>(number) : ElementType::undefined;
 }
 
 ValueType read_tensor_type(Reader tensor) {
-  ValueType type{.element = declared_element_type(tensor)};
-  if (!tensor.next(2, protozero::pbf_wire_type::length_delimited)) return type;
+  ValueType type{.element = declared_element_type(tensor, TypeProto::Tensor::elem_type)};
+  if (!tensor.next(TypeProto::Tensor::shape, protozero::pbf_wire_type::length_delimited))
+    return type;
   type.shape.emplace();
   for (Reader shape = tensor.get_message();
-       shape.next(1, protozero::pbf_wire_type::length_delimited);) {
+       shape.next(TensorShapeProto::dim, protozero::pbf_wire_type::length_delimited);) {
     const Reader axis = shape.get_message();
-    const std::int64_t size = number_field(axis, 1, -1);
+    const std::int64_t size = number_field(axis, Axis::dim_value, -1);
     type.shape->push_back(size >= 0 ? Dimension(size)
-                                    : Dimension(std::string(text_field(axis, 2))));
+                                    : Dimension(std::string(text_field(axis, Axis::dim_param))));
   }
   return type;
 }
@@ -54,17 +54,18 @@ ValueType read_value_type(Reader type, int depth = 0) {
     return read_value_type(message_field(holder, field), depth + 1);
   };
   switch (type.tag_and_type()) {
-    case bytes(1): return read_tensor_type(type.get_message());
-    case bytes(4):
-      return {.kind = ValueKind::sequence, .contained = {contained(type.get_message(), 1)}};
-    case bytes(5): {
+    case bytes(TypeProto::tensor_type): return read_tensor_type(type.get_message());
+    case bytes(TypeProto::sequence_type):
+      return {.kind = ValueKind::sequence,
+              .contained = {contained(type.get_message(), TypeProto::Sequence::elem_type)}};
+    case bytes(TypeProto::map_type): {
       const Reader map = type.get_message();
       return {.kind = ValueKind::map,
-              .element = declared_element_type(map),
-              .contained = {contained(map, 2)}};
+              .element = declared_element_type(map, TypeProto::Map::key_type),
+              .contained = {contained(map, TypeProto::Map::value_type)}};
     }
-    case bytes(9): {
-      ValueType held = contained(type.get_message(), 1);
+    case bytes(TypeProto::optional_type): {
+      ValueType held = contained(type.get_message(), TypeProto::Optional::elem_type);
       held.optional = true;
       return held;
     }
@@ -73,18 +74,23 @@ ValueType read_value_type(Reader type, int depth = 0) {
 }
 
 ValueInfo read_value(const Reader& value) {
-  return {std::string(text_field(value, 1)), read_value_type(message_field(value, 2))};
+  return {std::string(text_field(value, ValueInfoProto::name)),
+          read_value_type(message_field(value, ValueInfoProto::type))};
 }
 
 void read_graph(Reader graph, ModelInterface& model) {
   std::set<std::string_view> weights;
   while (graph.next()) {
     switch (graph.tag_and_type()) {
-      case bytes(2): model.metadata.graph_name = view(graph); break;
-      case bytes(5): weights.insert(text_field(graph.get_message(), 8)); break;
-      case bytes(10): model.metadata.graph_description = view(graph); break;
-      case bytes(11): model.inputs.push_back(read_value(graph.get_message())); break;
-      case bytes(12): model.outputs.push_back(read_value(graph.get_message())); break;
+      case bytes(GraphProto::name): model.metadata.graph_name = view(graph); break;
+      case bytes(GraphProto::initializer):
+        weights.insert(text_field(graph.get_message(), TensorProto::name));
+        break;
+      case bytes(GraphProto::doc_string): model.metadata.graph_description = view(graph); break;
+      case bytes(GraphProto::input): model.inputs.push_back(read_value(graph.get_message())); break;
+      case bytes(GraphProto::output):
+        model.outputs.push_back(read_value(graph.get_message()));
+        break;
       default: graph.skip();
     }
   }
@@ -95,14 +101,15 @@ ModelInterface read_model(Reader file) {
   ModelInterface model;
   while (file.next()) {
     switch (file.tag_and_type()) {
-      case bytes(2): model.metadata.producer = view(file); break;
-      case bytes(4): model.metadata.domain = view(file); break;
-      case varint(5): model.metadata.version = file.get_int64(); break;
-      case bytes(6): model.metadata.description = view(file); break;
-      case bytes(7): read_graph(file.get_message(), model); break;
-      case bytes(14): {
+      case bytes(ModelProto::producer_name): model.metadata.producer = view(file); break;
+      case bytes(ModelProto::domain): model.metadata.domain = view(file); break;
+      case varint(ModelProto::model_version): model.metadata.version = file.get_int64(); break;
+      case bytes(ModelProto::doc_string): model.metadata.description = view(file); break;
+      case bytes(ModelProto::graph): read_graph(file.get_message(), model); break;
+      case bytes(ModelProto::metadata_props): {
         const Reader entry = file.get_message();
-        model.metadata.custom[std::string(text_field(entry, 1))] = text_field(entry, 2);
+        model.metadata.custom[std::string(text_field(entry, StringStringEntryProto::key))] =
+            text_field(entry, StringStringEntryProto::value);
         break;
       }
       default: file.skip();

@@ -21,7 +21,7 @@ using wire::view;
 constexpr int max_nesting = 64;
 constexpr std::string_view standard_domain = "ai.onnx";
 
-/// Walks a ModelProto. The field numbers are those of onnx.proto.
+/// Walks a ModelProto.
 class Scanner {
  public:
   explicit Scanner(std::string_view subject) : subject_(subject) {}
@@ -59,7 +59,8 @@ class Scanner {
 
   void reject_if_foreign(std::string_view file) const {
     // Exporters write the IR version first, so this is the nearest that ONNX has to a signature.
-    const bool starts_like_onnx = file[0] == static_cast<char>(varint(1)) && !foreign_field_;
+    const bool starts_like_onnx =
+        file[0] == static_cast<char>(varint(ModelProto::ir_version)) && !foreign_field_;
     if (is_ort_format(file) && !starts_like_onnx) {
       fail(ErrorCode::unsupported, subject_, " is in the .ort format, which only a runtime reads");
     }
@@ -74,11 +75,11 @@ class Scanner {
   void read_model(Reader model) {
     while (model.next()) {
       switch (model.tag_and_type()) {
-        case varint(1): info_.ir_version = model.get_int64(); break;
-        case bytes(7):
-        case bytes(8):
-        case bytes(25): read_model_part(model); break;
-        case varint(2):  // A tensor file has its element type here.
+        case varint(ModelProto::ir_version): info_.ir_version = model.get_int64(); break;
+        case bytes(ModelProto::graph):
+        case bytes(ModelProto::opset_import):
+        case bytes(ModelProto::functions): read_model_part(model); break;
+        case varint(TensorProto::data_type):  // A model has text under this number.
           foreign_field_ = true;
           [[fallthrough]];
         default: model.skip();
@@ -90,10 +91,10 @@ class Scanner {
     const std::uint32_t field = model.tag();
     const Reader part = model.get_message();
     inside_field_ = true;
-    if (field == 7) {
+    if (field == ModelProto::graph) {
       read_graph(part, 0);
       has_graph_ = true;
-    } else if (field == 8) {
+    } else if (field == ModelProto::opset_import) {
       read_opset(part);
     } else {
       read_function(part);
@@ -106,8 +107,8 @@ class Scanner {
     std::int64_t version = 0;
     while (opset.next()) {
       switch (opset.tag_and_type()) {
-        case bytes(1): domain = view(opset); break;
-        case varint(2): version = opset.get_int64(); break;
+        case bytes(OperatorSetIdProto::domain): domain = view(opset); break;
+        case varint(OperatorSetIdProto::version): version = opset.get_int64(); break;
         default: opset.skip();
       }
     }
@@ -117,8 +118,10 @@ class Scanner {
   void read_function(Reader function) {
     while (function.next()) {
       switch (function.tag_and_type()) {
-        case bytes(7): read_node(function.get_message(), 0); break;
-        case bytes(11): read_attribute(function.get_message(), 0); break;
+        case bytes(FunctionProto::node): read_node(function.get_message(), 0); break;
+        case bytes(FunctionProto::attribute_proto):
+          read_attribute(function.get_message(), 0);
+          break;
         default: function.skip();
       }
     }
@@ -131,9 +134,13 @@ class Scanner {
     }
     while (graph.next()) {
       switch (graph.tag_and_type()) {
-        case bytes(1): read_node(graph.get_message(), depth); break;
-        case bytes(5): count_initializer(read_tensor(graph.get_message())); break;
-        case bytes(15): count_initializer(read_sparse_tensor(graph.get_message())); break;
+        case bytes(GraphProto::node): read_node(graph.get_message(), depth); break;
+        case bytes(GraphProto::initializer):
+          count_initializer(read_tensor(graph.get_message()));
+          break;
+        case bytes(GraphProto::sparse_initializer):
+          count_initializer(read_sparse_tensor(graph.get_message()));
+          break;
         default: graph.skip();
       }
     }
@@ -149,9 +156,9 @@ class Scanner {
     std::string_view domain;
     while (node.next()) {
       switch (node.tag_and_type()) {
-        case bytes(4): type = view(node); break;
-        case bytes(5): read_attribute(node.get_message(), depth); break;
-        case bytes(7): domain = view(node); break;
+        case bytes(NodeProto::op_type): type = view(node); break;
+        case bytes(NodeProto::attribute): read_attribute(node.get_message(), depth); break;
+        case bytes(NodeProto::domain): domain = view(node); break;
         default: node.skip();
       }
     }
@@ -162,12 +169,14 @@ class Scanner {
   void read_attribute(Reader attribute, int depth) {
     while (attribute.next()) {
       switch (attribute.tag_and_type()) {
-        case bytes(5):
-        case bytes(10): read_tensor(attribute.get_message()); break;
-        case bytes(6):
-        case bytes(11): read_graph(attribute.get_message(), depth + 1); break;
-        case bytes(22):
-        case bytes(23): read_sparse_tensor(attribute.get_message()); break;
+        case bytes(AttributeProto::t):
+        case bytes(AttributeProto::tensors): read_tensor(attribute.get_message()); break;
+        case bytes(AttributeProto::g):
+        case bytes(AttributeProto::graphs): read_graph(attribute.get_message(), depth + 1); break;
+        case bytes(AttributeProto::sparse_tensor):
+        case bytes(AttributeProto::sparse_tensors):
+          read_sparse_tensor(attribute.get_message());
+          break;
         default: attribute.skip();
       }
     }
@@ -177,8 +186,8 @@ class Scanner {
     std::uint64_t size = 0;
     while (sparse.next()) {
       switch (sparse.tag_and_type()) {
-        case bytes(1):
-        case bytes(2): size += read_tensor(sparse.get_message()); break;
+        case bytes(SparseTensorProto::values):
+        case bytes(SparseTensorProto::indices): size += read_tensor(sparse.get_message()); break;
         default: sparse.skip();
       }
     }
@@ -192,15 +201,19 @@ class Scanner {
     bool is_external = false;
     while (tensor.next()) {
       switch (tensor.tag_and_type()) {
-        case bytes(4):
-        case bytes(5):
-        case bytes(6):
-        case bytes(7):
-        case bytes(9):
-        case bytes(10):
-        case bytes(11): size += view(tensor).size(); break;
-        case bytes(13): read_external_entry(tensor.get_message(), external); break;
-        case varint(14): is_external = tensor.get_enum() == 1; break;
+        case bytes(TensorProto::float_data):
+        case bytes(TensorProto::int32_data):
+        case bytes(TensorProto::string_data):
+        case bytes(TensorProto::int64_data):
+        case bytes(TensorProto::raw_data):
+        case bytes(TensorProto::double_data):
+        case bytes(TensorProto::uint64_data): size += view(tensor).size(); break;
+        case bytes(TensorProto::external_data):
+          read_external_entry(tensor.get_message(), external);
+          break;
+        case varint(TensorProto::data_location):
+          is_external = tensor.get_enum() == external_location;
+          break;
         default: tensor.skip();
       }
     }
@@ -219,8 +232,8 @@ class Scanner {
     std::string_view value;
     while (entry.next()) {
       switch (entry.tag_and_type()) {
-        case bytes(1): key = view(entry); break;
-        case bytes(2): value = view(entry); break;
+        case bytes(StringStringEntryProto::key): key = view(entry); break;
+        case bytes(StringStringEntryProto::value): value = view(entry); break;
         default: entry.skip();
       }
     }

@@ -4,6 +4,8 @@
 #include <protozero/pbf_reader.hpp>
 #include <string_view>
 
+#include "model/fields.hpp"
+
 /// Shorthand for reading protobuf. Switching on `tag_and_type()` skips a field of the wrong kind,
 /// where protozero's getters would assert.
 namespace mortar::detail::wire {

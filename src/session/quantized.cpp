@@ -15,16 +15,16 @@ namespace {
 
 bool holds_int8(std::string_view tensor) {
   wire::Reader fields = reader(tensor);
-  return fields.next(2, protozero::pbf_wire_type::varint) &&
+  return fields.next(TensorProto::data_type, protozero::pbf_wire_type::varint) &&
          fields.get_enum() == static_cast<int>(ElementType::int8);
 }
 
 std::string with_unshared_initializers(std::string_view graph) {
   std::map<std::string_view, std::string_view> weights;
   for (wire::Reader fields = reader(graph);
-       fields.next(5, protozero::pbf_wire_type::length_delimited);) {
+       fields.next(GraphProto::initializer, protozero::pbf_wire_type::length_delimited);) {
     const std::string_view tensor = wire::view(fields);
-    if (holds_int8(tensor)) weights[find_field(tensor, 8)] = tensor;
+    if (holds_int8(tensor)) weights[find_field(tensor, TensorProto::name)] = tensor;
   }
 
   std::string copies;
@@ -32,17 +32,19 @@ std::string with_unshared_initializers(std::string_view graph) {
   std::set<std::string_view> used;
   const auto own_copy = [&](std::uint32_t field, std::string_view input) {
     const auto weight = weights.find(input);
-    if (field != 1 || weight == weights.end() || used.insert(input).second) {
+    if (field != NodeProto::input || weight == weights.end() || used.insert(input).second) {
       return std::string(input);
     }
     std::string name = concat(input, "/mortar_copy_", copies.size());
-    add(writer, 5, rewrite(weight->second, [&](std::uint32_t part, std::string_view contents) {
-          return part == 8 ? name : std::string(contents);
+    add(writer, GraphProto::initializer,
+        rewrite(weight->second, [&](std::uint32_t part, std::string_view contents) {
+          return part == TensorProto::name ? name : std::string(contents);
         }));
     return name;
   };
   const std::string changed = rewrite(graph, [&](std::uint32_t field, std::string_view node) {
-    const bool multiplies = field == 1 && multiplies_bytes(find_field(node, 4));
+    const bool multiplies =
+        field == GraphProto::node && multiplies_bytes(find_field(node, NodeProto::op_type));
     return multiplies ? rewrite(node, own_copy) : std::string(node);
   });
   return changed + copies;

@@ -21,27 +21,29 @@ std::string neutral_locale_attribute() {
   constexpr int string_type = 3;
   std::string attribute;
   Writer writer(attribute);
-  add(writer, 1, "locale");
-  add(writer, 4, neutral_text_locale);
-  writer.add_enum(20, string_type);
+  add(writer, AttributeProto::name, "locale");
+  add(writer, AttributeProto::s, neutral_text_locale);
+  writer.add_enum(AttributeProto::type, string_type);
   return attribute;
 }
 
 std::string with_installed_locale(std::string_view node) {
-  const std::string_view domain = find_field(node, 7);
-  if (find_field(node, 4) != "StringNormalizer" || !(domain.empty() || domain == "ai.onnx")) {
+  const std::string_view domain = find_field(node, NodeProto::domain);
+  if (find_field(node, NodeProto::op_type) != "StringNormalizer" ||
+      !(domain.empty() || domain == "ai.onnx")) {
     return std::string(node);
   }
   std::optional<std::string> named;
   std::string changed = rewrite(node, [&](std::uint32_t field, std::string_view contents) {
-    if (field != 5 || find_field(contents, 1) != "locale") return std::string(contents);
-    named = find_field(contents, 4);
+    if (field != NodeProto::attribute || find_field(contents, AttributeProto::name) != "locale")
+      return std::string(contents);
+    named = find_field(contents, AttributeProto::s);
     return neutral_locale_attribute();
   });
   const std::string locale = named.value_or(default_text_locale);
   if (is_turkic(locale) || has_locale(locale)) return std::string(node);
   Writer writer(changed);
-  if (!named) add(writer, 5, neutral_locale_attribute());
+  if (!named) add(writer, NodeProto::attribute, neutral_locale_attribute());
   return changed;
 }
 

@@ -22,7 +22,7 @@ Value read_message(wire::Reader message, ProtoMessage kind, int depth);
   fail(ErrorCode::invalid_data, "it holds another kind of message");
 }
 
-/// SequenceProto and OptionalProto number their fields alike; see onnx-data.proto.
+/// SequenceProto and OptionalProto number their fields alike.
 std::vector<Value> read_items(wire::Reader message, int depth) {
   std::vector<Value> items;
   const auto add = [&](ProtoMessage kind) {
@@ -30,13 +30,14 @@ std::vector<Value> read_items(wire::Reader message, int depth) {
   };
   while (message.next()) {
     switch (message.tag_and_type()) {
-      case bytes(1):
-      case varint(2): message.skip(); break;
-      case bytes(3): add(ProtoMessage::tensor); break;
-      case bytes(4): fail(ErrorCode::unsupported, "it holds a sparse tensor");
-      case bytes(5): add(ProtoMessage::sequence); break;
-      case bytes(6): add(ProtoMessage::map); break;
-      case bytes(7): add(ProtoMessage::optional); break;
+      case bytes(SequenceProto::name):
+      case varint(SequenceProto::elem_type): message.skip(); break;
+      case bytes(SequenceProto::tensor_values): add(ProtoMessage::tensor); break;
+      case bytes(SequenceProto::sparse_tensor_values):
+        fail(ErrorCode::unsupported, "it holds a sparse tensor");
+      case bytes(SequenceProto::sequence_values): add(ProtoMessage::sequence); break;
+      case bytes(SequenceProto::map_values): add(ProtoMessage::map); break;
+      case bytes(SequenceProto::optional_values): add(ProtoMessage::optional); break;
       default: reject_field();
     }
   }
@@ -69,12 +70,14 @@ Value read_map(wire::Reader message, int depth) {
   std::vector<Value> values;
   while (message.next()) {
     switch (message.tag_and_type()) {
-      case bytes(1): message.skip(); break;
-      case varint(2): key_type = static_cast<ElementType>(message.get_int32()); break;
-      case varint(3):
-      case bytes(3): read_varints(message, numbers); break;
-      case bytes(4): names.push_back(message.get_string()); break;
-      case bytes(5): values = read_items(message.get_message(), depth); break;
+      case bytes(MapProto::name): message.skip(); break;
+      case varint(MapProto::key_type):
+        key_type = static_cast<ElementType>(message.get_int32());
+        break;
+      case varint(MapProto::keys):
+      case bytes(MapProto::keys): read_varints(message, numbers); break;
+      case bytes(MapProto::string_keys): names.push_back(message.get_string()); break;
+      case bytes(MapProto::values): values = read_items(message.get_message(), depth); break;
       default: reject_field();
     }
   }

@@ -14,7 +14,7 @@ using wire::varint;
 
 constexpr std::size_t max_rank = 64;
 
-/// The fields of a TensorProto, numbered as in onnx.proto. One of the last four holds the data.
+/// The fields of a TensorProto. One of the last four holds the data.
 struct Fields {
   std::vector<std::int64_t> sizes;
   std::int32_t type = 0;
@@ -33,26 +33,30 @@ Fields read_fields(wire::Reader message) {
   Fields fields;
   while (message.next()) {
     switch (message.tag_and_type()) {
-      case varint(1):
-      case bytes(1): read_varints(message, fields.sizes); break;
-      case varint(2): fields.type = message.get_int32(); break;
-      case bytes(3):
+      case varint(TensorProto::dims):
+      case bytes(TensorProto::dims): read_varints(message, fields.sizes); break;
+      case varint(TensorProto::data_type): fields.type = message.get_int32(); break;
+      case bytes(TensorProto::segment):
         fail(ErrorCode::invalid_data,
              "it holds a sequence or an optional, or a tensor in segments");
-      case wire::fixed32(4): append_word(fields.floats, message.get_fixed32()); break;
-      case wire::fixed64(10): append_word(fields.floats, message.get_fixed64()); break;
-      case bytes(4):
-      case bytes(10): fields.floats += wire::view(message); break;
-      case varint(5):
-      case varint(7):
-      case varint(11):
-      case bytes(5):
-      case bytes(7):
-      case bytes(11): read_varints(message, fields.integers); break;
-      case bytes(6): fields.strings.push_back(message.get_string()); break;
-      case bytes(9): fields.raw = wire::view(message); break;
-      case varint(14):
-        if (message.get_enum() == 1) {
+      case wire::fixed32(TensorProto::float_data):
+        append_word(fields.floats, message.get_fixed32());
+        break;
+      case wire::fixed64(TensorProto::double_data):
+        append_word(fields.floats, message.get_fixed64());
+        break;
+      case bytes(TensorProto::float_data):
+      case bytes(TensorProto::double_data): fields.floats += wire::view(message); break;
+      case varint(TensorProto::int32_data):
+      case varint(TensorProto::int64_data):
+      case varint(TensorProto::uint64_data):
+      case bytes(TensorProto::int32_data):
+      case bytes(TensorProto::int64_data):
+      case bytes(TensorProto::uint64_data): read_varints(message, fields.integers); break;
+      case bytes(TensorProto::string_data): fields.strings.push_back(message.get_string()); break;
+      case bytes(TensorProto::raw_data): fields.raw = wire::view(message); break;
+      case varint(TensorProto::data_location):
+        if (message.get_enum() == external_location) {
           fail(ErrorCode::unsupported, "it keeps its data in an external file");
         }
         break;
