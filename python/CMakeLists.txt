@@ -5,7 +5,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumP
 
 # One library, so that all the modules share its state.
 add_library(mortar_python SHARED glue/ctrl_c.cpp glue/interpreter.cpp)
-target_include_directories(mortar_python PUBLIC glue)
+target_include_directories(mortar_python PUBLIC glue PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_compile_definitions(mortar_python PUBLIC PY_SSIZE_T_CLEAN)
 target_link_libraries(mortar_python PUBLIC mortar Python::Module PRIVATE Threads::Threads)
 

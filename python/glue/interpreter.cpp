@@ -9,6 +9,7 @@
 #include <mortar/error.hpp>
 
 #include "ctrl_c.hpp"
+#include "support/forks.hpp"
 
 namespace mortar::python {
 namespace {
@@ -16,7 +17,6 @@ namespace {
 using namespace std::chrono_literals;
 
 unsigned long main_thread_id = 0;
-unsigned forks = 0;
 std::atomic<int> threads_at_work = 0;
 std::stop_source* exiting = nullptr;
 
@@ -58,7 +58,6 @@ void stop_daemon_threads() {
 }
 
 void become_forked_child() {
-  ++forks;
   main_thread_id = PyThread_get_thread_ident();
   threads_at_work = 0;
   exiting = new std::stop_source;  // a thread of the parent may have locked the old one
@@ -117,7 +116,7 @@ void watch_interpreter(unsigned long main_thread) {
   pthread_atfork(nullptr, nullptr, become_forked_child);
 }
 
-unsigned fork_count() noexcept { return forks; }
+unsigned fork_count() noexcept { return detail::process_generation(); }
 
 void unlocked(std::stop_token& stop, const std::function<void()>& work, OnCtrlC on_ctrl_c) {
   const bool hears_ctrl_c =

@@ -21,9 +21,9 @@ class Workers {
   void for_each(std::size_t count, const std::function<void(std::size_t)>& task);
 
  private:
-  class Pool;
-  std::unique_ptr<Pool> pool_;
-  long process_;
+  class Team;
+  std::unique_ptr<Team> team_;
+  unsigned generation_;
 };
 
 }  // namespace mortar::ocr

@@ -5,7 +5,6 @@
 #include <mutex>
 #include <thread>
 
-#include "runtime/process.hpp"
 // Its handlers are registered first, so fork() takes those locks after it has waited for these.
 #include "support/brief_lock.hpp"
 #include "support/text.hpp"
@@ -54,7 +53,6 @@ void after_fork() {
 }
 
 void become_child() {
-  ++forks_seen;
   start_up_was_cut_short = !locked_for_fork && start_up_depth == 0;
   after_fork();
   forking_threads = 0;

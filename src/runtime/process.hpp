@@ -4,18 +4,16 @@
 
 #include <atomic>
 
+#include "support/forks.hpp"
+
 namespace mortar::detail {
 
 inline std::atomic<bool> exit_has_begun{false};
-inline std::atomic<unsigned> forks_seen{0};
 /// How many runtimes and plug-ins have made their static objects.
 inline std::atomic<unsigned> libraries_started{0};
 
 /// True once the runtime's own static objects may be gone. Handles are then leaked, not released.
 inline bool process_is_exiting() noexcept { return exit_has_begun.load(std::memory_order_relaxed); }
-
-/// Differs between a process and its forked child, in which no other thread survives.
-inline unsigned process_generation() noexcept { return forks_seen.load(std::memory_order_relaxed); }
 
 /// Call after a runtime has made its static objects: exit handlers run in reverse order.
 void watch_exit();

@@ -1,6 +1,7 @@
 # The library's own objects, so that hidden functions can be tested too.
 get_target_property(private_libraries mortar LINK_LIBRARIES)
-mortar_add_test(runtime SOURCES internals_test.cpp loading_test.cpp $<TARGET_OBJECTS:mortar>
+mortar_add_test(runtime
+  SOURCES internals_test.cpp loading_test.cpp thread_pool_test.cpp $<TARGET_OBJECTS:mortar>
           $<TARGET_OBJECTS:mortar_operator_bridge>
   LIBRARIES ${private_libraries} mortar_support)
 
