@@ -14,6 +14,7 @@
 #include <set>
 #include <thread>
 
+#include "image/errors.hpp"
 #include "ocr_draw.hpp"
 #include "progress.hpp"
 #include "support/text.hpp"
@@ -64,7 +65,8 @@ std::string error_of(const std::string& source, const Action& action) {
     return "";
   } catch (const Error& error) {
     const std::string message = error.what();
-    const char* hint = message.ends_with("needs a password") ? "; give it with --password" : "";
+    const bool needs_password = dynamic_cast<const detail::PasswordNeeded*>(&error) != nullptr;
+    const char* hint = needs_password ? "; give it with --password" : "";
     return concat(message.find(source) == message.npos ? source + ": " : "", message, hint);
   } catch (const fs::filesystem_error& error) {
     return concat(source, ": cannot write ", error.path1(), ": ", error.code().message());

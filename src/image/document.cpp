@@ -4,6 +4,7 @@
 
 #include "image/codecs.hpp"
 #include "image/document_state.hpp"
+#include "image/errors.hpp"
 #include "image/pixels.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
@@ -32,6 +33,8 @@ template <class Action>
 auto naming(const std::string& name, const Action& action) {
   try {
     return action();
+  } catch (const PasswordNeeded& error) {
+    throw PasswordNeeded(concat("cannot read ", name, ": ", error.what()));
   } catch (const Error& error) {
     fail(error.code(), "cannot read ", name, ": ", error.what());
   }

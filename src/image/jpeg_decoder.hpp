@@ -10,6 +10,7 @@
 #include <jerror.h>
 
 #include "image/codecs.hpp"
+#include "image/errors.hpp"
 #include "support/text.hpp"
 
 namespace mortar::detail {
@@ -50,7 +51,7 @@ class JpegDecoder {
   /// libjpeg leaves `calls` by longjmp, so they must hold nothing with a destructor.
   template <class Calls>
   void attempt(const Calls& calls) {
-    if (setjmp(on_error_) != 0) fail(ErrorCode::invalid_data, "damaged JPEG: ", message_);
+    if (setjmp(on_error_) != 0) throw_error();
     calls();
   }
 
@@ -87,6 +88,12 @@ class JpegDecoder {
   jpeg_decompress_struct info{};
 
  private:
+  [[noreturn]] void throw_error() const {
+    const std::string message = concat("damaged JPEG: ", message_);
+    if (errors_.msg_code == JERR_EMPTY_IMAGE) throw JpegWithoutSize(message);
+    fail(ErrorCode::invalid_data, message);
+  }
+
   /// libjpeg decodes on past damage, and only warns.
   void on_warning() {
     const int code = errors_.msg_code;

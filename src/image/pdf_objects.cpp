@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "image/codecs.hpp"
+#include "image/errors.hpp"
 #include "image/pdf_streams.hpp"
 #include "image/pdfium.hpp"
 #include "support/text.hpp"
@@ -111,7 +112,7 @@ std::vector<PdfPage> list_sound_pages(const Pdf& pdf) try {
   return pages;
 } catch (const QPDFExc& error) {
   if (error.getErrorCode() != qpdf_e_password) return {};
-  if (pdf.password.empty()) fail(ErrorCode::unsupported, "the PDF needs a password");
+  if (pdf.password.empty()) throw PasswordNeeded("the PDF needs a password");
   fail(ErrorCode::invalid_argument, "the PDF's password is wrong");
 }
 

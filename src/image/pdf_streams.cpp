@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "image/codecs.hpp"
+#include "image/errors.hpp"
 #include "image/fax.hpp"
 
 namespace mortar::detail {
@@ -12,10 +13,10 @@ std::string jpeg_damage(std::string_view data, const ImageOptions& options) {
   data.remove_prefix(std::min(data.find("\xFF\xD8"), data.size()));
   try {
     return decode_jpeg(data, options).damage;
+  } catch (const JpegWithoutSize&) {
+    return "";  // PDFium takes the height from the PDF if the JPEG leaves it open.
   } catch (const Error& error) {
-    // PDFium takes the height from the PDF if the JPEG leaves it open.
-    const bool lacks_height = std::string_view(error.what()).find("DNL") != std::string::npos;
-    return error.code() == ErrorCode::invalid_data && !lacks_height ? error.what() : "";
+    return error.code() == ErrorCode::invalid_data ? error.what() : "";
   }
 }
 
