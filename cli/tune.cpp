@@ -199,8 +199,8 @@ class Tune final : public ModelCommand {
     std::vector<Provider> providers;
     for (const std::string& name : names) {
       // If fast-cpu cannot be used, its trials say why.
-      const bool always = name == "cpu" || name == "fast-cpu";
-      if (always || runtime.probe({name}).registers) providers.push_back({name});
+      const Provider provider{name};
+      if (provider.is_cpu() || runtime.probe(provider).registers) providers.push_back(provider);
     }
     return providers;
   }
@@ -216,7 +216,7 @@ class Tune final : public ModelCommand {
         precisions = only.empty() ? precision_names() : std::vector{only};
       }
       // An accelerator's speed hardly depends on the threads.
-      const int least = threads_ == 0 && (name == "cpu" || name == "fast-cpu") ? 1 : most;
+      const int least = threads_ == 0 && provider.is_cpu() ? 1 : most;
       for (const std::string& precision : precisions) {
         for (int threads = least; threads < 2 * most; threads *= 2) {
           settings.push_back({provider, precision, std::min(threads, most)});

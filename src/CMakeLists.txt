@@ -22,7 +22,7 @@ mortar_add_library(mortar mortar
   runtime/cores.cpp runtime/environment.cpp runtime/error.cpp runtime/features.cpp
   runtime/fork_locks.cpp runtime/hooked_thread.cpp runtime/logging.cpp runtime/plugin_registry.cpp
   runtime/process.cpp runtime/runtime.cpp runtime/search.cpp runtime/shared_library.cpp
-  session/carried.cpp session/loop.cpp
+  session/attempt.cpp session/carried.cpp session/loop.cpp session/provider_list.cpp
   session/adapted_model.cpp session/alarm.cpp session/allocator.cpp session/backend_limits.cpp
   session/background.cpp session/binding.cpp session/call.cpp session/captured_graphs.cpp
   session/compile.cpp session/device_copy.cpp session/external_data.cpp session/load.cpp

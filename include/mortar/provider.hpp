@@ -30,6 +30,9 @@ struct MORTAR_API Provider {
 
   /// The name that reports use: "cuda" for "CUDAExecutionProvider". An unknown one is unchanged.
   std::string reported_name() const;
+  /// Whether it counts as the CPU, as the stock provider and fast-cpu do. Strict mode refuses
+  /// these, and `SessionOptions::on_cpu` keeps them. Any other counts as an accelerator.
+  bool is_cpu() const;
 };
 
 inline Provider required(Provider provider) {

@@ -84,9 +84,8 @@ int Network::output_size(std::size_t axis, int otherwise) const {
 }
 
 bool Network::on_cpu() const {
-  return std::ranges::all_of(session.report().providers, [](const ProviderUse& provider) {
-    return provider.name == "cpu" || provider.name == "fast-cpu";
-  });
+  return std::ranges::all_of(session.report().providers,
+                             [](const ProviderUse& use) { return Provider{use.name}.is_cpu(); });
 }
 
 detail::Planes planes_of(Tensor<float>& images, std::size_t index, int width) {

@@ -29,6 +29,31 @@ void check_precision(SessionOptions& /*session*/, KeyValues& options) {
   }
 }
 
+std::string_view conflict_with_fast_cpu(const SessionOptions& options) {
+  if (!options.shared_initializers.empty())
+    return "it would make its own copy of the shared initializers";
+  if (options.config.contains("ep.context_enable")) return "it makes no compiled model to save";
+  return {};
+}
+
+void load_fast_cpu(Environment& env) {
+  env.require(Feature::fast_cpu);
+  for (const OrtEpDevice* device : env.plugins.devices()) {
+    if (env.api.EpDevice_EpName(device) == fast_cpu_kind().runtime_name) return;
+  }
+  const std::string file = library_file_name("mortar_fast_cpu");
+  std::vector<std::filesystem::path> tried;
+  for (const SearchFolder& folder : bundled_folders()) {
+    std::error_code ignored;
+    if (std::filesystem::exists(folder.path / file, ignored)) {
+      env.plugins.add(folder.path / file);
+      return;
+    }
+    tried.push_back(folder.path);
+  }
+  fail(ErrorCode::not_found, file, " is not in ", join(tried, " or "));
+}
+
 void append_policy(Environment& env, OrtSessionOptions* session, const KeyValues& given) {
   env.require(Feature::provider_devices);
   KeyValues options = given;
@@ -50,6 +75,7 @@ ProviderKind detail::cpu_kind() {
   return {.name = "cpu",
           .runtime_name = "CPUExecutionProvider",
           .concurrent = true,
+          .is_cpu = true,
           .adjust = adjust_for_cpu};
 }
 
@@ -63,25 +89,11 @@ ProviderKind detail::fast_cpu_kind() {
   return {.name = "fast-cpu",
           .runtime_name = "MortarFastCpu",
           .concurrent = true,
+          .is_cpu = true,
+          .saves_stock_graph = true,
+          .conflict = conflict_with_fast_cpu,
+          .load_bundled = load_fast_cpu,
           .adjust = check_precision};
-}
-
-void detail::load_fast_cpu(Environment& env) {
-  env.require(Feature::fast_cpu);
-  for (const OrtEpDevice* device : env.plugins.devices()) {
-    if (env.api.EpDevice_EpName(device) == fast_cpu_kind().runtime_name) return;
-  }
-  const std::string file = library_file_name("mortar_fast_cpu");
-  std::vector<std::filesystem::path> tried;
-  for (const SearchFolder& folder : bundled_folders()) {
-    std::error_code ignored;
-    if (std::filesystem::exists(folder.path / file, ignored)) {
-      env.plugins.add(folder.path / file);
-      return;
-    }
-    tried.push_back(folder.path);
-  }
-  fail(ErrorCode::not_found, file, " is not in ", join(tried, " or "));
 }
 
 AutoDevice::operator Provider() const {

@@ -42,6 +42,17 @@ struct ProviderKind {
   std::string_view needs;
   /// Whether one session may be run from several threads at once.
   bool concurrent = false;
+  /// Whether it counts as the CPU, and not as an accelerator.
+  bool is_cpu = false;
+  /// Whether a graph in which it has nodes cannot be saved, so that the stock CPU's is instead.
+  bool saves_stock_graph = false;
+  /// Why it would not honour the session's options. Empty if it would.
+  std::string_view (*conflict)(const SessionOptions& session) = nullptr;
+  /// Loads what it can of the libraries that it needs. It is given the provider's name.
+  void (*preload)(const Environment& env, std::string_view name) = nullptr;
+  /// Registers the plug-in that comes with Mortar, unless the user names a library. Throws with the
+  /// reason if it cannot be used.
+  void (*load_bundled)(Environment& env) = nullptr;
   /// Changes the session's options as the provider requires, taking out the keys that it uses.
   void (*adjust)(SessionOptions& session, KeyValues& options) = nullptr;
   void (*append)(Environment& env, OrtSessionOptions* session, const KeyValues& options) = nullptr;
@@ -66,14 +77,12 @@ const ProviderKind* find_kind(std::string_view name);
 /// Mortar's name for a provider that it knows, and any other name as it is.
 std::string canonical_name(std::string_view name);
 
-inline bool is_cpu(std::string_view canonical) {
-  return canonical == "cpu" || canonical == "fast-cpu";
+inline bool is_cpu(std::string_view name) {
+  const ProviderKind* kind = find_kind(name);
+  return kind != nullptr && kind->is_cpu;
 }
 
 /// For the runtime of a Python wheel: loads what it can of the libraries that pip put beside it.
 void preload_nvidia_wheels(const Environment& env, std::string_view provider);
-
-/// Finds and registers Mortar's own plug-in. Throws with the reason if it cannot be used.
-void load_fast_cpu(Environment& env);
 
 }  // namespace mortar::detail

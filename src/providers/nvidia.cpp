@@ -74,6 +74,7 @@ ProviderKind detail::cuda_kind() {
               "the runtime's own CUDA provider library beside it (from the onnxruntime-gpu "
               "package or a -gpu release archive), an NVIDIA driver, and the CUDA and cuDNN "
               "that it was built for, on the library path or preloaded",
+          .preload = preload_nvidia_wheels,
           .append = append_cuda,
           .devices = cuda_devices};
 }
@@ -104,6 +105,7 @@ ProviderKind detail::tensorrt_kind() {
               "the runtime's own TensorRT and CUDA provider libraries beside it, an NVIDIA "
               "driver, and the TensorRT, CUDA and cuDNN that it was built for, on the library "
               "path or preloaded",
+          .preload = preload_nvidia_wheels,
           .append = append_tensorrt,
           .devices = cuda_devices};
 }
@@ -128,6 +130,7 @@ ProviderKind detail::tensorrt_rtx_kind() {
       .only_on = nvidia_systems,
       .how_to_get = "register NVIDIA's plug-in, or build the runtime with --use_nv_tensorrt_rtx",
       .needs = "an RTX GPU, its driver and the TensorRT for RTX libraries",
+      .preload = preload_nvidia_wheels,
       .devices = cuda_devices};
 }
 

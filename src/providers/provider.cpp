@@ -61,6 +61,8 @@ std::string detail::canonical_name(std::string_view name) {
 
 std::string Provider::reported_name() const { return canonical_name(name); }
 
+bool Provider::is_cpu() const { return detail::is_cpu(name); }
+
 bool detail::parse_flag(std::string_view key, std::string_view value) {
   const std::string lower = lower_case(value);
   if (lower == "1" || lower == "true") return true;

@@ -80,20 +80,18 @@ OrtStatus* append_by_name(const Environment& env, OrtSessionOptions* session, co
 }
 
 /// Loads the libraries that the provider needs, and the one that it comes in, if it comes in one.
-void load_library(Environment& env, const Provider& provider) {
-  if (provider.name == "cuda" || provider.name.starts_with("tensorrt")) {
-    preload_nvidia_wheels(env, provider.name);
-  }
+void load_library(Environment& env, const Provider& provider, const ProviderKind* kind) {
+  if (kind != nullptr && kind->preload != nullptr) kind->preload(env, provider.name);
   if (!provider.library.empty()) {
-    const auto held = load_plugin(env, provider.library, find_kind(provider.name));
+    const auto held = load_plugin(env, provider.library, kind);
     if (std::ranges::none_of(held,
                              [&](auto& name) { return same_provider(name, provider.name); })) {
       fail(ErrorCode::provider_failed, "the plug-in ", provider.library, " offers ",
            held.empty() ? "no device on this machine" : "only " + join(held, ", "));
     }
-  } else if (provider.name == "fast-cpu") {
+  } else if (kind != nullptr && kind->load_bundled != nullptr) {
     try {
-      load_fast_cpu(env);
+      kind->load_bundled(env);
     } catch (const Error& error) {
       if (error.code() == ErrorCode::provider_failed) throw;
       throw ProviderFailure({provider.name, Stage::not_in_build, error.what()});
@@ -120,7 +118,7 @@ Devices devices_of(Environment& env, const std::string& name) {
 
 std::vector<Device> append(Environment& env, OrtSessionOptions* session, const Provider& provider,
                            const ProviderKind* kind) {
-  load_library(env, provider);
+  load_library(env, provider, kind);
   const std::vector<std::string> listed = env.built_in_providers();
   const auto entry =
       std::ranges::find_if(listed, [&](auto& name) { return same_provider(name, provider.name); });

@@ -68,4 +68,11 @@ bool cannot_start(const SessionState& session, const OrtStatus* status) {
          session.env.api.GetErrorCode(status) == ORT_ENGINE_ERROR;
 }
 
+bool lacks_shared_pool(const Environment& env, const OrtStatus* status) {
+  // The runtime has no code for this, but its message names the call that was not made.
+  return status != nullptr &&
+         std::string_view(env.api.GetErrorMessage(status)).find("CreateEnvWithGlobalThreadPools") !=
+             std::string_view::npos;
+}
+
 }  // namespace mortar::detail

@@ -20,4 +20,8 @@ bool backend_lacks(const Environment& env, const OrtStatus* status);
 /// only with its first session.
 bool cannot_start(const SessionState& session, const OrtStatus* status);
 
+/// Whether the status of a load means that another part of the program started this runtime first,
+/// and without a shared pool.
+bool lacks_shared_pool(const Environment& env, const OrtStatus* status);
+
 }  // namespace mortar::detail

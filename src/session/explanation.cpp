@@ -93,6 +93,27 @@ std::string summarise(const LeftGroup& group) {
   return concat(group.reason, " (", join(operators, ", "), ')');
 }
 
+/// For a session that has fast-cpu: the main reasons that it took no node. Empty if it may have.
+std::string why_fast_cpu_is_idle(const SessionState& session) {
+  const FastCpuAccount* account = session.fast_cpu_account.get();
+  if (account != nullptr && !account->on_offer.parts.empty()) return {};
+  const std::optional<Explanation> explanation = explain_state(session);
+  if (!explanation || !explanation->parts.empty()) return {};
+  if (explanation->left.empty()) return "the model has no nodes to run";
+
+  std::vector<std::string> reasons;
+  std::size_t others = 0;
+  for (const LeftGroup& group : group_by_reason(explanation->left)) {
+    if (reasons.size() < most_reasons_in_summary) {
+      reasons.push_back(summarise(group));
+    } else {
+      others += group.nodes;
+    }
+  }
+  if (others > 0) reasons.push_back(concat("and ", others, " more for other reasons"));
+  return "it leaves every node: " + join(reasons, "; ");
+}
+
 }  // namespace
 
 std::optional<Explanation> explain(const Session& session) {
@@ -122,24 +143,16 @@ std::vector<std::string> list_by_count(const OperatorCounts& operators) {
   return list;
 }
 
-std::string why_fast_cpu_is_idle(const SessionState& session) {
-  const FastCpuAccount* account = session.fast_cpu_account.get();
-  if (account != nullptr && !account->on_offer.parts.empty()) return {};
-  const std::optional<Explanation> explanation = explain_state(session);
-  if (!explanation || !explanation->parts.empty()) return {};
-  if (explanation->left.empty()) return "the model has no nodes to run";
-
-  std::vector<std::string> reasons;
-  std::size_t others = 0;
-  for (const LeftGroup& group : group_by_reason(explanation->left)) {
-    if (reasons.size() < most_reasons_in_summary) {
-      reasons.push_back(summarise(group));
-    } else {
-      others += group.nodes;
-    }
+void report_on_fast_cpu(SessionState& session, std::string why_absent) {
+  Report& report = session.report;
+  const auto use = std::ranges::find(report.providers, "fast-cpu", &ProviderUse::name);
+  if (use == report.providers.end()) {
+    report.why_not_fast_cpu = std::move(why_absent);
+    return;
   }
-  if (others > 0) reasons.push_back(concat("and ", others, " more for other reasons"));
-  return "it leaves every node: " + join(reasons, "; ");
+  report.why_not_fast_cpu = why_fast_cpu_is_idle(session);
+  if (session.fast_cpu_account) report.precision = session.fast_cpu_account->precision;
+  if (!report.why_not_fast_cpu.empty()) report.providers.erase(use);
 }
 
 }  // namespace mortar::detail

@@ -46,7 +46,8 @@ MORTAR_API std::vector<LeftGroup> group_by_reason(const std::vector<LeftNodes>& 
 /// "12 Conv", the most frequent first.
 MORTAR_API std::vector<std::string> list_by_count(const OperatorCounts& operators);
 
-/// For a session that has fast-cpu: the main reasons that it took no node. Empty if it may have.
-std::string why_fast_cpu_is_idle(const SessionState& session);
+/// Completes the report with fast-cpu's precision or with why it is not in use, which is
+/// `why_absent` if the session lacks it. If it took no node, it leaves the report's providers.
+void report_on_fast_cpu(SessionState& session, std::string why_absent);
 
 }  // namespace mortar::detail

@@ -16,8 +16,7 @@ using namespace detail;
 
 SessionOptions SessionOptions::on_cpu() const {
   SessionOptions options = *this;
-  std::erase_if(options.providers,
-                [](const Provider& provider) { return !is_cpu(canonical_name(provider.name)); });
+  std::erase_if(options.providers, [](const Provider& provider) { return !provider.is_cpu(); });
   options.use_default_providers = false;
   options.strict = false;
   options.verify.reset();

@@ -34,8 +34,13 @@ OrtStatus* create(const SessionState& session, const ModelSource& model,
                                                                  created);
 }
 
-void load(SessionState& session, const ModelSource& model, OrtSessionOptions* native) {
+enum class Loaded { yes, needs_own_threads };
+
+Loaded load(SessionState& session, const ModelSource& model) {
   const Environment& env = session.env;
+  const bool counts_on_shared_pool = env.has_shared_pool();
+  const auto options = make_native_options(session, model);
+  OrtSessionOptions* native = options.get();
   const std::stop_callback on_stop(session.options.stop, [&] {
     if (!env.supports(Feature::cancel_load)) return;
     env.succeeded(env.api.SessionOptionsSetLoadCancellationFlag(native, true));
@@ -50,6 +55,7 @@ void load(SessionState& session, const ModelSource& model, OrtSessionOptions* na
   session.handle = {created, {env.api.ReleaseSession}};
   const bool lacking = backend_lacks(env, status);
   const bool no_engine = cannot_start(session, status);
+  const bool no_pool = counts_on_shared_pool && lacks_shared_pool(env, status);
   const std::string problem = status ? env.to_error(status, ErrorCode::invalid_model).what() : "";
   if (session.options.stop.stop_requested()) {
     fail(ErrorCode::cancelled, "loading ", session.name, " was cancelled");
@@ -58,7 +64,9 @@ void load(SessionState& session, const ModelSource& model, OrtSessionOptions* na
   if (lacking) {
     fail(ErrorCode::unsupported, env.identity.name, " cannot load ", session.name, ": ", problem);
   }
+  if (no_pool) return Loaded::needs_own_threads;
   if (status != nullptr) throw LoadFailure(problem);
+  return Loaded::yes;
 }
 
 template <class Count, class Name, class Type>
@@ -132,13 +140,7 @@ std::shared_ptr<SessionState> open_session(const ModelSource& model,
   session->options = options;
   session->options.verify.reset();
   if (env.is_other_backend()) describe_from_file(*session, model);
-  try {
-    load(*session, model, make_native_options(*session, model).get());
-  } catch (const LoadFailure& failure) {
-    // Another part of the program started this runtime first, and without a shared pool.
-    const bool no_pool = std::string_view(failure.what()).find("CreateEnvWithGlobalThreadPools") !=
-                         std::string_view::npos;
-    if (!no_pool || !env.has_shared_pool()) throw;
+  if (load(*session, model) == Loaded::needs_own_threads) {
     env.forget_shared_pool();
     return open_session(model, options);
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/text.hpp"
+
 namespace mortar::detail {
 namespace {
 
@@ -18,6 +20,17 @@ void for_each_placement(const SessionState& session, Visit visit) {
     visit(canonical_name(env.get<const char*>(env.api.EpAssignedSubgraph_GetEpName, part)),
           std::span(nodes, node_count));
   }
+}
+
+OperatorCounts operators_on_cpu(const SessionState& session) {
+  const Environment& env = session.env;
+  OperatorCounts operators;
+  for_each_placement(session, [&](const std::string& provider, auto nodes) {
+    if (!is_cpu(provider)) return;
+    for (const OrtEpAssignedNode* node : nodes)
+      ++operators[env.get<const char*>(env.api.EpAssignedNode_GetOperatorType, node)];
+  });
+  return operators;
 }
 
 }  // namespace
@@ -61,17 +74,28 @@ std::vector<PlacedPart> placed_parts(const SessionState& session) {
   return parts;
 }
 
-std::map<std::string, std::size_t> operators_on(const SessionState& session,
-                                                std::string_view provider) {
-  std::map<std::string, std::size_t> operators;
-  for_each_placement(session, [&](const std::string& name, auto nodes) {
-    if (name != provider) return;
-    for (const OrtEpAssignedNode* node : nodes) {
-      ++operators[session.env.get<const char*>(session.env.api.EpAssignedNode_GetOperatorType,
-                                               node)];
-    }
-  });
-  return operators;
+void check_placement(const SessionState& session, const std::vector<Provider>& providers,
+                     bool strict) {
+  const auto accelerator = std::ranges::find_if_not(providers, &Provider::is_cpu);
+  if (accelerator == providers.end()) return;
+  std::size_t on_cpu = 0;
+  std::size_t elsewhere = 0;
+  for (const ProviderUse& use : session.report.providers)
+    (is_cpu(use.name) ? on_cpu : elsewhere) += use.nodes.value_or(0);
+  if (on_cpu == 0) return;
+
+  if (strict) {
+    std::vector<std::string> left;
+    for (const auto& [type, count] : operators_on_cpu(session))
+      left.push_back(concat(count, ' ', type));
+    throw ProviderFailure(
+        {accelerator->name, Fallback::Stage::model_load,
+         concat("strict mode refuses the nodes that it leaves to the CPU: ", join(left, ", "))});
+  }
+  if (elsewhere == 0 && accelerator->name != "auto") {
+    throw ProviderFailure({accelerator->name, Fallback::Stage::model_load,
+                           concat("it takes none of the model's ", on_cpu, " nodes")});
+  }
 }
 
 }  // namespace mortar::detail

@@ -18,8 +18,9 @@ struct PlacedPart {
 /// Empty if the runtime does not tell. Each node that is not fused with others is a part.
 std::vector<PlacedPart> placed_parts(const SessionState& session);
 
-/// The operators of the nodes that a provider took, with their counts. Needs node placement.
-std::map<std::string, std::size_t> operators_on(const SessionState& session,
-                                                std::string_view provider);
+/// Throws ProviderFailure if the work that was meant for an accelerator among `providers` would be
+/// done by the CPU: all of it, or with `strict` any.
+void check_placement(const SessionState& session, const std::vector<Provider>& providers,
+                     bool strict);
 
 }  // namespace mortar::detail

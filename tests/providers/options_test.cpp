@@ -75,5 +75,12 @@ TEST(ProviderName, IsReportedInOneSpelling) {
   EXPECT_EQ(Provider{"Mine"}.reported_name(), "Mine");
 }
 
+TEST(ProviderName, OnlyTheStockProviderAndFastCpuCountAsTheCpu) {
+  for (const char* name : {"cpu", "CPUExecutionProvider", "fast-cpu", "MortarFastCpu"})
+    EXPECT_TRUE(Provider{name}.is_cpu()) << name;
+  for (const char* name : {"cuda", "xnnpack", "auto", "accelerator", "Mine"})
+    EXPECT_FALSE(Provider{name}.is_cpu()) << name;
+}
+
 }  // namespace
 }  // namespace mortar::test
