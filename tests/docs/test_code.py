@@ -57,9 +57,9 @@ def test_cpp_programs(blocks, check_syntax):
 
 
 def test_python_type_checks(blocks, source_dir, tmp_path):
-    for block in blocks("python", "py"):
+    for number, block in enumerate(blocks("python", "py")):
         start = f"{PYTHON_GIVEN}; {given(block)}" + "\n" * (block.line - 1)
-        name = f"{block.page.stem.replace('-', '_')}_{block.line}.py"
+        name = f"{block.page.stem.replace('-', '_')}_{number}.py"
         (tmp_path / name).write_text(start + block.code)
     command = [sys.executable, "-m", "mypy", "--follow-imports=silent", *tmp_path.glob("*.py")]
     result = subprocess.run(command, cwd=source_dir, capture_output=True, text=True)
@@ -77,7 +77,7 @@ def flags(mortar):
 def test_commands_in_the_docs_have_their_flags(blocks, flags):
     calls = [
         call
-        for block in blocks("sh", "")
+        for block in blocks("sh", "console")
         for call in re.findall(r"^(?:\$ )?mortar (\w+)([^#|&\n]*)", block.code, re.MULTILINE)
     ]
     assert calls
