@@ -4,11 +4,14 @@ import os
 import re
 import shlex
 import shutil
+import struct
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from bundles import SYSTEM_LIBRARY, check_licences
+from text_images import paragraph
 
 USER = Path(__file__).parent / "mortar_user"
 
@@ -56,10 +59,54 @@ def test_tarball_needs_only_the_c_and_cpp_libraries(tarball):
             assert path.startswith(str(tarball)) or SYSTEM_LIBRARY.fullmatch(name), binary
 
 
-def test_tarball_has_the_licences_of_its_libraries(tarball):
-    libraries = [path.name for path in (tarball / "lib/mortar").iterdir()]
-    assert any(name.startswith("libcurl") for name in libraries)
-    check_licences(tarball / "share/doc/mortar", libraries)
+def test_tarball_holds_only_accepted_licences(tarball):
+    assert any((tarball / "lib/mortar").glob("libcurl*"))
+    check_licences(tarball, tarball / "share/doc/mortar")
+
+
+@pytest.mark.parametrize(
+    ("row", "complaint"),
+    [
+        ("", "libjbig.so.0 has no terms"),
+        ("libjbig.so.0\tlibtiff6.txt\tjbigkit\t2.1\tGPL-2.0-or-later\n", "is GPL-2.0-or-later"),
+    ],
+)
+def test_the_licence_check_refuses_libjbig(tarball, tmp_path, row, complaint):
+    documents = shutil.copytree(tarball / "share/doc/mortar", tmp_path / "doc")
+    check_licences(tmp_path, documents)
+    shutil.copy(next(Path("/usr/lib").glob("*/libjbig.so.0")), tmp_path)
+    with (documents / "third-party/index.tsv").open("a") as index:
+        index.write(row)
+    with pytest.raises(AssertionError, match=complaint):
+        check_licences(tmp_path, documents)
+
+
+def test_packaging_stops_at_a_library_whose_terms_it_lacks(source_dir, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "lib").mkdir()
+    link = ["cc", "-xc", "-", "-Wl,--no-as-needed", "-ljbig", "-o", tmp_path / "bin/mortar"]
+    subprocess.run(link, input=b"int main(void) {}", check=True)
+    stage = [sys.executable, source_dir / "tools/release/stage.py", "TGZ", tmp_path]
+    result = subprocess.run(stage, capture_output=True, text=True)
+    assert result.returncode == 1 and "would hold libjbig" in result.stderr
+
+
+def test_tarball_reads_every_kind_of_tiff_but_jbig(tarball, assets, tmp_path):
+    page = paragraph(["Corner Bakery"])
+    kinds = ["raw", "tiff_lzw", "tiff_adobe_deflate", "jpeg", "packbits", "group4"]
+    for kind in kinds:
+        page.convert("1" if kind == "group4" else "L").save(
+            tmp_path / f"{kind}.tif", compression=kind
+        )
+    tag = struct.pack("<HHI", 259, 3, 1)  # Compression, which is one short
+    fax = (tmp_path / "group4.tif").read_bytes()
+    jbig = fax.replace(tag + struct.pack("<H", 4), tag + struct.pack("<H", 34661))
+    (tmp_path / "jbig.tif").write_bytes(jbig)
+
+    command = [tarball / "bin/mortar", "ocr", tmp_path, "--models", assets / "ocr-v4"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, result.stdout.count("Corner Bakery")) == (1, len(kinds))
+    assert re.search("jbig.tif.*JBIG.*not implemented", result.stderr), result.stderr
 
 
 def test_project_builds_against_the_tarball(cmake, tarball, check_user_program, tmp_path):
@@ -94,7 +141,7 @@ def test_deb_keeps_its_runtime_to_itself(root):
 
 
 def test_deb_has_its_licences(root):
-    check_licences(root / "opt/mortar/share/doc/mortar", [])
+    check_licences(root, root / "opt/mortar/share/doc/mortar")
     assert "MIT License" in (root / "usr/share/doc/mortar/copyright").read_text()
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 from bundles import SYSTEM_LIBRARY, check_exec, check_licences
+from packaging.metadata import Metadata
+from text_images import paragraph
 
 pytestmark = pytest.mark.slow
 
@@ -72,12 +74,13 @@ def reuse_compiled_objects(monkeypatch):
 
 
 @pytest.fixture
-def use_it(environment, model_folder, assets, receipt):
+def use_it(environment, model_folder, assets, receipt, tmp_path):
     """Runs a model, OCR and the command. Returns the libraries that Python had loaded."""
 
     def use():
         model, ocr_models = model_folder / "convolution.onnx", assets / "ocr-v4"
-        assert "Corner Bakery" in environment("mortar", "ocr", receipt, "--models", ocr_models)
+        paragraph(["Corner Bakery"]).save(tmp_path / "scan.pdf", resolution=200)
+        assert "Corner Bakery" in environment("mortar", "ocr", "scan.pdf", "--models", ocr_models)
         maps = environment("python", "-c", USE_IT, model, ocr_models, receipt)
         return {Path(name) for name in re.findall(r" (/.*\.so[.\d]*)$", maps, re.MULTILINE)}
 
@@ -116,7 +119,10 @@ def test_the_wheel_carries_its_libraries(source_dir, environment, use_it, ways_i
 
     (bundled,) = {path.parent for path in libraries if path.parent.name == "mortar_onnx.libs"}
     (licences,) = bundled.parent.glob("mortar_onnx-*.dist-info/licenses")
-    check_licences(licences, [re.sub(r"-\w{8}\.", ".", path.name) for path in bundled.iterdir()])
+    for folder in [bundled, bundled.with_name("mortar")]:
+        check_licences(folder, licences)
+    terms = Metadata.from_email((licences.parent / "METADATA").read_text()).license_expression
+    assert terms.startswith("MIT AND ") and "LGPL-2.1-or-later" in terms
 
     environment("pip", "install", "--no-deps", "onnxruntime==1.32.0")
     assert runtime_folder(use_it()) == ("onnxruntime", "capi")

@@ -11,6 +11,21 @@ dev_package() {
   rm -r build/dist/_CPack_Packages
 }
 
+dev_wheel() {
+  install_packages build
+  install_packages wheel
+  mkdir -p build
+  grep -E '^(auditwheel|cython|numpy|patchelf|scikit-build-core)==' tools/requirements.txt \
+    >build/wheel-requirements.txt
+  install_python_packages build/wheel-requirements.txt
+  rm -rf build/dist/unrepaired build/dist/*.whl
+  # Python would name the compiler g++, and ccache would not know the objects of build/release.
+  CXX=${CXX:-c++} CMAKE_BUILD_PARALLEL_LEVEL=$MORTAR_JOBS pip wheel --disable-pip-version-check \
+    --no-deps --no-build-isolation --wheel-dir build/dist/unrepaired .
+  python tools/release/repair_wheel.py build/dist/unrepaired/*.whl build/dist
+  rm -r build/dist/unrepaired
+}
+
 dev_docs() {
   install_packages docs
   rm -rf build/docs
