@@ -52,12 +52,14 @@ bool is_from_terminal(const siginfo_t& signal) {
 Child::Child(const std::vector<std::string>& command) {
   const sigset_t signals = signals_to_wait_for();
   sigset_t before;
-  std::signal(SIGCHLD, SIG_DFL);  // ignored, it would take the exit code with it
+  // Ignored, it would take the exit code with it.
+  const auto on_child = std::signal(SIGCHLD, SIG_DFL);
   sigprocmask(SIG_BLOCK, &signals, &before);
   int failure[2];
   const pid_t child = pipe2(failure, O_CLOEXEC) == 0 ? fork() : -1;
   if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
   if (child == 0) {
+    std::signal(SIGCHLD, on_child);
     sigprocmask(SIG_SETMASK, &before, nullptr);
     become(command, failure[1]);
   }

@@ -198,7 +198,8 @@ ProgramSyntax Flags::program_syntax() const {
 }
 
 int run(int argc, const char* const* argv) noexcept {
-  announce_ending_signals();
+  // The program that exec starts must find each signal as this one did, ignored or not.
+  if (argc < 2 || argv[1] != std::string_view("exec")) announce_ending_signals();
   try {
     return parse_and_run(argc, argv);
   } catch (const std::bad_alloc&) {

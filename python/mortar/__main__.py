@@ -1,6 +1,7 @@
 """The `mortar` command: the native program, on the runtime that this package uses."""
 
 import os
+import signal
 import sys
 
 from . import _paths
@@ -12,6 +13,9 @@ def main() -> None:
     if sys.argv[1:2] != ["exec"] and (runtime := _paths.default_runtime()):
         environment["ORT_DYLIB_PATH"] = runtime
     program = str(_paths.PACKAGE / "bin" / "mortar")
+    # Python ignores these as it starts, which the programs after it would inherit.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
     os.execve(program, [program, *sys.argv[1:]], environment)
 
 

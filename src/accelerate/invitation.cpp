@@ -46,10 +46,7 @@ std::string describe(std::span<const fast_cpu::Tally> tallies) {
   for (auto each = left.begin(); each != left.end(); ++each) {
     if (each->second > commonest->second) commonest = each;
   }
-  return text.append("; of ")
-      .append(std::to_string(commonest->second))
-      .append(" it says: ")
-      .append(commonest->first);
+  return text.append("; the commonest reason: ").append(commonest->first);
 }
 
 struct LoadFromPython {

@@ -2,9 +2,11 @@
 
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 #include <stdexcept>
 #include <string_view>
+#include <vector>
 
 #include "accelerate/invitation.hpp"
 #include "accelerate/journal.hpp"
@@ -21,8 +23,23 @@ void check(const OrtApi& api, OrtStatus* status) {
   throw std::runtime_error(message.substr(0, message.find_last_not_of(" \n") + 1));
 }
 
+using DeviceList = std::vector<const OrtEpDevice*>;
+
+struct Registration {
+  std::mutex mutex;
+  DeviceList own_devices;
+  /// The lists that programs were given, which they may read for as long as they like.
+  std::set<DeviceList> shown;
+};
+
+// Never destroyed, since programs may load sessions as they exit.
+Registration& registration() {
+  static auto& only = *new Registration;
+  return only;
+}
+
 struct Devices {
-  const OrtEpDevice* fast_cpu = nullptr;
+  DeviceList fast_cpu;
   bool has_accelerator = false;
 };
 
@@ -35,8 +52,8 @@ Devices devices_of(const OrtApi& api, const OrtEnv* env) {
     const std::string_view name = api.EpDevice_EpName(device);
     if (name != fast_cpu::provider_name) {
       devices.has_accelerator |= name != "CPUExecutionProvider";
-    } else if (devices.fast_cpu == nullptr) {
-      devices.fast_cpu = device;
+    } else {
+      devices.fast_cpu.push_back(device);
     }
   }
   return devices;
@@ -90,13 +107,21 @@ std::string load_with(const OrtEpDevice* device, const OrtApi& api, const OrtEnv
 
 // As the environment is made, since registering moves a list that programs and loads read.
 void register_fast_cpu(const OrtApi& api, OrtEnv* env) try {
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
-  if (devices_of(api, env).fast_cpu != nullptr) return;
+  const std::lock_guard lock(registration().mutex);
+  if (!devices_of(api, env).fast_cpu.empty()) return;
+  registration().own_devices.clear();
   check(api, api.RegisterExecutionProviderLibrary(env, "mortar_onnxruntime", own_path().c_str()));
+  registration().own_devices = devices_of(api, env).fast_cpu;
 } catch (const std::runtime_error& error) {
   warn_once(std::string("the program runs on stock ONNX Runtime, since fast-cpu does not load: ") +
             error.what());
+}
+
+std::span<const OrtEpDevice* const> without_own(std::span<const OrtEpDevice* const> devices) {
+  const std::lock_guard lock(registration().mutex);
+  DeviceList others(devices.begin(), devices.end());
+  for (const OrtEpDevice* own : registration().own_devices) std::erase(others, own);
+  return *registration().shown.insert(std::move(others)).first;
 }
 
 OrtStatus* load_session(const OrtApi& api, const OrtEnv* env, const OrtSessionOptions* options,
@@ -114,8 +139,8 @@ OrtStatus* load_session(const OrtApi& api, const OrtEnv* env, const OrtSessionOp
       const Invitation invitation;  // it may be among the program's own
       return load_as_it_is(reason);
     }
-    if (devices.fast_cpu == nullptr) return load_as_it_is("fast-cpu does not load");
-    record(model, load_with(devices.fast_cpu, api, env, options, load));
+    if (devices.fast_cpu.empty()) return load_as_it_is("fast-cpu does not load");
+    record(model, load_with(devices.fast_cpu.front(), api, env, options, load));
     return nullptr;
   } catch (const std::runtime_error& error) {
     const std::string reason = std::string("fast-cpu failed: ") + error.what();

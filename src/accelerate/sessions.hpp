@@ -5,6 +5,7 @@
 #include <onnxruntime_c_api.h>
 
 #include <functional>
+#include <span>
 #include <string>
 
 namespace mortar::accelerate {
@@ -22,6 +23,10 @@ struct Notes {
 };
 
 void register_fast_cpu(const OrtApi& api, OrtEnv* env);
+
+/// The devices that the program would have without this library. One that registers fast-cpu for
+/// itself would otherwise find two, which the runtime refuses to add together.
+std::span<const OrtEpDevice* const> without_own(std::span<const OrtEpDevice* const> devices);
 
 using Load = std::function<OrtStatus*(const OrtSessionOptions*)>;
 

@@ -90,6 +90,15 @@ OrtStatus* making_env(Arguments... arguments) noexcept {
   return status;
 }
 
+OrtStatus* listing_devices(const OrtEnv* env, const OrtEpDevice* const** devices,
+                           std::size_t* count) noexcept {
+  if (OrtStatus* status = real->GetEpDevices(env, devices, count)) return status;
+  const auto shown = without_own({*devices, *count});
+  *devices = shown.data();
+  *count = shown.size();
+  return nullptr;
+}
+
 OrtStatus* load(const OrtEnv* env, const OrtSessionOptions* options, const std::string& model,
                 const Load& create) {
   if (env == nullptr) return create(options);
@@ -147,6 +156,7 @@ void wrap_calls(OrtApi& table, int version) {
   MORTAR_WRAP(CreateEnvWithGlobalThreadPools, making_env);
   MORTAR_WRAP(CreateEnvWithCustomLoggerAndGlobalThreadPools, making_env);
   if (version >= 24) MORTAR_WRAP(CreateEnvWithOptions, making_env);
+  table.GetEpDevices = listing_devices;
 
   MORTAR_WRAP(CreateSession, loading_file);
   MORTAR_WRAP(CreateSessionWithPrepackedWeightsContainer, loading_file);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The table that programs get: the real one, but for the calls that make or load options.
+// The table that programs get: the real one, but for the calls on options, loads and devices.
 
 #include <onnxruntime_c_api.h>
 

@@ -58,6 +58,19 @@ def test_arguments_streams_and_the_exit_code_pass(mortar, start):
     assert result.stderr.startswith("problem\n")
 
 
+@pytest.mark.parametrize("ignored", ["", "PIPE", "CHLD,HUP,INT"])
+def test_the_program_ignores_the_signals_that_it_would_have(build_dir, ignored):
+    """systemd starts a server with SIGPIPE ignored, and a closed socket must not end it."""
+
+    def seen(*launcher):
+        command = ["env", f"--ignore-signal={ignored}", *launcher, "grep", "SigIgn"]
+        return subprocess.check_output([*command, "/proc/self/status"])
+
+    assert seen(build_dir / "bin" / "mortar", "exec") == seen()
+    if not ignored:
+        assert seen(sys.executable, "-m", "mortar", "exec") == seen()
+
+
 def test_precision(mortar):
     command = ["--", "printenv", "MORTAR_FAST_CPU_PRECISION"]
     theirs = {"MORTAR_FAST_CPU_PRECISION": "bf16"}

@@ -58,6 +58,13 @@ def test_others_give_what_stock_gives_to_the_last_bit(client, steps, reason):
     assert (float(result.stdout) == 32 * 9 * 32 * 22 * 22) == (reason == "weights")
 
 
+def test_a_program_may_add_fast_cpu_by_hand(client, library):
+    plugin = str(library.with_name("libmortar_fast_cpu.so"))
+    result = client(plugin)
+    assert result.stdout == client(plugin, preload="").stdout == client().stdout
+    assert result.outcomes == ["left as it is: the program chose its providers"]
+
+
 def test_a_saved_model_is_portable(client, tmp_path):
     assert "saves its model" in client("policy", "optimised", "save").outcomes[0]
     assert [node.op_type for node in onnx.load(tmp_path / "saved.onnx").graph.node] == ["FusedConv"]
@@ -115,7 +122,7 @@ def compare_tables(through_library, library, assets, build_dir):
 
 @pytest.mark.parametrize(
     ("folder", "version", "length", "wrapped"),
-    [("ort-1-23", 23, 390, 31), ("ort-node", 31, 428, 32), ("", 1, 429, 32), ("", 32, 429, 32)],
+    [("ort-1-23", 23, 390, 32), ("ort-node", 31, 428, 33), ("", 1, 429, 33), ("", 32, 429, 33)],
 )
 def test_the_table_is_whole(compare_tables, folder, version, length, wrapped):
     result = compare_tables(folder, version, length)

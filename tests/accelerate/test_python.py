@@ -124,6 +124,28 @@ def test_sessions_that_it_must_leave_give_what_stock_gives(script, version):
 
 
 @versions
+def test_the_program_sees_only_its_own_providers(script, version):
+    code = """
+        def listed():
+            return ort.get_available_providers(), [each.ep_name for each in ort.get_ep_devices()]
+        before = listed()
+        by_policy, by_hand = options(), options()
+        by_policy.set_provider_selection_policy(ort.OrtExecutionProviderDevicePolicy.PREFER_CPU)
+        with mortar.accelerate():
+            assert np.array_equal(run(), FAST) and listed() == before
+        assert InferenceSession("model.onnx", by_policy).get_providers() == ["CPUExecutionProvider"]
+
+        mortar.accelerate()
+        ort.register_execution_provider_library("mine", mortar.fast_cpu_library())
+        devices = [each for each in ort.get_ep_devices() if each.ep_name == "MortarFastCpu"]
+        by_hand.add_provider_for_devices(devices, {})
+        assert InferenceSession("model.onnx", by_hand).get_providers()[0] == "MortarFastCpu"
+        assert np.array_equal(run(by_hand), FAST) and np.array_equal(run(), FAST)
+    """
+    script(code, version)
+
+
+@versions
 def test_precision(script, version):
     code = """
         try:

@@ -15,10 +15,10 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tomllib
 
 import pytest
 import readers_files
+import tomllib
 from model_hub import ModelHub
 
 NOT_RUN = {

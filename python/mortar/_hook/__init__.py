@@ -32,7 +32,7 @@ class Acceleration:
         self._options = {"precision": precision} if precision else {}
         self._loads: collections.deque[tuple[str, str]] = collections.deque(maxlen=_LOADS_KEPT)
         with _lock:
-            _intercept(sessions.InferenceSession)
+            _intercept(sessions.InferenceSession, sessions.C)
             _in_force.append(self)
 
     @property
@@ -61,7 +61,6 @@ class Acceleration:
         except Exception as error:  # the package's errors have no common base
             reason = problem = f"fast-cpu failed: {str(error).strip()}"
         create(providers, given)  # if this fails too, the fault is the model's
-        _hide_fast_cpu(session)
         self._note(session, f"left as it is: {reason}")
         if problem:
             _warn_once(f"a model runs on stock ONNX Runtime, since {problem}")
@@ -103,7 +102,8 @@ class Acceleration:
             except BaseException:
                 session._sess_options = theirs
                 raise
-        _hide_fast_cpu(session)
+        if native.PROVIDER not in dict(named):
+            _hide_fast_cpu(session)
         return outcome
 
     def _note(self, session: Any, outcome: str) -> None:
@@ -116,7 +116,7 @@ _registered = functools.cache(native.FastCpu)
 
 
 @functools.cache
-def _intercept(session_class: Any) -> None:
+def _intercept(session_class: Any, bindings: Any) -> None:
     """Changes the class in place, so it reaches subclasses, and modules that imported it before."""
     original = session_class._create_inference_session
 
@@ -126,8 +126,13 @@ def _intercept(session_class: Any) -> None:
             original(self, providers, provider_options, *rest, **named)
 
         for acceleration in _in_force[-1:]:
-            return acceleration._load(self, create_with, providers, provider_options)
-        create_with(providers, provider_options)
+            acceleration._load(self, create_with, providers, provider_options)
+            break
+        else:
+            create_with(providers, provider_options)
+        # A selection policy may pick it, even where it takes no node.
+        if native.is_hidden(bindings):
+            _hide_fast_cpu(self)
 
     session_class._create_inference_session = create
 

@@ -21,6 +21,13 @@ Ort::Value ones(const std::vector<std::int64_t>& shape) {
   return Ort::Value::CreateTensor(memory, enough.data(), enough.size(), shape.data(), shape.size());
 }
 
+void add_plugin(const std::string& library, Ort::Env& env, Ort::SessionOptions& options) {
+  env.RegisterExecutionProviderLibrary("plugin", library);
+  std::vector<Ort::ConstEpDevice> devices = env.GetEpDevices();
+  std::erase_if(devices, [](auto each) { return each.EpName() != std::string("MortarFastCpu"); });
+  options.AppendExecutionProvider_V2(env, devices, Ort::KeyValuePairs());
+}
+
 void take_step(const std::string& step, Ort::SessionOptions& options, const Ort::Value& weights) {
   if (step == "weights") options.AddInitializer("w", weights);
   if (step == "save") options.SetOptimizedModelFilePath("saved.onnx");
@@ -41,10 +48,13 @@ void take_step(const std::string& step, Ort::SessionOptions& options, const Ort:
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] int run_client(int argc, char** argv) try {
-  const Ort::Env env(ORT_LOGGING_LEVEL_FATAL);
+  Ort::Env env(ORT_LOGGING_LEVEL_FATAL);
   const Ort::Value weights = ones({channels, channels, 3, 3});
   Ort::SessionOptions options;
-  for (int at = 2; at < argc; ++at) take_step(argv[at], options, weights);
+  for (const std::string& step : std::vector<std::string>(argv + 2, argv + argc)) {
+    if (step.ends_with(".so")) add_plugin(step, env, options);
+    take_step(step, options, weights);
+  }
   Ort::Session session(env, argv[1], options);
 
   const Ort::Value x = ones({1, channels, 24, 24});
