@@ -153,13 +153,14 @@ def test_precision(script, version):
         except mortar.InvalidArgumentError as error:
             print(error)
         os.environ["MORTAR_FAST_CPU_PRECISION"] = "int8"
-        results = []
         for name in ["exact", "bf16", "int8"]:
             own = mortar.Session("model.onnx", providers=f"fast-cpu:precision={name}")
-            with mortar.accelerate(precision=name):
-                results.append(run())
-            assert np.array_equal(results[-1], own(X["x"]))
-        assert np.array_equal(results[0], FAST) and not np.array_equal(results[1:], [FAST, FAST])
+            with mortar.accelerate(precision=name) as acceleration:
+                assert np.array_equal(run(), own(X["x"]))
+            # It names a lower precision even where this processor gains nothing from it.
+            (_, outcome), = acceleration.loads
+            named = [each for each in ["bf16", "int8"] if each in outcome]
+            assert named == ([] if name == "exact" else [name]), outcome
     """
     assert "expected one of exact, bf16, int8" in script(code, version).stdout
 

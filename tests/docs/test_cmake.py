@@ -1,7 +1,7 @@
 """The CMake blocks in README.md and docs/ work in a project, against an installed Mortar.
 
-The project has the files in given/, and a program `app` unless the block makes its own. A block that
-needs more than the default tests have says so on the line above it, and is then only parsed:
+The project has the files in given/, and a program `app` unless the block makes its own. A block
+that needs more than the default tests have says so on the line above it, and is then only parsed:
 
     <!-- not run: it needs Emscripten -->
 """
@@ -49,7 +49,7 @@ def test_it_builds(cmake_block, home, source_dir, tmp_path):
     cmake(*configure, f"-DFETCHCONTENT_SOURCE_DIR_MORTAR={source_dir}")
     if "FetchContent" in code:
         # Compiling Mortar again takes minutes, and tests/cmake does so in its slow tests.
-        cmake("--build", build, "--target", "CMakeFiles/app.dir/app.cpp.o", "--", "-n")
+        cmake("--build", build, "--target", "CMakeFiles/app.dir/app.cpp.o")
         return
     cmake("--build", build)
     if has_app:

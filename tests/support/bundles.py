@@ -10,17 +10,11 @@ import sys
 # tools/release/stage.py, so that a library wrongly added to the list there fails the tests.
 SYSTEM_LIBRARY = re.compile(r"ld-linux.*|lib(c|m|z|dl|rt|util|pthread|resolv|gcc_s|stdc\+\+)\.so.*")
 # These ask only that their notices are kept. The MPL also covers changes to its own files.
-PERMISSIVE = {"0BSD", "Apache-2.0", "BSD-2-Clause", "BSD-3-Clause", "BSL-1.0", "curl", "FTL", "IJG"}
-PERMISSIVE |= {"BSD-Attribution-HPND-disclaimer", "HPND-sell-variant", "libpng-2.0", "libtiff"}
-PERMISSIVE |= {
-    "bzip2-1.0.6",
-    "MIT",
-    "MIT-Modern-Variant",
-    "MPL-2.0",
-    "OLDAP-2.8",
-    "Unicode-3.0",
-    "Zlib",
-}
+PERMISSIVE = {
+    "0BSD", "Apache-2.0", "BSD-2-Clause", "BSD-3-Clause", "BSD-Attribution-HPND-disclaimer",
+    "BSL-1.0", "bzip2-1.0.6", "curl", "FTL", "HPND-sell-variant", "IJG", "libpng-2.0", "libtiff",
+    "MIT", "MIT-Modern-Variant", "MPL-2.0", "OLDAP-2.8", "Unicode-3.0", "Zlib",
+}  # fmt: skip
 # These leave a program's terms alone as long as the library is a file that a user can replace.
 IN_A_FILE_OF_ITS_OWN = {"LGPL-2.0-or-later", "LGPL-2.1-or-later", "LGPL-3.0-or-later"}
 MORTARS_OWN = re.compile(r"mortar|libmortar(_\w+)?\.so.*|_\w+\.cpython-.*\.so")

@@ -1,7 +1,3 @@
-// The reader's operator library in the docs' CMake blocks.
+// The reader's operator library in the docs' CMake blocks. It has no operators to register.
 
-#include <onnxruntime_c_api.h>
-
-extern "C" OrtStatus* RegisterCustomOps(OrtSessionOptions* /*options*/, const OrtApiBase* /*api*/) {
-  return nullptr;
-}
+extern "C" void* RegisterCustomOps(void* /*options*/, const void* /*api*/) { return nullptr; }
