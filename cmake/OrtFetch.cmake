@@ -23,9 +23,26 @@ function(_ort_fetch_package result client spec folder)
   set(${result} "${folder}" PARENT_SCOPE)
 endfunction()
 
+# The processor that the compiler builds for: x64, arm64, or CMake's name for any other.
+function(_ort_processor result)
+  # CMAKE_SYSTEM_PROCESSOR stays this machine's when Xcode or Visual Studio builds for another.
+  if(APPLE AND CMAKE_OSX_ARCHITECTURES MATCHES "^[^;]+$")
+    set(name "${CMAKE_OSX_ARCHITECTURES}")
+  elseif(MSVC)
+    set(name ${CMAKE_CXX_COMPILER_ARCHITECTURE_ID} ${CMAKE_C_COMPILER_ARCHITECTURE_ID})
+    list(GET name 0 name)
+  else()
+    set(name "${CMAKE_SYSTEM_PROCESSOR}")
+  endif()
+  string(REGEX REPLACE "^(x86_64|AMD64|amd64)$" x64 name "${name}")
+  string(REGEX REPLACE "^(aarch64|ARM64)$" arm64 name "${name}")
+  set(${result} "${name}" PARENT_SCOPE)
+endfunction()
+
 # The target's name in Microsoft's release archives, and its wheel tags.
 function(_ort_platform name tags)
-  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
+  _ort_processor(processor)
+  if(processor STREQUAL "arm64")
     set(linux aarch64)
     set(windows arm64)
     set(macos arm64)

@@ -85,6 +85,10 @@ target_compile_options(mortar_fast_cpu PRIVATE ${optimisation})
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_link_options(mortar_fast_cpu PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+elseif(APPLE)
+  foreach(name CreateEpFactories MortarFastCpuListen ReleaseEpFactory)
+    target_link_options(mortar_fast_cpu PRIVATE "LINKER:-exported_symbol,_${name}")
+  endforeach()
 elseif(WIN32)
   target_sources(mortar_fast_cpu PRIVATE exports.def)
   # A program from another compiler has none of MinGW's DLLs.

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
-#if defined(__x86_64__)
-#include <cpuid.h>
+#include "support/cpuid.hpp"
+
+#if defined(__APPLE__)
+#include <sys/sysctl.h>
 #elif defined(__linux__)
 #include <fstream>
 #include <string>
@@ -15,21 +17,24 @@ namespace {
 
 /// Of the data cache at `level`, or zero.
 Index reported_bytes([[maybe_unused]] unsigned level) {
-#if defined(__x86_64__)
+#if defined(MORTAR_X64)
   constexpr unsigned instruction_cache = 2;
   // Intel's leaf and AMD's have one format.
   for (const unsigned leaf : {4U, 0x8000001DU}) {
-    unsigned a = 0;
-    unsigned b = 0;
-    unsigned c = 0;
-    unsigned d = 0;
-    for (unsigned cache = 0; cache < 8 && __get_cpuid_count(leaf, cache, &a, &b, &c, &d); ++cache) {
+    for (unsigned cache = 0; cache < 8; ++cache) {
+      const auto [a, b, c, d] = detail::read_cpuid(leaf, cache);
       if ((a & 31) == 0) break;
       if ((a >> 5 & 7) != level || (a & 31) == instruction_cache) continue;
       return Index{(b >> 22) + 1} * ((b >> 12 & 1023) + 1) * ((b & 4095) + 1) * (c + 1);
     }
   }
   return 0;
+#elif defined(__APPLE__)
+  // Level 0 is the fastest kind of core. The number may fill only the low half of `bytes`.
+  Index bytes = 0;
+  std::size_t size = sizeof bytes;
+  const char* name = level == 1 ? "hw.perflevel0.l1dcachesize" : "hw.perflevel0.l2cachesize";
+  return sysctlbyname(name, &bytes, &size, nullptr, 0) == 0 ? bytes : 0;
 #elif defined(__linux__)
   Index kibibytes = 0;
   std::ifstream("/sys/devices/system/cpu/cpu0/cache/index" + std::to_string(level == 1 ? 0 : 2) +

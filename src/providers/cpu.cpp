@@ -58,7 +58,7 @@ void append_policy(Environment& env, OrtSessionOptions* session, const KeyValues
   env.require(Feature::provider_devices);
   KeyValues options = given;
   const std::string name = take(options, "policy").value_or("max_performance");
-  const auto* found = std::ranges::find(policy_names, name);
+  const auto found = std::ranges::find(policy_names, name);
   if (found == policy_names.end() || !options.empty()) {
     fail(ErrorCode::invalid_argument, "its one option is policy=", join(policy_names, "|"));
   }

@@ -42,7 +42,7 @@ constexpr auto all_facts = std::to_array<FeatureFacts>({
 
 const FeatureFacts& facts_of(Feature feature) {
   static constexpr FeatureFacts unknown{{}, "unknown", "an unknown feature"};
-  const auto* found = std::ranges::find(all_facts, feature, &FeatureFacts::feature);
+  const auto found = std::ranges::find(all_facts, feature, &FeatureFacts::feature);
   return found != all_facts.end() ? *found : unknown;
 }
 

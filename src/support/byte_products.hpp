@@ -1,28 +1,30 @@
 #pragma once
 
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
-
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <string_view>
+
+#include "support/cpuid.hpp"
 
 namespace mortar::detail {
 
 /// Whether ONNX Runtime sums pairs of uint8 × int8 products in 16 bits here, which can overflow.
 /// It does on x64, unless the widest vectors that it uses have VNNI.
 inline bool byte_products_can_saturate() {
-#if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx512bw")) return !__builtin_cpu_supports("avx512vnni");
-  constexpr unsigned avx_vnni = 1U << 4;
-  unsigned features = 0;
-  unsigned unused = 0;
-  return !__builtin_cpu_supports("avx2") ||
-         __get_cpuid_count(7, 1, &features, &unused, &unused, &unused) == 0 ||
-         (features & avx_vnni) == 0;
-#elif defined(_M_X64)
-  return true;
+#if defined(MORTAR_X64)
+  // A virtual machine takes many microseconds to answer. Threads that race to be first agree.
+  enum Verdict : std::uint8_t { unasked, can, cannot };
+  static constinit std::atomic<Verdict> verdict = unasked;
+  if (verdict == unasked) {
+    const std::uint32_t saved = saved_registers(read_cpuid(1, 0));
+    const CpuidRegisters extended = read_cpuid(7, 0);
+    const bool avx2 = has_bits(saved, 1, 2) && has_bits(extended.b, 5);
+    const bool avx512_bw = avx2 && has_bits(saved, 5, 6, 7) && has_bits(extended.b, 30);
+    const bool avx_vnni = avx2 && extended.a > 0 && has_bits(read_cpuid(7, 1).a, 4);
+    verdict = (avx512_bw ? has_bits(extended.c, 11) : avx_vnni) ? cannot : can;
+  }
+  return verdict == can;
 #else
   return false;
 #endif

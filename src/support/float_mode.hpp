@@ -2,6 +2,12 @@
 
 #include <cstdint>
 
+#if defined(__x86_64__) || defined(_M_X64)
+#include <xmmintrin.h>
+#elif defined(_M_ARM64)
+#include <intrin.h>
+#endif
+
 namespace mortar::detail {
 
 /// While it lives, this thread treats denormal floats as zero; some processors take a hundred times
@@ -18,10 +24,10 @@ class FlushDenormals {
   }
 
  private:
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(_M_X64)
   static constexpr std::uint64_t flush_bits = 0x8040;  // flush to zero, denormals are zero
-  static std::uint64_t read() { return __builtin_ia32_stmxcsr(); }
-  static void write(std::uint64_t mode) { __builtin_ia32_ldmxcsr(static_cast<unsigned>(mode)); }
+  static std::uint64_t read() { return _mm_getcsr(); }
+  static void write(std::uint64_t mode) { _mm_setcsr(static_cast<unsigned>(mode)); }
 #elif defined(__aarch64__)
   static constexpr std::uint64_t flush_bits = 1U << 24;
   static std::uint64_t read() {
@@ -30,6 +36,11 @@ class FlushDenormals {
     return mode;
   }
   static void write(std::uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode) : "memory"); }
+#elif defined(_M_ARM64)
+  static constexpr std::uint64_t flush_bits = 1U << 24;
+  static constexpr int fpcr = 0x5A20;  // ARM64_FPCR, which needs windows.h
+  static std::uint64_t read() { return _ReadStatusReg(fpcr); }
+  static void write(std::uint64_t mode) { _WriteStatusReg(fpcr, static_cast<__int64>(mode)); }
 #else
   static constexpr std::uint64_t flush_bits = 0;
   static std::uint64_t read() { return 0; }

@@ -100,7 +100,7 @@ struct Exported {
 }  // namespace
 
 DLManagedTensor* to_dlpack(const AnyTensor& tensor) {
-  const auto* entry = std::ranges::find(type_codes, tensor.type(), &TypeCode::type);
+  const auto entry = std::ranges::find(type_codes, tensor.type(), &TypeCode::type);
   if (entry == type_codes.end()) {
     fail(ErrorCode::unsupported, "DLPack cannot carry a tensor of ", describe(tensor));
   }

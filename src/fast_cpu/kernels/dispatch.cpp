@@ -20,7 +20,7 @@ extern const DotKernels neondot_dots;
 
 namespace {
 
-const Instructions instructions = read_instructions();
+[[maybe_unused]] const Instructions instructions = read_instructions();
 
 [[maybe_unused]] Kernels with_dots(Kernels kernels, std::string_view name, const DotKernels& dots) {
   kernels.name = name;
@@ -29,6 +29,10 @@ const Instructions instructions = read_instructions();
 }
 
 #if defined(MORTAR_X86_KERNELS)
+const Kernels avxvnni = with_dots(avx2_kernels, "avxvnni", avxvnni_dots);
+#endif
+
+#if defined(MORTAR_X86_KERNELS) && !defined(MORTAR_NO_AVX512)
 const DotKernels vnni_alone = [] {
   DotKernels dots = avx512vnni_dots;
   dots.sum_bfloats = nullptr;
@@ -38,7 +42,6 @@ const DotKernels vnni_alone = [] {
 const Kernels amx = with_dots(avx512_kernels, "amx", amx_dots);
 const Kernels avx512bf16 = with_dots(avx512_kernels, "avx512bf16", avx512vnni_dots);
 const Kernels avx512vnni = with_dots(avx512_kernels, "avx512vnni", vnni_alone);
-const Kernels avxvnni = with_dots(avx2_kernels, "avxvnni", avxvnni_dots);
 
 /// Threads that race to be first agree, so this needs no lock that a fork could leave held.
 bool tiles_work() {
@@ -80,11 +83,13 @@ bool agree(const DotKernels& first, const DotKernels& second) {
 
 std::vector<const Kernels*> supported_kernels() {
   std::vector<const Kernels*> supported;
-#if defined(MORTAR_X86_KERNELS)
+#if defined(MORTAR_X86_KERNELS) && !defined(MORTAR_NO_AVX512)
   if (instructions.amx && tiles_work()) supported.push_back(&amx);
   if (instructions.fast_avx512_bf16) supported.push_back(&avx512bf16);
   if (instructions.avx512_vnni) supported.push_back(&avx512vnni);
   if (instructions.avx512) supported.push_back(&avx512_kernels);
+#endif
+#if defined(MORTAR_X86_KERNELS)
   if (instructions.avx_vnni) supported.push_back(&avxvnni);
   if (instructions.avx2) supported.push_back(&avx2_kernels);
 #elif defined(MORTAR_NEON_KERNELS)

@@ -3,6 +3,7 @@
 // What each instruction set has for products of bytes. The build defines MORTAR_DOT as one of the
 // three below, or not at all. Highway has no target for VNNI without later extensions, nor for
 // AVX-VNNI, and GCC copies the sums around its intrinsics, so those are written as assembly.
+// MSVC has no assembly, and is given only AVX2 and AVX-VNNI.
 
 #include "fast_cpu/kernels/integers.hpp"
 
@@ -34,6 +35,8 @@ HWY_INLINE IntVector dot(IntVector sums, [[maybe_unused]] IntVector unsigned_sid
                          [[maybe_unused]] IntVector signed_side) {
 #if MORTAR_DOT == MORTAR_DOT_EVEX
   asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(unsigned_side.raw), "v"(signed_side.raw));
+#elif MORTAR_DOT == MORTAR_DOT_VEX && HWY_COMPILER_MSVC
+  sums.raw = _mm256_dpbusd_avx_epi32(sums.raw, unsigned_side.raw, signed_side.raw);
 #elif MORTAR_DOT == MORTAR_DOT_VEX
   asm("%{vex%} vpdpbusd %2, %1, %0"
       : "+x"(sums.raw)
@@ -60,7 +63,7 @@ HWY_INLINE IntVector widen_pairs(hn::Vec<decltype(shorts)> pairs) {
 /// their terms, or copies each sum.
 template <typename Lanes>
 HWY_INLINE IntVector add_in_place(IntVector sums, Lanes terms) {
-#if HWY_ARCH_X86
+#if HWY_ARCH_X86 && !HWY_COMPILER_MSVC
   if constexpr (std::is_same_v<Lanes, IntVector>) {
     asm volatile("vpaddd %1, %0, %0" : "+v"(sums.raw) : "v"(terms.raw));
   } else {
@@ -74,7 +77,7 @@ HWY_INLINE IntVector add_in_place(IntVector sums, Lanes terms) {
 
 /// Keeps the compiler from loading the value again for each use, when registers are scarce.
 HWY_INLINE IntVector in_register(IntVector value) {
-#if HWY_TARGET == HWY_AVX2
+#if HWY_TARGET == HWY_AVX2 && !HWY_COMPILER_MSVC
   asm("" : "+x"(value.raw));
 #endif
   return value;
@@ -87,7 +90,7 @@ class Lookahead {
       : next_(ahead.data()), step_(std::min(std::ssize(ahead) / steps, strip_line)) {}
 
   HWY_INLINE void fetch() {
-    __builtin_prefetch(next_, 0, 2);
+    MORTAR_PREFETCH(next_);
     next_ += step_;
   }
 

@@ -51,8 +51,9 @@ HWY_INLINE void store_narrowed(const IntVector (&values)[vectors], std::uint8_t 
 
 /// Fetches what lies so many bytes on, which need not exist.
 HWY_INLINE void fetch_beyond(const void* from, Index distance) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array
-  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(from) + distance));
+  MORTAR_PREFETCH_TO_FIRST_CACHE(
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array
+      reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(from) + distance));
 }
 
 /// NaN becomes `low`. On x86, Max gives its second operand if either is NaN.

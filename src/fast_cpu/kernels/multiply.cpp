@@ -43,7 +43,7 @@ struct Fetcher {
   Index step = 0;  ///< in bytes
 
   HWY_INLINE void fetch() {
-    __builtin_prefetch(next, 0, 2);
+    MORTAR_PREFETCH(next);
     next += step;
   }
 };
@@ -215,8 +215,8 @@ HWY_INLINE void fetch_tile(const Product& product, const Block& block, Index row
   for (Index r = row; r < row + rows; ++r) {
     MORTAR_UNROLL
     for (Index at = 0; at < vectors * lanes; at += 16) {
-      __builtin_prefetch(product.output.row(r) + block.column + at, 1, 2);
-      if (has_residual) __builtin_prefetch(product.residual.row(r) + block.column + at, 0, 2);
+      MORTAR_PREFETCH_TO_WRITE(product.output.row(r) + block.column + at);
+      if (has_residual) MORTAR_PREFETCH(product.residual.row(r) + block.column + at);
     }
   }
 }

@@ -2,11 +2,12 @@
 
 #include "fast_cpu/kernels/processor.hpp"
 
-#include <array>
 #include <cstdint>
 
 #include <hwy/base.h>
 #include <hwy/x86_cpuid.h>
+
+#include "support/cpuid.hpp"
 
 #if defined(__linux__)
 #include <sys/auxv.h>
@@ -18,61 +19,27 @@
 
 namespace mortar::fast_cpu {
 
-#if HWY_ARCH_X86_64
-
-namespace {
-
-struct Registers {
-  std::uint32_t a = 0;
-  std::uint32_t b = 0;
-  std::uint32_t c = 0;
-  std::uint32_t d = 0;
-};
-
-Registers cpuid(std::uint32_t leaf, std::uint32_t subleaf) {
-  std::array<std::uint32_t, 4> found{};
-  if (leaf <= hwy::x86::MaxLevel()) hwy::x86::Cpuid(leaf, subleaf, found.data());
-  return {found[0], found[1], found[2], found[3]};
-}
-
-template <typename... Positions>
-bool has(std::uint32_t bits, Positions... positions) {
-  return (hwy::x86::IsBitSet(bits, positions) && ...);
-}
-
-/// The kinds of registers that the system saves.
-std::uint32_t saved_registers() {
-#if HWY_COMPILER_MSVC
-  return static_cast<std::uint32_t>(_xgetbv(0));
-#else
-  std::uint32_t low = 0;
-  std::uint32_t high = 0;
-  asm volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
-  return low;
-#endif
-}
-
-}  // namespace
+#if defined(MORTAR_X64)
 
 // The positions are those of Intel's manual.
 Instructions read_instructions() {
+  using detail::has_bits;
   constexpr int fma = 12;
-  constexpr int osxsave = 27;
   constexpr int f16c = 29;
-  const Registers basic = cpuid(1, 0);
-  if (!has(basic.c, fma, osxsave, f16c)) return {};
-  const std::uint32_t saved = saved_registers();
-  const Registers extended = cpuid(7, 0);
-  const Registers later = extended.a > 0 ? cpuid(7, 1) : Registers();
+  const detail::CpuidRegisters basic = detail::read_cpuid(1, 0);
+  if (!has_bits(basic.c, fma, f16c)) return {};
+  const std::uint32_t saved = detail::saved_registers(basic);
+  const detail::CpuidRegisters extended = detail::read_cpuid(7, 0);
+  const auto later = extended.a > 0 ? detail::read_cpuid(7, 1) : detail::CpuidRegisters();
   Instructions found;
-  found.avx2 = has(saved, 1, 2) && has(extended.b, 3, 5, 8);  // with BMI 1 and 2
-  found.avx_vnni = found.avx2 && has(later.a, 4);
+  found.avx2 = has_bits(saved, 1, 2) && has_bits(extended.b, 3, 5, 8);  // with BMI 1 and 2
+  found.avx_vnni = found.avx2 && has_bits(later.a, 4);
   // F, DQ, CD, BW and VL
-  found.avx512 = found.avx2 && has(saved, 5, 6, 7) && has(extended.b, 16, 17, 28, 30, 31);
-  found.avx512_vnni = found.avx512 && has(extended.c, 11);
-  found.fast_avx512_bf16 = found.avx512_vnni && has(later.a, 5) && hwy::x86::IsAMD();
+  found.avx512 = found.avx2 && has_bits(saved, 5, 6, 7) && has_bits(extended.b, 16, 17, 28, 30, 31);
+  found.avx512_vnni = found.avx512 && has_bits(extended.c, 11);
+  found.fast_avx512_bf16 = found.avx512_vnni && has_bits(later.a, 5) && hwy::x86::IsAMD();
   // BF16, TILE and INT8
-  found.amx = found.avx512_vnni && has(saved, 17, 18) && has(extended.d, 22, 24, 25);
+  found.amx = found.avx512_vnni && has_bits(saved, 17, 18) && has_bits(extended.d, 22, 24, 25);
   return found;
 }
 

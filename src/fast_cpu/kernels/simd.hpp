@@ -11,11 +11,18 @@
 #include <hwy/highway.h>
 
 #include "fast_cpu/kernels/kernels.hpp"
+#include "fast_cpu/prefetch.hpp"
 
+#if HWY_COMPILER_MSVC
+// It has neither request, and allows any instruction in any function.
+#define MORTAR_UNROLL
+#define MORTAR_LAMBDA
+#else
 // Arrays of vectors stay in registers only if every loop over them is unrolled.
 #define MORTAR_UNROLL _Pragma("GCC unroll 32")
 // A lambda gets neither the wider instructions nor inlining unless it asks.
 #define MORTAR_LAMBDA HWY_ATTR __attribute__((always_inline))
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace mortar::fast_cpu::MORTAR_ISA {

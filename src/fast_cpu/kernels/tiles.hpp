@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "fast_cpu/kernels/dots.hpp"
+#include "fast_cpu/prefetch.hpp"
 
 namespace mortar::fast_cpu {
 
@@ -42,9 +43,9 @@ void sum_tile_square(Tiles& tiles, const Dots& dots, Index strip,
       tiles.template add_products<is_bfloat, 2, 5, 6>();
       if constexpr (is_wide) tiles.template add_products<is_bfloat, 3, 5, 7>();
     }
-    for (const Index end = std::min(next + fetched, std::ssize(ahead)); next < end;
+    for (const Index end = std::min<Index>(next + fetched, std::ssize(ahead)); next < end;
          next += strip_line) {
-      __builtin_prefetch(&ahead[next], 0, 2);
+      MORTAR_PREFETCH(&ahead[next]);
     }
   }
   constexpr Index pitch = tile_columns * sizeof(std::int32_t);

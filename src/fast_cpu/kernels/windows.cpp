@@ -10,8 +10,10 @@ namespace {
 /// Makes the compiler step an address along. It would work out every multiple in advance, and then
 /// have no registers left to hold them.
 template <typename Value>
-HWY_INLINE void keep_in_register(Value& value) {
+HWY_INLINE void keep_in_register([[maybe_unused]] Value& value) {
+#if !HWY_COMPILER_MSVC
   asm("" : "+r"(value));
+#endif
 }
 
 /// The neighbouring outputs in a tile of a depthwise convolution, for one vector of channels.

@@ -51,7 +51,7 @@ class StageRunner {
 
   void run() {
     Workspace& workspace = run_.workspace;
-    const Index tasks = std::min(units_, std::ssize(workspace.workers));
+    const Index tasks = std::min<Index>(units_, std::ssize(workspace.workers));
     if (tasks == 1 || stage_.cost < costs::sharing || units_ > WorkQueue::most_units) {
       Workspace::Worker& worker = prepare(0);
       for (Index unit = 0; unit < units_; ++unit) run_unit(worker, unit);

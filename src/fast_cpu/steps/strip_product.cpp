@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "fast_cpu/prefetch.hpp"
 #include "fast_cpu/steps/quantisation.hpp"
 
 namespace mortar::fast_cpu {
@@ -20,8 +21,7 @@ Dims result_dims(const Tensor& x, const Geometry* geometry, Index channels) {
 
 void fetch_rows(const std::byte* first, Index pitch, Index rows, Index bytes) {
   for (Index row = 0; row < rows; ++row) {
-    for (Index at = 0; at < bytes; at += line_bytes)
-      __builtin_prefetch(first + row * pitch + at, 0, 2);
+    for (Index at = 0; at < bytes; at += line_bytes) MORTAR_PREFETCH(first + row * pitch + at);
   }
 }
 
