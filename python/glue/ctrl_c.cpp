@@ -1,13 +1,13 @@
 #include "ctrl_c.hpp"
 
-#include <semaphore.h>
-
 #include <atomic>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <mutex>
 #include <thread>
+
+#include "signal_semaphore.hpp"
 
 namespace mortar::python {
 namespace {
@@ -18,13 +18,12 @@ using namespace std::chrono_literals;
 class Listener {
  public:
   Listener() {
-    sem_init(&signals_, 0, 0);
     std::thread([this] { listen(); }).detach();
   }
 
   void notify() noexcept {
     ++unheard_;
-    sem_post(&signals_);
+    signals_.release();
   }
 
   std::stop_token token() {
@@ -40,14 +39,14 @@ class Listener {
  private:
   void listen() {
     while (true) {
-      if (sem_wait(&signals_) != 0) continue;
+      signals_.acquire();
       const std::lock_guard lock(mutex_);
       source_.request_stop();
       --unheard_;
     }
   }
 
-  sem_t signals_{};
+  SignalSemaphore signals_;
   std::atomic<int> unheard_ = 0;
   std::mutex mutex_;
   std::stop_source source_;
@@ -63,6 +62,15 @@ void on_sigint(int number) {
   errno = interrupted_errno;
 }
 
+#if defined(_WIN32)
+void put_handler_in_front() {
+  const auto handler = std::signal(SIGINT, SIG_GET);
+  if (handler == SIG_DFL || handler == SIG_IGN || handler == SIG_ERR) return;
+  if (pythons_handler != nullptr && handler != pythons_handler) return;
+  pythons_handler = handler;
+  std::signal(SIGINT, on_sigint);
+}
+#else
 void put_handler_in_front() {
   struct sigaction action{};
   sigaction(SIGINT, nullptr, &action);
@@ -74,6 +82,7 @@ void put_handler_in_front() {
   action.sa_handler = on_sigint;
   sigaction(SIGINT, &action, nullptr);
 }
+#endif
 
 }  // namespace
 

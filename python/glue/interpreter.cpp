@@ -1,6 +1,8 @@
 #include "interpreter.hpp"
 
+#if !defined(_WIN32)
 #include <pthread.h>
+#endif
 
 #include <atomic>
 #include <chrono>
@@ -57,7 +59,7 @@ void stop_daemon_threads() {
   }
 }
 
-void become_forked_child() {
+[[maybe_unused]] void become_forked_child() {
   main_thread_id = PyThread_get_thread_ident();
   threads_at_work = 0;
   exiting = new std::stop_source;  // a thread of the parent may have locked the old one
@@ -113,7 +115,9 @@ void watch_interpreter(unsigned long main_thread) {
   main_thread_id = main_thread;
   exiting = new std::stop_source;
   Py_AtExit(stop_daemon_threads);
+#if !defined(_WIN32)
   pthread_atfork(nullptr, nullptr, become_forked_child);
+#endif
 }
 
 unsigned fork_count() noexcept { return detail::process_generation(); }

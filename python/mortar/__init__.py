@@ -1,7 +1,13 @@
 """Run ONNX models. `mortar.ocr` reads text, and `mortar.ray` spreads both over a cluster."""
 
 import importlib
+import os
+import sys
 from typing import TYPE_CHECKING
+
+if sys.platform == "win32":
+    # Windows has no rpath by which the compiled modules could find Mortar's libraries.
+    os.add_dll_directory(os.path.join(os.path.dirname(os.path.abspath(__file__)), "bin"))
 
 from . import _settings, capi
 from ._accelerate import accelerate

@@ -20,6 +20,10 @@ def accelerate(*, precision: Precision | None = None) -> _hook.Acceleration:
     if precision is not None and precision not in get_args(Precision):
         expected = ", ".join(get_args(Precision))
         raise InvalidArgumentError(f"precision is {precision!r}; expected one of {expected}")
+    if sys.platform != "linux":
+        raise UnsupportedError(
+            "mortar.accelerate() works on Linux only; use mortar.InferenceSession here"
+        )
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     try:
         sessions = importlib.import_module("onnxruntime.capi.onnxruntime_inference_collection")

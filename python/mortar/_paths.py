@@ -10,6 +10,7 @@ from ._errors import InvalidArgumentError
 StrPath = str | os.PathLike[str]
 
 PACKAGE = Path(__file__).absolute().parent
+LIBRARIES = PACKAGE / ("bin" if sys.platform == "win32" else "lib")
 
 
 def installed_package() -> list[str]:
@@ -22,8 +23,9 @@ def installed_package() -> list[str]:
 @functools.cache
 def installed_runtime() -> str:
     """The library inside the installed onnxruntime wheel, found without importing it, or ""."""
+    pattern = "onnxruntime.dll" if sys.platform == "win32" else "libonnxruntime.*"
     for folder in installed_package():
-        for library in Path(folder, "capi").glob("libonnxruntime.*"):
+        for library in Path(folder, "capi").glob(pattern):
             return str(library)
     return ""
 
@@ -35,7 +37,8 @@ def default_runtime() -> str:
 
 def fast_cpu_library() -> str:
     """The fast-cpu provider, for `onnxruntime.register_execution_provider_library`."""
-    return str(PACKAGE / "lib" / "libmortar_fast_cpu.so")
+    names = {"win32": "mortar_fast_cpu.dll", "darwin": "libmortar_fast_cpu.dylib"}
+    return str(LIBRARIES / names.get(sys.platform, "libmortar_fast_cpu.so"))
 
 
 def absolute(path: StrPath | None) -> str:
