@@ -4,6 +4,8 @@
 #include "support/windows.hpp"
 // It needs windows.h first.
 #include <psapi.h>
+#elif defined(__APPLE__)
+#include <mach/mach.h>
 #endif
 
 #include <algorithm>
@@ -29,6 +31,11 @@ std::uint64_t resident_memory() {
   PROCESS_MEMORY_COUNTERS counters{};
   GetProcessMemoryInfo(GetCurrentProcess(), &counters, sizeof counters);
   return counters.WorkingSetSize;
+#elif defined(__APPLE__)
+  mach_task_basic_info task{};
+  mach_msg_type_number_t size = MACH_TASK_BASIC_INFO_COUNT;
+  task_info(mach_task_self(), MACH_TASK_BASIC_INFO, reinterpret_cast<task_info_t>(&task), &size);
+  return task.resident_size;
 #else
 #if defined(__GLIBC__)
   malloc_trim(0);  // or a session would seem to cost nothing where an earlier one has been

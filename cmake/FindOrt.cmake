@@ -190,11 +190,11 @@ math(EXPR ORT_VERSION "${CMAKE_MATCH_1} * 1000 + ${CMAKE_MATCH_2} * 10 + ${CMAKE
 set(Ort_VERSION "${ORT_VERSION_STRING}")
 
 get_filename_component(_ort_folder "${ORT_LIBRARY}" DIRECTORY)
-if(ORT_LIBRARY MATCHES "\\.so\\.1\\.[0-9.]+$" AND _ort_folder MATCHES "/onnxruntime-[^/]+$"
-   AND NOT EXISTS "${_ort_folder}/libonnxruntime.so.1")
-  # The wheel lacks the link that the library's soname asks for.
-  get_filename_component(_ort_name "${ORT_LIBRARY}" NAME)
-  file(CREATE_LINK "${_ort_name}" "${_ort_folder}/libonnxruntime.so.1" SYMBOLIC RESULT _ort_linked)
+get_filename_component(_ort_name "${ORT_LIBRARY}" NAME)
+string(REGEX REPLACE "\\.1\\.[0-9]+\\.[0-9]+" ".1" _ort_link "${_ort_name}")
+if(_ort_folder MATCHES "/onnxruntime-[^/]+$" AND NOT EXISTS "${_ort_folder}/${_ort_link}")
+  # The wheel lacks the link that the library's soname or install name asks for.
+  file(CREATE_LINK "${_ort_name}" "${_ort_folder}/${_ort_link}" SYMBOLIC RESULT _ort_linked)
 endif()
 file(GLOB ORT_RUNTIME_FILES "${_ort_folder}/libonnxruntime*.so*"
      "${_ort_folder}/libonnxruntime*.dylib" "${_ort_folder}/onnxruntime*.dll"

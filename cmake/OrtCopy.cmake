@@ -6,10 +6,12 @@ string(MD5 lock "${FOLDER}")
 file(LOCK "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/ort-copy-${lock}")
 file(COPY ${FILES} DESTINATION "${FOLDER}")
 
-# Microsoft's wheel lacks the link that the library's soname asks for.
-foreach(path IN LISTS FILES)
-  get_filename_component(name "${path}" NAME)
-  if(name MATCHES "^libonnxruntime\\.so\\.1\\." AND NOT "${FILES};" MATCHES "\\.so\\.1;")
-    file(CREATE_LINK "${name}" "${FOLDER}/libonnxruntime.so.1" SYMBOLIC)
+# Microsoft's wheel lacks the link that the library's soname or install name asks for.
+list(TRANSFORM FILES REPLACE ".*/" "" OUTPUT_VARIABLE names)
+foreach(name IN LISTS names)
+  string(REGEX REPLACE "^(libonnxruntime(\\.so)?\\.1)\\.[0-9]+\\.[0-9]+" "\\1" link "${name}")
+  list(FIND names "${link}" place)
+  if(place EQUAL -1)
+    file(CREATE_LINK "${name}" "${FOLDER}/${link}" SYMBOLIC)
   endif()
 endforeach()

@@ -15,6 +15,7 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 # conda's client as a Python package, so that no conda installation is needed.
@@ -39,16 +40,19 @@ def conda_client(scratch: Path) -> ModuleType:
     return importlib.import_module("rattler")
 
 
+async def newest_match(gateway: Any, spec: str, subdir: str) -> Any:
+    found = await gateway.query(["conda-forge"], [subdir], [spec], recursive=False)
+    records = [record for group in found for record in group]
+    if not records:
+        raise LookupError(f"conda-forge has no package that matches {spec}")
+    return max(records, key=lambda record: (record.version, record.build_number))
+
+
 def unpack_conda(spec: str, platform: str | None, scratch: Path, tree: Path) -> None:
     rattler = conda_client(scratch)
 
     async def install_newest_match() -> None:
-        subdir = platform or "linux-64"
-        found = await rattler.Gateway().query(["conda-forge"], [subdir], [spec], recursive=False)
-        records = [record for group in found for record in group]
-        if not records:
-            raise LookupError(f"conda-forge has no package that matches {spec}")
-        newest = max(records, key=lambda record: (record.version, record.build_number))
+        newest = await newest_match(rattler.Gateway(), spec, platform or "linux-64")
         await rattler.install([newest], target_prefix=tree, show_progress=False)
 
     asyncio.run(install_newest_match())

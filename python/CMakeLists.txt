@@ -3,16 +3,25 @@
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 
+if(APPLE)
+  # Python looks for no other name there.
+  set(CMAKE_SHARED_MODULE_SUFFIX .so)
+endif()
+
 # One library, so that all the modules share its state.
 add_library(mortar_python SHARED glue/ctrl_c.cpp glue/interpreter.cpp)
 target_include_directories(mortar_python PUBLIC glue PRIVATE "${PROJECT_SOURCE_DIR}/src")
-target_compile_definitions(mortar_python PUBLIC PY_SSIZE_T_CLEAN)
+target_compile_definitions(mortar_python PUBLIC PY_SSIZE_T_CLEAN
+  PRIVATE $<$<PLATFORM_ID:Windows>:MORTAR_BUILDING_DLL>)
 target_link_libraries(mortar_python PUBLIC mortar Python::Module PRIVATE Threads::Threads)
 
 set(package "${CMAKE_CURRENT_BINARY_DIR}/mortar")
 file(GLOB declarations CONFIGURE_DEPENDS mortar/*.pxd)
 add_custom_target(python ALL)
-add_dependencies(python mortar_cli mortar_fast_cpu mortar_onnxruntime)
+add_dependencies(python mortar_cli mortar_fast_cpu)
+if(TARGET mortar_onnxruntime)
+  add_dependencies(python mortar_onnxruntime)
+endif()
 
 # mortar_add_module(<name> <optimisation flag> <library>...): compiles mortar/<name>.pyx.
 function(mortar_add_module name optimisation)
@@ -28,9 +37,10 @@ function(mortar_add_module name optimisation)
   set(target mortar_python${name})
   python_add_library(${target} MODULE WITH_SOABI "${generated}")
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}
-    LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN/lib" EXPORT_COMPILE_COMMANDS OFF)
+    LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "${MORTAR_ORIGIN}/lib"
+    EXPORT_COMPILE_COMMANDS OFF)
   target_compile_definitions(${target} PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION)
-  target_compile_options(${target} PRIVATE ${optimisation})
+  target_compile_options(${target} PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:${optimisation}>)
   target_link_libraries(${target} PRIVATE mortar_python Python::NumPy ${ARGN})
   add_dependencies(python ${target})
   if(SKBUILD)
@@ -50,17 +60,26 @@ if(SKBUILD)
   # A wheel cannot hold the links that versioned names need.
   set_property(TARGET ${libraries} PROPERTY VERSION)
   set_property(TARGET ${libraries} PROPERTY SOVERSION)
-  install(TARGETS ${libraries} mortar_onnxruntime mortar_cli
-    LIBRARY DESTINATION mortar/lib RUNTIME DESTINATION mortar/bin)
-  install(DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mortar-exec" DESTINATION mortar/lib
-    PATTERN __pycache__ EXCLUDE)
+  set(beside_mortar mortar/lib)
+  if(WIN32)
+    set(beside_mortar mortar/bin)
+  endif()
+  install(TARGETS ${libraries} mortar_cli LIBRARY DESTINATION ${beside_mortar}
+    RUNTIME DESTINATION mortar/bin ARCHIVE COMPONENT import_libraries EXCLUDE_FROM_ALL)
+  if(TARGET mortar_onnxruntime)
+    install(TARGETS mortar_onnxruntime LIBRARY DESTINATION mortar/lib)
+    install(DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mortar-exec" DESTINATION mortar/lib
+      PATTERN __pycache__ EXCLUDE)
+  endif()
   # The runtime for an environment that has no onnxruntime wheel.
   get_filename_component(runtime_folder "${ORT_LIBRARY}" DIRECTORY)
   file(GLOB notices "${runtime_folder}/LICENSE" "${runtime_folder}/ThirdPartyNotices.txt")
-  install(FILES "${ORT_LIBRARY}" DESTINATION mortar/lib)
+  install(FILES "${ORT_LIBRARY}" DESTINATION ${beside_mortar})
   install(FILES ${notices} DESTINATION "${SKBUILD_METADATA_DIR}/licenses/onnxruntime")
-  install(FILES "${MORTAR_PDFIUM_FILE}" DESTINATION mortar/lib)
+  install(FILES "${MORTAR_PDFIUM_FILE}" DESTINATION ${beside_mortar})
   install(FILES ${MORTAR_PDFIUM_LICENCES} DESTINATION "${SKBUILD_METADATA_DIR}/licenses/pdfium")
+  include(MortarVcpkg)
+  mortar_install_vcpkg_files(${beside_mortar} "${SKBUILD_METADATA_DIR}/licenses/third-party")
 else()
   file(GLOB sources CONFIGURE_DEPENDS mortar/*.py mortar/*.pyi mortar/py.typed
     mortar/_hook mortar/capi mortar/onnxruntime)

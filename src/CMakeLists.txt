@@ -46,7 +46,10 @@ if(MORTAR_LINK_RUNTIME)
 endif()
 
 # The loader looks beside the library, so programs in the build tree find this runtime.
-file(COPY ${ORT_RUNTIME_FILES} DESTINATION "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+mortar_library_folders(folders)
+foreach(folder IN LISTS folders)
+  file(COPY ${ORT_RUNTIME_FILES} DESTINATION "${folder}")
+endforeach()
 
 add_subdirectory(operators)
 

@@ -19,7 +19,7 @@ function(mortar_add_test name)
     PRIVATE "${PROJECT_SOURCE_DIR}/tests" "${PROJECT_SOURCE_DIR}/src")
   target_compile_definitions(${target} PRIVATE "MORTAR_TEST_ASSETS=\"${MORTAR_TEST_ASSETS}\"")
   # Optimising tests costs more time than it saves.
-  target_compile_options(${target} PRIVATE -O0)
+  target_compile_options(${target} PRIVATE ${MORTAR_UNOPTIMISED})
   add_dependencies(tests ${target})
   add_test(NAME ${name} COMMAND ${target} ${filter})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT ORT_DISABLE_TELEMETRY=1 TIMEOUT 900)

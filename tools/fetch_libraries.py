@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from fetch_package import conda_client
+from fetch_package import conda_client, newest_match
 from fetch_source import run_apt
 
 # The cross compiler has its own C and C++ libraries, which must not be mixed with these.
@@ -69,12 +69,28 @@ def unpack_windows(packages: list[str], scratch: Path, prefix: Path) -> Path:
     return folder
 
 
+def unpack_macos(packages: list[str], scratch: Path, prefix: Path) -> Path:
+    """Only the packages named: nothing is run, and the linker reads no library's dependencies."""
+    rattler = conda_client(scratch)
+    tree = scratch / "tree"
+
+    async def install() -> None:
+        gateway = rattler.Gateway()
+        records = [await newest_match(gateway, spec, "osx-arm64") for spec in packages]
+        await rattler.install(records, target_prefix=tree, show_progress=False)
+
+    asyncio.run(install())
+    for file in [*tree.glob("lib/pkgconfig/*.pc"), *tree.glob("lib/cmake/*/*.cmake")]:
+        relocate(file, str(tree), prefix)
+    return tree
+
+
 def relocate(file: Path, old: str, new: Path) -> None:
     file.write_bytes(file.read_bytes().replace(old.encode(), bytes(new)))
 
 
 def main() -> None:
-    systems = {"arm64": unpack_arm64, "windows": unpack_windows}
+    systems = {"arm64": unpack_arm64, "macos": unpack_macos, "windows": unpack_windows}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("system", choices=systems, help="from Debian, or from conda-forge")
     parser.add_argument("root", type=Path)

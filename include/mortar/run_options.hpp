@@ -13,6 +13,10 @@
 #include <mortar/log.hpp>
 #include <mortar/runtime.hpp>
 
+#if defined(_LIBCPP_VERSION) && !defined(__cpp_lib_jthread)
+#error "Mortar needs std::stop_token: with Xcode 16 or libc++ 19, add -D_LIBCPP_ENABLE_EXPERIMENTAL"
+#endif
+
 namespace mortar {
 
 /// LoRA weights in ONNX Runtime's .onnx_adapter format, for the sessions of one runtime.

@@ -4,11 +4,12 @@ endif()
 if(NOT EMSCRIPTEN)
   find_package(hwy REQUIRED)
   find_package(nlohmann_json REQUIRED)
-  find_package(yaml-cpp REQUIRED)
   # Mortar needs none of ICU's 30 MB of data, which only the static library can leave out.
   find_library(ICU_UC_LIBRARY_RELEASE NAMES libicuuc.a icuuc)
   find_package(ICU REQUIRED COMPONENTS uc)
 endif()
+
+include(MortarYaml)
 
 # From pixels to text. It needs no codec, network or file system.
 add_library(mortar_ocr_pipeline OBJECT
@@ -56,7 +57,7 @@ endif()
 set_source_files_properties(../image/warp.cpp argmax.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(mortar_ocr_pipeline PUBLIC "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(mortar_ocr_pipeline
-  PUBLIC mortar_image hwy::hwy ICU::uc yaml-cpp Threads::Threads
+  PUBLIC mortar_image hwy::hwy ICU::uc ${MORTAR_YAML_CPP} Threads::Threads
   PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(mortar_ocr_pipeline PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4)")
 
@@ -77,4 +78,4 @@ target_sources(mortar_ocr
   PRIVATE $<TARGET_OBJECTS:mortar_ocr_pipeline> ${support_if_shared})
 target_link_libraries(mortar_ocr
   PUBLIC mortar mortar_hub mortar_image
-  PRIVATE hwy::hwy ICU::uc yaml-cpp Threads::Threads)
+  PRIVATE hwy::hwy ICU::uc ${MORTAR_YAML_CPP} Threads::Threads)

@@ -14,6 +14,8 @@
 
 #if defined(__linux__)
 #include <sched.h>
+#elif defined(__APPLE__)
+#include <sys/sysctl.h>
 #endif
 
 namespace mortar {
@@ -52,6 +54,16 @@ int allowed_cores() {
     if (allowed == all || (core.Group == 0 && (core.Mask & allowed) != 0)) ++cores;
   }
   return cores;
+}
+#elif defined(__APPLE__)
+/// The performance cores. Threads that share a run evenly would wait for one on a slower core.
+int allowed_cores() {
+  for (const char* name : {"hw.perflevel0.physicalcpu", "hw.physicalcpu"}) {
+    int cores = 0;
+    std::size_t size = sizeof cores;
+    if (sysctlbyname(name, &cores, &size, nullptr, 0) == 0 && cores > 0) return cores;
+  }
+  return 0;
 }
 #else
 int allowed_cores() {

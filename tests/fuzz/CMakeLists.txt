@@ -48,8 +48,8 @@ else()
 endif()
 
 find_package(PkgConfig REQUIRED)
-find_package(yaml-cpp REQUIRED)
+include(MortarYaml)
 pkg_check_modules(FUZZ_CODECS REQUIRED IMPORTED_TARGET
   libwebpdemux libwebp libexif libopenjp2 libqpdf zlib)
-target_link_libraries(${program} PRIVATE CURL::libcurl PkgConfig::FUZZ_CODECS yaml-cpp)
+target_link_libraries(${program} PRIVATE CURL::libcurl PkgConfig::FUZZ_CODECS ${MORTAR_YAML_CPP})
 target_include_directories(${program} PRIVATE "${src}" "${cli}" "${PROJECT_SOURCE_DIR}/tests")

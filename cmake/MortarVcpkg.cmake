@@ -1,0 +1,15 @@
+# mortar_install_vcpkg_files(<folder for libraries> <folder for notices>): in a build with vcpkg,
+# installs its shared libraries, and the notices of all its libraries, linked in or not.
+function(mortar_install_vcpkg_files libraries notices)
+  if(NOT VCPKG_MANIFEST_MODE OR NOT PROJECT_IS_TOP_LEVEL)
+    return()
+  endif()
+  set(prefix "${VCPKG_INSTALLED_DIR}/${VCPKG_TARGET_TRIPLET}")
+  file(GLOB shared "${prefix}/bin/*.dll" "${prefix}/lib/*.dylib" "${prefix}/lib/*.so*")
+  install(FILES ${shared} DESTINATION "${libraries}" COMPONENT runtime)
+  file(GLOB files RELATIVE "${prefix}/share" "${prefix}/share/*/copyright")
+  foreach(name IN LISTS files)
+    get_filename_component(port "${name}" DIRECTORY)
+    install(FILES "${prefix}/share/${name}" DESTINATION "${notices}/${port}" COMPONENT runtime)
+  endforeach()
+endfunction()
