@@ -131,6 +131,7 @@ def main() -> None:
         passes(["cython-lint"], ending(".pyx", ".pxd")),
         passes(["shellcheck"], [*SHELL_SCRIPTS.intersection(files), *ending(".sh")]),
         passes(["cmake-lint", "--suppress-decorations"], ending(".cmake", "CMakeLists.txt")),
+        passes(["actionlint"], [name for name in files if name.startswith(".github/workflows/")]),
         passes(["mypy"], typed),
         passes([*prettier, "--check"], scripts + styles + pages),
         passes(["web/node_modules/.bin/tsc", "--noEmit", "-p"], ["web"] if ending(".ts") else []),
