@@ -81,6 +81,18 @@ def test_a_fine_scan_as_wide_as_a_sheet_is_drawn_at_the_usual_resolution(salvage
     assert levels.shape == (25, 2200)
 
 
+def test_a_jpeg_may_leave_its_height_to_the_pdf(salvage):
+    file = io.BytesIO()
+    SCAN.save(file, "JPEG")
+    whole = file.getvalue()
+    pages = []
+    for jpeg in (whole, with_hole(whole, whole.index(b"\xff\xc0") + 5, size=2)):
+        pdf = document(placed(200))
+        pdf.pages[0].Resources.XObject.Scan.write(jpeg, filter=Name.DCTDecode)
+        pages += salvage(saved(pdf))
+    assert [result for result, _ in pages] == ["ok", "ok"]
+
+
 def test_a_hole_in_a_stream_marks_its_page_alone(salvage):
     pdf = document(TEXT.replace(b"Item", b"Line"), TEXT, placed(200))
     content = saved(pdf, compress_streams=False)
