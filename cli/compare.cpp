@@ -43,11 +43,6 @@ void keep_worse(OutputDifference& kept, const OutputDifference& other) {
   if (kept.problem.empty() && (larger || !other.problem.empty())) kept = other;
 }
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
-
 Json case_json(const Case& result) {
   Json json = Json::object({{"inputs", describe_json(result.inputs)}, {"passed", result.passed()}});
   json.add("optimiser_problem", text_or_null(result.optimiser_problem));

@@ -1,5 +1,7 @@
 #include "model_command.hpp"
 
+#include <algorithm>
+
 #include "progress.hpp"
 
 namespace mortar::cli {
@@ -39,6 +41,11 @@ Json describe_json(const NamedValues& values) {
   Json list = Json::array();
   for (const NamedValue& value : values) list.add(describe_json(value));
   return list;
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
 }
 
 }  // namespace mortar::cli

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "command.hpp"
 #include "json.hpp"
@@ -40,5 +41,8 @@ class Stopwatch {
   using Clock = std::chrono::steady_clock;
   Clock::time_point start_ = Clock::now();
 };
+
+/// There must be at least one value.
+double median(std::vector<double> values);
 
 }  // namespace mortar::cli

@@ -49,11 +49,6 @@ std::uint64_t resident_memory() {
 #endif
 }
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
-
 }  // namespace
 
 TrialRunner::TrialRunner(std::filesystem::path model, SessionOptions options, const Session& stock,
