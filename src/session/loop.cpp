@@ -40,6 +40,8 @@ struct Slot : Carried {
   Value value{};
   /// Whether `value` is also the output's buffer. If not, nothing ever writes to it.
   bool in_place = false;
+  /// Whether `value` is only the zeros that the loop started it with.
+  bool is_blank = false;
 };
 
 }  // namespace
@@ -81,7 +83,7 @@ struct Loop::State {
   /// A copy that is the loop's own, since the caller may go on to change the original.
   void set(Slot& slot, const Value& value) const {
     check_argument(core(), "input", *slot.input, value);
-    slot.in_place = false;
+    slot.in_place = slot.is_blank = false;
     if (capacity > 0 && value.kind() == ValueKind::tensor) {
       const AnyTensor& tensor = value.tensor();
       std::vector<std::int64_t> sizes(tensor.shape().begin(), tensor.shape().end());
@@ -97,7 +99,7 @@ struct Loop::State {
   void make_buffer(Slot& slot, const Shape& shape) const {
     const AnyTensor zeros(slot.input->type.element, shape);
     slot.value = device == Device::cpu() ? zeros : session.allocator(device).upload(zeros);
-    slot.in_place = true;
+    slot.in_place = slot.is_blank = true;
   }
 
   void begin(Slot& slot, std::span<const Input> arguments) const {
@@ -108,6 +110,7 @@ struct Loop::State {
     const auto [shape, has_length] = first_shape(core(), *slot.input, arguments, capacity);
     if (capacity > 0 && has_length) return make_buffer(slot, shape);
     slot.value = AnyTensor(type.element, shape);
+    slot.is_blank = true;
   }
 
   /// Each with its name. Positions count the inputs that are not carried.
@@ -206,7 +209,9 @@ struct Loop::State {
     std::vector<Slot> state = state_for(arguments);
     for (const Slot& slot : state) arguments.emplace_back(slot.input->name, slot.value);
 
-    const auto holds_something = [](const Slot& slot) { return !is_empty(slot.value); };
+    const auto holds_something = [](const Slot& slot) {
+      return !slot.is_blank && !is_empty(slot.value);
+    };
     const bool merged = std::ranges::count(core().inputs, branch_input, &ValueInfo::name) > 0;
     const Tensor<bool> has_cache({1}, {std::ranges::any_of(state, holds_something)});
     if (merged && std::ranges::count(arguments, branch_input, &Input::name) == 0) {
@@ -224,6 +229,7 @@ struct Loop::State {
       const Value& next = outputs[slot.output->name];
       // A merged decoder's step gives empty tensors for the encoder's cache, which has not changed.
       if (!merged || !is_empty(next)) slot.value = next;
+      slot.is_blank = false;
     }
     Outputs returned;
     for (const std::string& name : wanted) {

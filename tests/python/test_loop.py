@@ -53,13 +53,19 @@ def attention(request):
     return mortar.Session(ATTENTION, providers=request.param, dimensions={"head": 16})
 
 
-def test_a_merged_decoder_keeps_the_encoders_cache_of_its_first_run():
-    loop = mortar.Loop(mortar.Session(MERGED))
+@pytest.mark.parametrize("dimensions", [{}, {"kept": 1}])
+def test_a_merged_decoder_keeps_the_encoders_cache_of_its_first_run(dimensions):
+    loop = mortar.Loop(mortar.Session(MERGED, dimensions=dimensions))
     for encoded in (7, 8):
         assert loop.run({"x": [[1]], "encoded": [[encoded]]}).keys() == {"seen"}
         loop.run({"x": [[2]], "encoded": [[0]]})
         assert loop.run({"x": [[3]], "encoded": [[0]]})["seen"].tolist() == [[-encoded, 1, 2, 3]]
         loop.reset()
+
+
+def test_a_merged_decoder_goes_on_from_a_cache_that_it_is_given():
+    loop = mortar.Loop(mortar.Session(MERGED), start={"past_self": [[1]], "past_cross": [[5]]})
+    assert loop.run({"x": [[2]], "encoded": [[0]]})["seen"].tolist() == [[5, 1, 2]]
 
 
 @pytest.mark.parametrize("capacity", [0, 8])
