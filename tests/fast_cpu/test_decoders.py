@@ -125,6 +125,60 @@ def test_any_output_may_be_bound_to_an_inputs_memory():
     assert_close(run_in_place(session, feeds), session.run(None, feeds), tolerance=0, least=0)
 
 
+def borrowing_model(kind):
+    """As in Gemma 4, the second layer has no keys of its own, and attends to the first one's."""
+    net = Builder()
+    tables = [net.constant(noise(ROOM + 8, DEPTH // 2, seed=seed), kind) for seed in (3, 4)]
+    rest = "last", "total", *tables
+    attributes = {"num_heads": HEADS, "kv_num_heads": CACHED_HEADS, "do_rotary": 1}
+    op = "com.microsoft.GroupQueryAttention"
+    y, *caches = net.op_with_outputs(op, 3, "x", "", "", "keys", "values", *rest, **attributes)
+    y = net.op("MatMul", y, net.constant(noise(HEADS * DEPTH, HEADS * DEPTH) / 4, kind))
+    y = net.op(op, y, "none", "none", *caches, *rest, **attributes, local_window_size=6)
+    inputs = grouped_feeds(1, [0], kind=kind) | {"none": no_keys(1, kind)}
+    return net.model(inputs, [y, *caches])
+
+
+def no_keys(batch, kind=np.float32):
+    return np.zeros((batch, 0, CACHED_HEADS * DEPTH), kind)
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float16])
+@pytest.mark.parametrize(
+    ("tokens", "last", "room"),
+    [(7, [6, 6], 0), (7, [6], ROOM), (1, [9], 9), (1, [3, 30, 0], ROOM), (9, [20], ROOM)],
+)
+def test_a_layer_may_borrow_the_cache_of_another(tokens, last, room, kind):
+    feeds = grouped_feeds(tokens, last, room=room, kind=kind) | {"none": no_keys(len(last), kind)}
+    session = check(borrowing_model(kind), feeds)
+    if room == ROOM:
+        np.testing.assert_array_equal(run_in_place(session, feeds)[0], session.run(None, feeds)[0])
+
+
+@pytest.mark.parametrize(
+    ("last", "total", "message"),
+    [(2, 3, "3 is neither within the past of 2"), (4, 5, "5 is neither within the past of 2")],
+)
+def test_a_borrowed_cache_must_hold_every_token(last, total, message):
+    net = Builder()
+    inputs = "x", "none", "none", "keys", "values", "last", "total"
+    attributes = {"num_heads": HEADS, "kv_num_heads": CACHED_HEADS}
+    y = net.op("com.microsoft.GroupQueryAttention", *inputs, **attributes)
+    feeds = grouped_feeds(3, [last], total, room=2)
+    feeds |= {"x": noise(1, 3, HEADS * DEPTH), "none": no_keys(1)}
+    with pytest.raises(Exception, match=message):
+        checks.fast_session(net.model(feeds, [y])).run(None, feeds)
+
+
+def test_rotary_tables_that_are_wider_than_what_they_turn_stay_with_the_runtime():
+    net = Builder()
+    tables = net.weights(9, DEPTH // 2), net.weights(9, DEPTH // 2)
+    attributes = {"num_heads": HEADS, "rotary_embedding_dim": DEPTH // 2}
+    y = net.op("com.microsoft.RotaryEmbedding", "x", "positions", *tables, **attributes)
+    feeds = {"x": noise(1, 3, HEADS * DEPTH), "positions": np.array([[2, 3, 4]])}
+    check(net.model(feeds, [net.op("Neg", y)]), feeds, left=["RotaryEmbedding"])
+
+
 def test_a_prompt_may_end_in_padding():
     model, feeds = grouped_model(), grouped_feeds(30, [29, 4, 0], room=0)
     session = checks.fast_session(model)

@@ -147,6 +147,43 @@ def test_an_operator_on_bytes_matches_stock(op):
             checks.assert_close([actual], [expected])
 
 
+@pytest.mark.parametrize("shape", [(), (2, 9, 1), (9, 1), (24,)])
+@pytest.mark.parametrize("is_constant", [False, True])
+def test_sums_may_be_scaled_by_row(shape, is_constant):
+    net = QuantisedBuilder(0)
+    x, weights = net.bytes(np.uint8, 2, 9, 40), net.bytes(np.int8, 40, 24)
+    rows, columns, bias = checks.noise(*shape), checks.noise(24, seed=1), checks.noise(24, seed=2)
+    output = net.op(
+        "com.microsoft.MatMulIntegerToFloat",
+        net.feed(x, np.uint8),
+        net.constant(weights, np.int8),
+        net.constant(rows) if is_constant else net.feed(rows),
+        net.constant(columns),
+        net.feed(7, np.uint8),
+        "",
+        net.constant(bias * 1e4),
+    )
+    expected = np.float32((x.astype(int) - 7) @ weights * rows * columns + bias * 1e4)
+    for actual in results(net, [output]):
+        checks.assert_close(actual, [expected])
+
+
+@pytest.mark.parametrize("is_constant", [False, True])
+def test_each_matrix_of_a_stack_may_have_its_own_scales(is_constant):
+    net = QuantisedBuilder(0)
+    given = net.constant if is_constant else net.feed
+    left = net.feed(net.bytes(np.uint8, 2, 9, 40), np.uint8), 0.02, net.constant(120, np.uint8)
+    right = (
+        given(net.bytes(np.uint8, 2, 40, 24), np.uint8),
+        given(net.random.uniform(0.001, 0.003, (2, 1, 24))),
+        given(net.bytes(np.uint8, 2, 1, 24), np.uint8),
+    )
+    output = net.op("QLinearMatMul", *left, *right, 0.03, net.constant(110, np.uint8))
+    (expected,) = checks.stock_session(net.model(net.feeds, [output])).run(None, net.feeds)
+    for (actual,) in results(net, [output]):
+        assert_within_a_step(actual, expected)
+
+
 class Blocks(QuantisedBuilder):
     """A MatMulNBits node, and the floats that its weights stand for."""
 

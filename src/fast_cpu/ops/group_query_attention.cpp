@@ -35,6 +35,7 @@ struct Lengths {
   Index fresh = 0;
   Index past = 0;  ///< that the past has room for
   Index total = 0;
+  bool is_borrowed = false;  ///< the past is another layer's present, and has the fresh tokens too
 
   bool is_prompt() const { return fresh == total; }
   Index capacity() const { return std::max(past, total); }
@@ -73,7 +74,7 @@ class GroupQueryAttention final : public Operator {
   Tensors plan(Planner& planner, const Tensors& inputs) const override {
     auto [queries, keys, values] = by_head(planner, inputs);
     const Dims dims = queries.dims;
-    const Lengths lengths = measure(planner, inputs, keys.dims);
+    const Lengths lengths = measure(planner, inputs, dims[1], keys.dims);
     const Tensor biases =
         inputs[bias].exists() ? spread_bias(inputs[bias], dims, lengths) : Tensor();
     const Extents extents = find_extents(planner, inputs[last_positions], lengths,
@@ -83,10 +84,15 @@ class GroupQueryAttention final : public Operator {
                               positions_of(inputs[positions], extents, dims, lengths),
                               interleaves_};
       queries = rotate(planner, queries, rotation);
-      keys = rotate(planner, keys, rotation);
+      if (!lengths.is_borrowed) keys = rotate(planner, keys, rotation);
     }
-    keys = append_to_cache(planner, inputs[past_key], keys, extents, lengths.capacity());
-    values = append_to_cache(planner, inputs[past_value], values, extents, lengths.capacity());
+    const auto present = [&](const Tensor& past, const Tensor& fresh) {
+      return lengths.is_borrowed
+                 ? planner.dense(past)
+                 : append_to_cache(planner, past, fresh, extents, lengths.capacity());
+    };
+    keys = present(inputs[past_key], keys);
+    values = present(inputs[past_value], values);
 
     CachedAttention attention{queries, keys, values, extents, biases, inputs[sinks], scoring_};
     if (scoring_.scale == 0) attention.scoring.scale = 1 / std::sqrt(static_cast<float>(dims[3]));
@@ -120,20 +126,25 @@ class GroupQueryAttention final : public Operator {
               sliced(all, 2, heads_ + cached_heads_, cached_heads_)};
     }
     const Tensor queries = split_heads(planner, inputs[query], heads_);
-    const Dims dims{queries.dims[0], queries.dims[1], cached_heads_ * queries.dims[3]};
+    const bool borrows =
+        inputs[past_key].exists() && inputs[key].rank() == 3 && inputs[key].dims[1] == 0;
+    const Dims dims{queries.dims[0], borrows ? 0 : queries.dims[1],
+                    cached_heads_ * queries.dims[3]};
     require_shape("keys", inputs[key], dims);
     require_shape("values", inputs[value], dims);
     return {queries, split_heads(planner, inputs[key], cached_heads_),
             split_heads(planner, inputs[value], cached_heads_)};
   }
 
-  static Lengths measure(Planner& planner, const Tensors& inputs, const Dims& keys) {
+  static Lengths measure(Planner& planner, const Tensors& inputs, Index tokens, const Dims& keys) {
     if (inputs[total_length].count() != 1 || inputs[last_positions].count() != keys[0]) {
       throw ShapeError("expected one total_sequence_length and " + std::to_string(keys[0]) +
                        " seqlens_k, got " + to_string(inputs[total_length].dims) + " and " +
                        to_string(inputs[last_positions].dims));
     }
-    Lengths lengths{.fresh = keys[1], .total = planner.integers(inputs[total_length])[0]};
+    Lengths lengths{.fresh = tokens,
+                    .total = planner.integers(inputs[total_length])[0],
+                    .is_borrowed = keys[1] == 0};
     if (lengths.fresh == 0 || lengths.total < lengths.fresh) {
       throw ShapeError("a total_sequence_length of " + std::to_string(lengths.total) +
                        " does not fit " + std::to_string(lengths.fresh) + " new tokens");
@@ -145,10 +156,11 @@ class GroupQueryAttention final : public Operator {
       require_shape("past values", inputs[past_value], dims);
     }
     const bool has_room = lengths.total <= lengths.past;
-    if (!lengths.is_prompt() && !has_room && lengths.total != lengths.past + lengths.fresh) {
+    const bool starts_afresh = lengths.is_prompt() && !lengths.is_borrowed;
+    if (!starts_afresh && !has_room && lengths.total != lengths.past + keys[1]) {
       throw ShapeError("a total_sequence_length of " + std::to_string(lengths.total) +
                        " is neither within the past of " + std::to_string(lengths.past) +
-                       " nor that and " + std::to_string(lengths.fresh) + " new tokens");
+                       " nor that and " + std::to_string(keys[1]) + " new tokens");
     }
     return lengths;
   }

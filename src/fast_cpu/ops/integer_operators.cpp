@@ -63,11 +63,21 @@ Values linear_conv(Import& import) {
   return {quantised(import, result, 6, type_at(import, 0))};
 }
 
+/// With scales and zero points that broadcast, such as a row of them for each matrix of a stack.
+ValueId dequantised_stack(Import& import, QuantisedInput input) {
+  const auto scale = import.constant(input.scale);
+  if (scale != nullptr && scale->count() == 1) return dequantised(import, input);
+  const auto as_floats = [&](Index position) { return dequantised(import, {position}); };
+  const ValueId steps = import.emit(Binary(Arithmetic::subtract),
+                                    {as_floats(input.integers), as_floats(input.zero_point)});
+  return import.emit(Binary(Arithmetic::multiply), {steps, import.floats(input.scale)});
+}
+
 Values linear_matmul(Import& import) {
   const auto constant = import.constant(3);
   const bool is_matrix = constant != nullptr && constant->dims.size() == 2;
   const ValueId right =
-      is_matrix ? matrix_at(import, {3, 4, 5}) : dequantised(import, {3, 4, 5}, -1);
+      is_matrix ? matrix_at(import, {3, 4, 5}) : dequantised_stack(import, {3, 4, 5});
   return {quantised(import, import.as("MatMul", {dequantised(import, {0, 1, 2}), right})[0], 6,
                     type_at(import, 0))};
 }
@@ -80,24 +90,31 @@ Values integer_gemm(Import& import) {
   return {import.has_input(7) ? quantised(import, result, 7, Type::uint8) : result};
 }
 
-Values product_with_bias(Import& import, ValueId left, QuantisedInput weights, Index bias) {
-  const ValueId result = import.as("MatMul", {left, matrix_at(import, weights)})[0];
-  if (!import.has_input(bias)) return {result};
-  return {import.emit(Binary(Arithmetic::add), {result, import.floats(bias)})};
+ValueId times_weights(Import& import, ValueId left, QuantisedInput weights) {
+  return import.as("MatMul", {left, matrix_at(import, weights)})[0];
+}
+
+ValueId with_float_bias(Import& import, ValueId x, Index bias) {
+  if (!import.has_input(bias)) return x;
+  return import.emit(Binary(Arithmetic::add), {x, import.floats(bias)});
 }
 
 Values dynamic_matmul(Import& import) {
-  const Values left = dynamically_quantised(import, import.floats(0));
-  return product_with_bias(import, import.emit(Dequantise(std::nullopt), left, Type::float32),
-                           {1, 2, 3}, 4);
+  const ValueId left = import.emit(Dequantise(std::nullopt),
+                                   dynamically_quantised(import, import.floats(0)), Type::float32);
+  return {with_float_bias(import, times_weights(import, left, {1, 2, 3}), 4)};
 }
 
-/// The runtime's fusion may put the weights' scales in the place of the input's.
+/// The runtime's fusion may put the weights' scales in the place of the input's. Those multiply the
+/// result, so there may be one for each row.
 Values matmul_to_float(Import& import) {
   const auto weights = import.constant(3);
   const Index input_scale = weights != nullptr ? 2 : 3;
-  return product_with_bias(import, dequantised(import, {0, input_scale, 4}),
-                           {1, 5 - input_scale, 5}, 6);
+  const ValueId product =
+      times_weights(import, dequantised(import, {0, unknown, 4}), {1, 5 - input_scale, 5});
+  const ValueId scaled =
+      import.emit(Binary(Arithmetic::multiply), {product, import.floats(input_scale)});
+  return {with_float_bias(import, scaled, 6)};
 }
 
 Values integer_attention(Import& import) {

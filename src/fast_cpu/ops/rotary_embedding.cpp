@@ -81,6 +81,11 @@ void add_rotary_embedding_rules(Rules& rules) {
   rules["com.microsoft.RotaryEmbedding"] = [](Import& import) -> Values {
     Import::require(!import.is_set("is_packed_batching"), "its sequences are packed");
     Import::require(import.get("scale", 1.0F) == 1, "it has a scale");
+    const auto turned = import.get<Index>("rotary_embedding_dim", 0);
+    const auto cosines = import.constant(2);
+    Import::require(turned == 0 || cosines == nullptr || cosines->dims.size() != 2 ||
+                        2 * cosines->dims[1] == turned,
+                    "its tables do not have a column for each pair that it turns");
     return {import.emit(
         RotaryEmbedding(import, true),
         {import.floats(0), import.table(2), import.table(3), import.input(1, {Type::int64})})};
