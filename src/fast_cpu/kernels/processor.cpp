@@ -37,9 +37,10 @@ Instructions read_instructions() {
   // F, DQ, CD, BW and VL
   found.avx512 = found.avx2 && has_bits(saved, 5, 6, 7) && has_bits(extended.b, 16, 17, 28, 30, 31);
   found.avx512_vnni = found.avx512 && has_bits(extended.c, 11);
-  found.fast_avx512_bf16 = found.avx512_vnni && has_bits(later.a, 5) && hwy::x86::IsAMD();
-  // BF16, TILE and INT8
-  found.amx = found.avx512_vnni && has_bits(saved, 17, 18) && has_bits(extended.d, 22, 24, 25);
+  const bool avx512_bf16 = found.avx512_vnni && has_bits(later.a, 5);
+  found.fast_avx512_bf16 = avx512_bf16 && hwy::x86::IsAMD();
+  // BF16, TILE and INT8. The tiles' inputs are rounded by AVX-512, which a hypervisor may hide.
+  found.amx = avx512_bf16 && has_bits(saved, 17, 18) && has_bits(extended.d, 22, 24, 25);
   return found;
 }
 
