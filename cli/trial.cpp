@@ -100,8 +100,13 @@ Trial TrialRunner::run(const Setting& setting, double tolerance, double seconds)
   try {
     const std::uint64_t before = resident_memory();
     const Session session(model_, options);
-    if (name == "fast-cpu" && !session.report().why_not_fast_cpu.empty()) {
-      return {setting, session.report().why_not_fast_cpu};
+    const Report& report = session.report();
+    if (name == "fast-cpu" && !report.why_not_fast_cpu.empty()) {
+      return {setting, report.why_not_fast_cpu};
+    }
+    // It would pass with the error of exact arithmetic, and be pasted where it has another.
+    if (report.precision && !report.precision->why_exact.empty()) {
+      return {setting, "it would run " + to_string(*report.precision)};
     }
     // The runtime lays its buffers out anew for the second run of a shape.
     for (int warm_up = 0; warm_up < 2; ++warm_up) run_checked(session, tolerance, trial);

@@ -4,6 +4,7 @@
 
 #include "inputs.hpp"
 #include "model_command.hpp"
+#include "support/quantized_rounding.hpp"
 #include "support/text.hpp"
 #include "terminal.hpp"
 #include "trial.hpp"
@@ -109,6 +110,18 @@ std::string trials_text(const std::vector<Trial>& trials, const Trial* best) {
   return format_table(rows) + (failures.empty() ? "" : "\nNot run\n" + format_table(failures));
 }
 
+/// Whether only the spread of rounding in a quantized model may have cost fast-cpu its place.
+bool lost_to_rounding(const std::filesystem::path& model, const std::vector<Trial>& trials) try {
+  const auto lost = [](const Trial& trial) {
+    return trial.setting.provider.reported_name() == "fast-cpu" &&
+           trial.setting.precision == "exact" && !trial.problem.empty() &&
+           trial.error <= detail::quantized_rounding;
+  };
+  return std::ranges::any_of(trials, lost) && detail::quantizes_its_tensors(inspect_model(model));
+} catch (const Error&) {  // an .ort file
+  return false;
+}
+
 class Tune final : public ModelCommand {
  public:
   void declare(Flags flags) override {
@@ -163,6 +176,12 @@ class Tune final : public ModelCommand {
     }
     print(json_ ? as_json(trials, best, samples.size(), options.threads).line()
                 : as_text(trials, best, samples.size(), options.threads));
+    if (lost_to_rounding(path, trials)) {
+      print_warning(fmt::format(
+          "rounding spreads in a quantized model, so two right runs differ; --tolerance {:g} "
+          "allows for that",
+          detail::quantized_rounding));
+    }
     if (best == nullptr) print_error(why_none(trials));
     return best == nullptr ? 1 : 0;
   }

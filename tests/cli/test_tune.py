@@ -7,7 +7,7 @@ import subprocess
 import mortar as package
 import numpy as np
 import pytest
-from onnx import TensorProto, helper
+from onnx import TensorProto, helper, numpy_helper
 
 QUICK = ["--seconds", 0]
 ROWS = (TensorProto.FLOAT, ["n", 4])
@@ -40,7 +40,7 @@ def test_tries_each_setting_and_its_choice_can_be_pasted(mortar, classifier, sou
     assert result.stderr.count("trying") == len(tried) and "warning" not in result.stderr
     assert best["speedup"] == max(trial["speedup"] for trial in tried if trial["passed"])
     assert best["error"] <= found["tolerance"]
-    assert all(trial["memory_bytes"] > 0 for trial in tried)
+    assert all(trial["memory_bytes"] > 0 for trial in tried if trial["passed"])
 
     mortar("compare", classifier, "-i", files[0], "--runs", 1, *shlex.split(best["flags"]))
     session = eval(best["python"], {"mortar": package, "model": classifier})
@@ -69,6 +69,32 @@ def test_a_wrong_or_failing_provider_is_never_chosen(as_json, make_model, build_
     assert not wrong["passed"] and wrong["error"] > found["tolerance"]
     assert not failed["passed"] and failed["speedup"] is None and "cuda" in failed["problem"]
     assert setting(found["best"]) == setting(stock) and (stock["speedup"], stock["error"]) == (1, 0)
+
+
+def test_a_precision_that_would_run_exact_is_never_chosen(as_json, make_model):
+    model = make_model([helper.make_node("Relu", ["x"], ["y"])], {"x": ROWS}, {"y": ROWS})
+    found = as_json("tune", model, "-p", "fast-cpu:parts=all", "--threads", 1, *QUICK)
+    exact, *lower = found["tried"]
+    assert setting(found["best"]) == setting(exact)
+    assert [trial["passed"] for trial in lower] == [False, False]
+    assert all(f"exact and not {trial['precision']}, since" in trial["problem"] for trial in lower)
+
+
+def test_it_says_when_a_quantized_model_needs_a_wider_tolerance(mortar, make_model):
+    random, nodes, weights = np.random.default_rng(0), [], []
+    for n in range(12):
+        values = random.normal(0, 30, (64, 64)).clip(-127, 127).astype(np.int8)
+        weights.append(numpy_helper.from_array(values, f"w{n}"))
+        inputs, domain = [f"x{n}", f"w{n}", "scale"], "com.microsoft"
+        nodes.append(helper.make_node("DynamicQuantizeMatMul", inputs, [f"y{n}"], domain=domain))
+        nodes.append(helper.make_node("Tanh", [f"y{n}"], [f"x{n + 1}"]))
+    weights.append(numpy_helper.from_array(np.float32(0.005), "scale"))
+    rows = (TensorProto.FLOAT, [1024, 64])
+    model = make_model(nodes, {"x0": rows}, {"x12": rows}, weights, ["com.microsoft"])
+    flags = ["-p", "cpu", "-p", "fast-cpu:parts=all", "--precision", "exact", "--threads", 1]
+    for tolerance, warns in [(1e-9, True), (0.25, False)]:
+        result = mortar("tune", model, *flags, "--tolerance", tolerance, *QUICK)
+        assert ("--tolerance 0.25 allows" in result.stderr) == warns
 
 
 def test_a_model_that_draws_random_numbers_has_no_best_setting(mortar, make_model):
