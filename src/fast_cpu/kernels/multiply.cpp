@@ -419,7 +419,7 @@ void multiply(const Product& product) {
       block.is_last = block.taps.end == product.taps && block.run.end == run;
       const Index size = block.taps.size() * block.run.size() * padded_width;
       block.upcoming = block.weights + size;
-      block.upcoming_size = std::min(size, weights_end - block.upcoming);
+      block.upcoming_size = std::min<Index>(size, weights_end - block.upcoming);
       if (block.upcoming == weights_end) {
         block.upcoming = product.ahead.data();
         block.upcoming_size = std::min<Index>(size, std::ssize(product.ahead));
