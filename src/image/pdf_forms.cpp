@@ -1,9 +1,5 @@
 // PDFium unpacks a page's instructions whole, and a form's anew at each use, with no way to stop
 // it. So a page is measured before PDFium sees it.
-#include <qpdf/Buffer.hh>
-#include <qpdf/QPDFExc.hh>
-#include <qpdf/QPDFPageDocumentHelper.hh>
-#include <qpdf/QPDFWriter.hh>
 
 #include <map>
 #include <set>

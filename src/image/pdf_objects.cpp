@@ -1,9 +1,5 @@
 #include "image/pdf_objects.hpp"
 
-#include <qpdf/InputSource.hh>
-#include <qpdf/Pipeline.hh>
-#include <qpdf/QPDFExc.hh>
-
 #include <algorithm>
 #include <set>
 #include <sstream>

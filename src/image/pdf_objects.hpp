@@ -1,8 +1,5 @@
 #pragma once
 
-#include <qpdf/QPDF.hh>
-#include <qpdf/QPDFObjectHandle.hh>
-
 #include <atomic>
 #include <memory>
 #include <optional>
@@ -10,6 +7,7 @@
 #include <vector>
 
 #include "image/pdf_survey.hpp"
+#include "image/qpdf.hpp"
 
 namespace mortar::detail {
 

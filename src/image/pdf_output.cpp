@@ -1,10 +1,6 @@
 #include "image/pdf_output.hpp"
 
 #include <zlib.h>
-#include <qpdf/Pl_OStream.hh>
-#include <qpdf/QPDFAcroFormDocumentHelper.hh>
-#include <qpdf/QPDFPageDocumentHelper.hh>
-#include <qpdf/QPDFWriter.hh>
 
 #include <algorithm>
 #include <cmath>

@@ -1,9 +1,6 @@
 // Repair only appends to the file, so the damage within a page stays there to be found.
 #include "image/pdf_objects.hpp"
 
-#include <qpdf/Buffer.hh>
-#include <qpdf/QPDFPageObjectHelper.hh>
-
 #include <algorithm>
 #include <deque>
 #include <ranges>

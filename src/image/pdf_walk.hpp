@@ -1,13 +1,12 @@
 #pragma once
 
-#include <qpdf/QPDFMatrix.hh>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
 #include <utility>
 
 #include "image/pdf_streams.hpp"
+#include "image/qpdf.hpp"
 #include "support/text.hpp"
 
 namespace mortar::detail {
