@@ -13,7 +13,7 @@ add_dependencies(providers_test faulty_provider)
 target_sources(providers_test PRIVATE why_not_fast_cpu_test.cpp)
 
 # The rest needs Intel's plug-in, SwiftShader and stand-ins for CUDA, all for Linux x64.
-if(CMAKE_CROSSCOMPILING)
+if(portable_tests_only)
   return()
 endif()
 target_sources(providers_test PRIVATE captured_graphs_test.cpp openvino_test.cpp webgpu_test.cpp)

@@ -6,7 +6,7 @@ mortar_add_test(runtime
   LIBRARIES ${private_libraries} mortar_support)
 
 # These need POSIX. Python drives the scenarios.
-if(CMAKE_CROSSCOMPILING)
+if(portable_tests_only)
   return()
 endif()
 target_sources(runtime_test PRIVATE output_file_test.cpp)
