@@ -92,10 +92,10 @@ std::vector<ValueInfo> remaining_inputs(const Session& session, const NamedValue
 void InputFlags::declare(Flags flags) {
   flags = flags.group("Inputs");
   flags.option("-i,--input", "[NAME=]FILE", files_,
-               "A .npy, .pb, JSON or image file, or - for standard input; without a name, the next "
-               "input");
+               "A .npy, .pb, JSON or image file, or - for standard input.\n"
+               "Without a name, it is the model's next input");
   flags.option("--preprocess", "NAME|FILE", preprocess_,
-               "How an image becomes an input: imagenet, unit, or a preprocessor_config.json");
+               "How to prepare an image: imagenet, unit or a preprocessor_config.json");
   flags.suggest("--preprocess", {"imagenet", "unit"});
   flags.option("--shape", "[NAME=]1x3x48x320", shapes_, "The shape of a made-up input");
   flags.option("--seed", "N", seed_, 0, std::numeric_limits<int>::max(),

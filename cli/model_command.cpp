@@ -22,7 +22,7 @@ Json ModelCommand::start_json(const Session& session) const {
 
 Session open_session(const std::filesystem::path& model, const SessionOptions& options) {
   const Session session(model, options);
-  warn_of_fallbacks(session.report());
+  warn_of_shortfalls(session.report());
   return session;
 }
 

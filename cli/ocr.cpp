@@ -82,7 +82,7 @@ class Ocr final : public Command {
     const ocr::ReaderOptions options = reader_options();
     const ocr::Reader reader(options);
     for (const auto& [stage, report] : reader.reports()) {
-      warn_of_fallbacks(report);
+      warn_of_shortfalls(report, detail::concat(stage));
       if (timing_) print_note(detail::concat(stage, ": ", describe_providers(report), '\n'));
     }
     batch_.pages_at_once = pages_at_once(options.threads);

@@ -102,13 +102,17 @@ Provider parse_provider(const std::string& text) {
   }
 }
 
-void warn_of_fallbacks(const Report& report) {
+void warn_of_shortfalls(const Report& report, const std::string& subject) {
   static std::mutex mutex;
   static std::set<std::string> warned;
   const std::lock_guard lock(mutex);
   for (const Fallback& fallback : report.fallbacks) {
     if (!warned.insert(fallback.provider).second) continue;
     print_warning(concat(fallback, "\nrunning on ", describe_providers(report), " instead"));
+  }
+  if (report.precision && !report.precision->why_exact.empty()) {
+    const std::string warning = concat("the ", subject, " runs ", to_string(*report.precision));
+    if (warned.insert(warning).second) print_warning(warning);
   }
 }
 

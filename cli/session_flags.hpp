@@ -48,8 +48,8 @@ std::filesystem::path library_path(const std::string& text);
 /// Reads a --provider value. Throws Misuse.
 Provider parse_provider(const std::string& text);
 
-/// Warns of each provider that was skipped, once in the process however many sessions skip it.
-void warn_of_fallbacks(const Report& report);
+/// Warns of a skipped provider or an unused precision, once however many sessions have it.
+void warn_of_shortfalls(const Report& report, const std::string& subject = "model");
 
 /// "cuda (12 nodes), cpu (3 nodes)"
 std::string describe_providers(const Report& report);

@@ -102,7 +102,7 @@ void TopFlags::declare(Flags flags) {
   flags.option("--top", "N", count_, 1, std::numeric_limits<int>::max(),
                "List the N best classes of each output that holds scores");
   flags.option("--labels", "FILE", source_,
-               "The classes' names for --top: one a line, or JSON such as a config.json");
+               "Class names for --top: one a line, or JSON such as a config.json");
 }
 
 void TopFlags::load_labels() {

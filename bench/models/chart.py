@@ -46,8 +46,8 @@ def draw(title: str, setting: str, speedups: Mapping[str, Mapping[str, float]]) 
         for index, name in enumerate(shown):
             y, speedup = top + index * (BAR + 1), values[name]
             shapes.append(box(LEFT, y, speedup * unit, BAR, SERIES[name][1]))
-            x = LEFT + max(speedup, 1) * unit + 6
-            shapes.append(text(x, y + BAR - 2, f"{speedup:.2f}×", 'font-size="11"'))
+            label_x = LEFT + max(speedup, 1) * unit + 6
+            shapes.append(text(label_x, y + BAR - 2, f"{speedup:.2f}×", 'font-size="11"'))
     opening = (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
         f'viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="13" fill="#1f2933">'

@@ -94,7 +94,7 @@ def transcript(precision: str | None) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         sound = Path(folder, "speech.wav")
         subprocess.run(["espeak-ng", "-s", "150", "-w", sound, " ".join(SENTENCES)], check=True)
-        command = [sys.executable, ROOT / "examples" / "transcribe.py", sound]
+        command = [sys.executable, str(ROOT / "examples" / "transcribe.py"), str(sound)]
         command += [] if precision else ["--provider", "cpu"]
         return subprocess.check_output(command, env=variables, text=True).split()
 

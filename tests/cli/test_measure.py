@@ -98,16 +98,16 @@ def test_compare_notices_what_the_runtimes_optimiser_gets_wrong(as_json, mortar,
 def test_compare_does_not_blame_the_optimiser_for_quantized_rounding(as_json, tmp_path):
     generator, layers, weights = np.random.default_rng(0), "", []
     for n in range(12):
-        values = generator.normal(0, 30, (64, 64)).clip(-127, 127).astype(np.int8)
+        values = generator.normal(128, 30, (64, 64)).clip(0, 255).astype(np.uint8)
         weights.append(onnx.numpy_helper.from_array(values, f"w{n}"))
         layers += f"""q{n} = QuantizeLinear(x{n}, step, middle)
             a{n} = DequantizeLinear(q{n}, step, middle)
-            b{n} = DequantizeLinear(w{n}, fine, zero)
+            b{n} = DequantizeLinear(w{n}, fine, middle)
             x{n + 1} = MatMul(a{n}, b{n})
             """
     model = onnx.parser.parse_model(f"""<ir_version: 9, opset_import: ["": 17]>
         g (float[1024,64] x0) => (float[1024,64] x12)
-        <float step = {{0.04}}, uint8 middle = {{128}}, float fine = {{0.004}}, int8 zero = {{0}}>
+        <float step = {{0.04}}, uint8 middle = {{128}}, float fine = {{0.004}}>
         {{ {layers} }}""")
     model.graph.initializer.extend(weights)
     onnx.save(model, tmp_path / "model.onnx")

@@ -21,7 +21,7 @@ TIMEOUT = 8
 @pytest.fixture(scope="module")
 def port(source_dir, assets, tmp_path_factory):
     log = tmp_path_factory.mktemp("serve") / "log"
-    command = [environment.python(), source_dir / "examples" / "serve.py", "--port=0"]
+    command = [environment.python(), source_dir / "examples" / "server.py", "--port=0"]
     command += [f"--ocr-models={assets}/ocr-v4", "--workers=1", "--queue=1", f"--timeout={TIMEOUT}"]
     with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as server:
         try:

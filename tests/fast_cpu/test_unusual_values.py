@@ -156,7 +156,10 @@ def test_a_tiny_probability_keeps_its_logarithm(isa):
     net = Builder()
     chosen = net.op("Gather", net.op("Softmax", "x", axis=1), net.integers(1), axis=1)
     feeds = {"x": np.array([[0, -80], [0, -95], [0, -97]], np.float32)}
-    check(net.model(feeds, [net.op("Log", chosen)]), feeds, isa=isa)
+    session = checks.fast_session(net.model(feeds, [net.op("Log", chosen)]), isa=isa)
+    assert not operators(session, taken=False)
+    # Stock is no reference here, since without AVX-512 it gives -inf for the last two.
+    checks.assert_close(session.run(None, feeds), [feeds["x"][:, 1:]])
 
 
 def underflowing_product(options):

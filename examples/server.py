@@ -1,7 +1,7 @@
 """Embeddings and OCR over HTTP, with a bounded queue and a time limit. See docs/serving.md.
 
 pip install fastapi uvicorn tokenizers
-python serve.py
+python server.py
 """
 
 import argparse
