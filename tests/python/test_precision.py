@@ -73,8 +73,8 @@ def test_a_precision_that_gains_nothing_runs_exact_and_says_so(mortar, tmp_path)
     (model := tmp_path / "model.onnx").write_bytes(wide_layer())
     flags = ["--provider", "fast-cpu:isa=avx2", "--precision", "bf16"]
     result = mortar("explain", model, *flags)
-    for text in (result.stdout, result.stderr):
-        assert "exact and not bf16, since bfloat16 is faster than float32 only with" in text
+    assert "exact and not bf16, since bfloat16 is faster than float32 only with" in result.stdout
+    assert "the model runs exact and not bf16" in result.stderr
     compared = json.loads(mortar("compare", model, *flags, "--json").stdout)
     assert compared["report"]["precision"]["bf16"] == 0
     assert compared["cases"][0]["outputs"][0]["relative_error"] < 1e-5
