@@ -21,11 +21,23 @@ using detail::environment_variable;
 
 constexpr const char* library_name = "libmortar_onnxruntime.so";
 
+/// LD_PRELOAD has no way to quote.
+bool can_be_preloaded(const fs::path& path) {
+  return path.native().find_first_of(" :") == std::string::npos;
+}
+
+/// A TMPDIR that is of no use here need not matter to the program.
+fs::path temporary_root() {
+  std::error_code problem;
+  const fs::path named = fs::temp_directory_path(problem);
+  return problem || !can_be_preloaded(fs::absolute(named)) ? "/tmp" : fs::absolute(named);
+}
+
 /// Only its owner can enter it.
 class TemporaryFolder {
  public:
   TemporaryFolder() {
-    std::string name = fs::absolute(fs::temp_directory_path()) / "mortar-exec-XXXXXX";
+    std::string name = temporary_root() / "mortar-exec-XXXXXX";
     if (mkdtemp(name.data()) == nullptr)
       throw std::system_error(errno, std::generic_category(), "cannot make " + name);
     path = name;
@@ -46,11 +58,11 @@ void join_variable(const char* name, const std::string& first, const std::string
   set_variable(name, first.empty() || second.empty() ? first + second : first + ':' + second);
 }
 
-/// Mortar's libraries, by a path that can stand in LD_PRELOAD, which has no way to quote.
+/// Mortar's libraries, by a path that can stand in LD_PRELOAD.
 fs::path library_folder(const fs::path& temporary) {
   fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib";
   detail::require_file(folder / library_name, "library");
-  if (folder.native().find_first_of(" :") == std::string::npos) return folder;
+  if (can_be_preloaded(folder)) return folder;
   fs::create_directory_symlink(folder, temporary / "lib");
   return temporary / "lib";
 }
@@ -93,7 +105,7 @@ std::string summarise(std::string_view journal, const fs::path& library) {
       "  - If it opens the runtime by path, give it this path, and the real one in ",
       accelerate::runtime_variable, ":\n    ", printable(library.native()),
       "\n  - Python is not reached with -E, -I or -S, nor is a program whose environment is "
-      "reset.\n");
+      "reset.\n  - Mortar's own sessions choose their providers, and may not be listed.\n");
 }
 
 class Exec final : public Launcher {

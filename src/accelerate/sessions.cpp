@@ -18,8 +18,11 @@ namespace {
 
 void check(const OrtApi& api, OrtStatus* status) {
   if (status == nullptr) return;
-  const std::string message = api.GetErrorMessage(status);
+  std::string message = api.GetErrorMessage(status);
   api.ReleaseStatus(status);
+  // Before fast-cpu's own words, the runtime puts a place in its source and a function's signature.
+  const std::size_t own = message.rfind(std::string(fast_cpu::provider_name) + ": ");
+  if (own != std::string::npos) message.erase(0, own);
   throw std::runtime_error(message.substr(0, message.find_last_not_of(" \n") + 1));
 }
 

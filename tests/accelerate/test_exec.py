@@ -43,6 +43,18 @@ def test_a_program_may_call_accelerate_too(mortar, model):
     )
 
 
+@pytest.mark.parametrize("temporary", ["missing", "my prefix"])
+def test_it_works_from_any_folder_and_with_any_tmpdir(build_dir, model, tmp_path, temporary):
+    prefix = tmp_path / "my prefix"
+    (prefix / "bin").mkdir(parents=True)
+    (prefix / "lib").symlink_to(build_dir / "lib")
+    program = shutil.copy(build_dir / "bin" / "mortar", prefix / "bin")
+    command = [program, "exec", build_dir / "bin" / "official_client", model]
+    env = {**os.environ, "TMPDIR": tmp_path / temporary}
+    result = subprocess.run(command, env=env, capture_output=True, text=True)
+    assert result.stderr == f"mortar: {model}: fast-cpu took 2 of 2 nodes\n"
+
+
 def test_it_says_why_it_may_have_seen_nothing(mortar, library):
     message = mortar("exec", "--", "true").stderr
     assert "saw no ONNX Runtime session" in message and "statically" in message

@@ -74,7 +74,7 @@ def test_if_fast_cpu_fails_stock_runs_with_one_warning(client, stock_sum):
     result = client(MORTAR_FAST_CPU_ISA="abacus")
     assert float(result.stdout) == stock_sum
     (warning,) = result.stderr.splitlines()
-    assert "runs on stock" in warning and "abacus" in warning
+    assert "runs on stock" in warning and "abacus" in warning and ".cc:" not in warning
 
 
 def test_without_fast_cpu_stock_runs_with_one_warning(client, library, stock_sum, tmp_path):

@@ -181,6 +181,7 @@ def test_failures(script, version):
     """
     refused, warning = script(code, version).stdout.splitlines()
     assert refused == "refused" and "runs on stock" in warning and "abacus" in warning
+    assert ".cc:" not in warning
 
 
 @pytest.mark.slow

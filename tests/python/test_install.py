@@ -7,7 +7,7 @@ import venv
 from pathlib import Path
 
 import pytest
-from bundles import SYSTEM_LIBRARY, check_exec, check_licences
+from bundles import SYSTEM_LIBRARY, binaries_under, check_exec, check_licences
 from packaging.metadata import Metadata
 from text_images import paragraph
 
@@ -112,12 +112,13 @@ def test_the_wheel_carries_its_libraries(source_dir, environment, use_it, ways_i
     libraries = use_it()
     assert runtime_folder(libraries) == ("mortar", "lib")
 
-    for module in (path for path in libraries if path.parent.name == "mortar"):
-        needs = subprocess.check_output(["ldd", module], text=True)
+    (bundled,) = {path.parent for path in libraries if path.parent.name == "mortar_onnx.libs"}
+    for binary in binaries_under(bundled.with_name("mortar")):
+        needs = subprocess.check_output(["ldd", binary], text=True)
+        assert "not found" not in needs
         for name, found in re.findall(r"(\S+) => (.*) \(0x", needs):
             assert found.startswith(str(tmp_path)) or SYSTEM_LIBRARY.fullmatch(name), found
 
-    (bundled,) = {path.parent for path in libraries if path.parent.name == "mortar_onnx.libs"}
     (licences,) = bundled.parent.glob("mortar_onnx-*.dist-info/licenses")
     for folder in [bundled, bundled.with_name("mortar")]:
         check_licences(folder, licences)

@@ -1,5 +1,6 @@
 """Gives a wheel the libraries that it links, and their licences: `repair_wheel.py WHEEL FOLDER`."""
 
+import hashlib
 import re
 import shutil
 import subprocess
@@ -20,6 +21,21 @@ def add_libraries(wheel: Path, scratch: Path) -> Path:
     return repaired
 
 
+def add_expat(tree: Path) -> None:
+    """manylinux counts on the system for it, but Python's slim container images have none."""
+    (fontconfig,) = tree.glob("*.libs/libfontconfig*")
+    listing = subprocess.check_output(["ldd", fontconfig], text=True)
+    for name, path in re.findall(r"(libexpat\.so\S*) => (.*) \(0x", listing):
+        content = Path(path).read_bytes()
+        private = name.replace(".so", f"-{hashlib.sha256(content).hexdigest()[:8]}.so")
+        fontconfig.with_name(private).write_bytes(content)
+        for edit in [
+            ["--set-soname", private, str(fontconfig.with_name(private))],
+            ["--replace-needed", name, private, str(fontconfig)],
+        ]:
+            subprocess.run(["patchelf", *edit], check=True)
+
+
 def add_licences(tree: Path) -> None:
     (information,) = tree.glob("*.dist-info")
     # auditwheel puts a hash in each name.
@@ -37,6 +53,7 @@ def main(wheel: Path, folder: Path) -> None:
         repaired = add_libraries(wheel, Path(scratch))
         finished = Path(scratch, "finished")
         with InWheel(repaired, finished) as tree:
+            add_expat(tree)
             add_licences(tree)
         shutil.move(finished, folder / repaired.name)
     print(folder / repaired.name)

@@ -59,7 +59,7 @@ class Acceleration:
             if not reason:
                 return self._note(session, self._load_fast(session, create, named or []))
         except Exception as error:  # the package's errors have no common base
-            reason = problem = f"fast-cpu failed: {str(error).strip()}"
+            reason = problem = f"fast-cpu failed: {_cause_of(error)}"
         create(providers, given)  # if this fails too, the fault is the model's
         self._note(session, f"left as it is: {reason}")
         if problem:
@@ -150,6 +150,12 @@ def _with_options(providers: Any, given: Any) -> list[tuple[str, Any]] | None:
     else:
         return None
     return pairs if all(isinstance(each, tuple) and len(each) == 2 for each in pairs) else None
+
+
+def _cause_of(error: Exception) -> str:
+    """Before fast-cpu's own words, the runtime puts a place in its source and a signature."""
+    _, name, words = str(error).strip().rpartition(f"{native.PROVIDER}: ")
+    return name + words
 
 
 def _hide_fast_cpu(session: Any) -> None:
