@@ -59,4 +59,5 @@ if(MORTAR_BUILD_OCR)
   target_include_directories(icu SYSTEM PUBLIC "${icu_folder}")
   target_compile_definitions(icu PUBLIC U_STATIC_IMPLEMENTATION PRIVATE U_COMMON_IMPLEMENTATION)
   target_compile_options(icu PRIVATE -w -Os)
+  set_target_properties(icu PROPERTIES UNITY_BUILD OFF)  # its files share local names
 endif()

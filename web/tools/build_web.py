@@ -23,12 +23,11 @@ def build_webassembly(targets: list[str]) -> None:
     compilers = toolchain.emscripten()
     # Last on the path, so that the toolchain's Python and Node.js do not hide the system's.
     env = {**os.environ, "PATH": f"{os.environ['PATH']}{os.pathsep}{compilers}"}
-    if not (BUILD / "build.ninja").exists():
-        configure = [str(compilers / "emcmake"), "cmake", "-G", "Ninja"]
-        configure += ["-S", str(WEB.parent), "-B", str(BUILD)]
-        configure += ["-DCMAKE_COMPILE_WARNING_AS_ERROR=ON"]
-        configure += [f"-DMORTAR_YAML_CPP_SOURCE={yaml_cpp}", f"-DMORTAR_ICU_SOURCE={icu}"]
-        subprocess.run(configure, check=True, env=env)
+    # Every time, since a folder from an older checkout may lack one of these settings.
+    configure = [str(compilers / "emcmake"), "cmake", "-G", "Ninja", "--log-level=WARNING"]
+    configure += ["-S", str(WEB.parent), "-B", str(BUILD), "-DCMAKE_COMPILE_WARNING_AS_ERROR=ON"]
+    configure += [f"-DMORTAR_YAML_CPP_SOURCE={yaml_cpp}", f"-DMORTAR_ICU_SOURCE={icu}"]
+    subprocess.run(configure, check=True, env=env)
     build = ["cmake", "--build", str(BUILD), "--parallel", os.environ["MORTAR_JOBS"]]
     subprocess.run([*build, "--target", *targets], check=True, env=env)
 
