@@ -74,6 +74,8 @@ detail::Features::Features(const OrtApi& api, int api_version) {
 
 std::string detail::Features::describe_lack(Feature feature) const {
   const FeatureFacts& facts = facts_of(feature);
+  // A backend has version numbers of its own, and a newer one would not help.
+  if (!backend_.empty()) return concat("lacks ", facts.what, "; that needs native ONNX Runtime");
   const std::string version = facts.api > oldest_api ? concat(" 1.", facts.api, " or later") : "";
   return concat("lacks ", facts.what, "; that needs ONNX Runtime", version);
 }

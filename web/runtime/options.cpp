@@ -44,7 +44,7 @@ void append_provider(OrtSessionOptions* session, const char* name, const char* c
 }
 
 [[noreturn]] void lacks(const char* option) {
-  fail(ErrorCode::unsupported, "it lacks the option ", option, "; that needs ONNX Runtime");
+  fail(ErrorCode::unsupported, "it lacks the option ", option, "; that needs native ONNX Runtime");
 }
 
 /// The parts of `Feature::tuning` that onnxruntime-web does not offer.
