@@ -4,12 +4,13 @@ import contextlib
 import os
 
 import pytest
-from file_server import STRICT_HEADERS, FileServer
+from file_server import STRICT_HEADERS
+from flaky_server import FlakyServer
 from serve import demo_routes, from_folder
 from text_images import paragraph
 
-# The other test commands need neither Emscripten nor Playwright.
-collect_ignore_glob = [] if os.environ.get("MORTAR_TEST_WEB") else ["test_*.py"]
+# These tests run only through tools/dev/web.sh, which installs and builds what they need.
+collect_ignore_glob = [] if os.environ.get("MORTAR_TEST_WEB") else ["test_*.py", "quick"]
 
 BLANK_PAGE = "<!doctype html><title>Test</title><link rel=icon href=data:,>"
 HELPERS = """
@@ -45,7 +46,7 @@ def routes(assets, files):
 
 @pytest.fixture
 def server(routes):
-    with FileServer(routes, STRICT_HEADERS).running() as running:
+    with FlakyServer(routes, STRICT_HEADERS).running() as running:
         yield running
 
 
@@ -72,16 +73,23 @@ def browsers():
 
 @pytest.fixture
 def visit(browsers, server):
-    """Opens a page. Afterwards, checks that it asked nothing of any server but those named."""
+    """Opens a page. Afterwards, checks that it asked nothing of any server but those named.
+
+    `device` holds options of Playwright's context. With `clock`, the test can move time on.
+    """
     requests, allowed = [], [server.url, "blob:", "data:"]
     with contextlib.ExitStack() as contexts:
 
-        def open_page(path="files/blank.html", kind="plain", site=server, also=()):
+        def open_page(
+            path="files/blank.html", kind="plain", site=server, also=(), device=None, clock=False
+        ):
             allowed.extend(each.url for each in (site, *also))
-            context = contexts.enter_context(browsers(kind).new_context())
+            context = contexts.enter_context(browsers(kind).new_context(**device or {}))
             context.on("request", lambda request: requests.append(request.url))
             context.set_default_timeout(180_000)
             context.add_init_script(HELPERS)
+            if clock:
+                context.clock.install()
             page = context.new_page()
             page.requests = requests
             page.goto(site.url + path)

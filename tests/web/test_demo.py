@@ -1,41 +1,36 @@
-"""The demo page, used as a visitor would."""
+"""The demo page reading images, as a visitor would use it. quick/ has the rest of the page."""
 
 import json
 
-from file_server import STRICT_HEADERS, FileServer
+import pytest
 from text_images import font, paragraph
-
-SEND = """async ([type, url]) => {
-  const data = new DataTransfer();
-  data.items.add(new File([await blob(url)], 'image.png'));
-  const event = type === 'paste' ? new ClipboardEvent(type, { clipboardData: data, bubbles: true })
-                                 : new DragEvent(type, { dataTransfer: data, bubbles: true });
-  document.body.dispatchEvent(event);
-}"""
+from web_demo import SIDEWAYS, UPRIGHT, drop, is_in_sight, paste, problem, saved, wait_for
+from web_reader import NOTE
 
 
 def lines(page, last):
     page.locator("#lines li", has_text=last).wait_for()
-    page.locator("#save:enabled").wait_for()
+    page.locator("#save-text:enabled").wait_for()
     return page.locator("#lines li").all_inner_texts()
 
 
 def test_reads_a_dropped_and_a_pasted_image(visit, files):
     page = visit("")
-    page.evaluate(SEND, ["drop", "/files/note.png"])
+    drop(page, "note.png")
     assert lines(page, "Thank") == ["Total 9.50", "Thank you"]
     assert page.locator("#overlay polygon").count() == 2
-    assert page.inner_text("#badge").startswith("WASM · onnxruntime-web")
-    assert "Skipped WebGPU: this browser offers no WebGPU" in page.inner_text("#fallbacks")
+    assert page.inner_text("#badge") == "WASM · WebGPU skipped"
+    page.click("#badge")
+    assert "Skipped WebGPU: this browser offers no WebGPU" in wait_for(page, "#report")
+    page.keyboard.press("Escape")
 
     page.locator("#overlay text").first.dblclick(position={"x": 20, "y": 20})
     assert page.evaluate("getSelection().toString()").strip() == "Total"
-    with page.expect_download() as download:
-        page.click("#save")
-    assert json.loads(download.value.path().read_text())["lines"][1]["text"] == "Thank you"
+    assert json.loads(saved(page, "#save-json")[1])["lines"][1]["text"] == "Thank you"
+    assert saved(page, "#save-text") == ("note.txt", f"{NOTE}\n")
 
     paragraph(["Make <b>this</b> bold"], font(32)).save(files / "markup.png")
-    page.evaluate(SEND, ["paste", "/files/markup.png"])
+    paste(page, "markup.png")
     (line,) = lines(page, "bold")
     assert "<b>" in line
     assert page.locator("#overlay text").text_content() == line
@@ -53,8 +48,8 @@ def test_a_slow_image_does_not_replace_a_later_one(visit, files):
         return new Promise((resolve) => (globalThis.finish = () => resolve(bitmap)));
       };
     }""")
-    page.evaluate(SEND, ["drop", "/files/slow.png"])
-    page.evaluate(SEND, ["drop", "/files/note.png"])
+    drop(page, "slow.png")
+    drop(page, "note.png")
     assert lines(page, "Thank")
     shown = page.get_attribute("#overlay", "viewBox")
     page.evaluate("finish()")
@@ -62,22 +57,78 @@ def test_a_slow_image_does_not_replace_a_later_one(visit, files):
     assert page.inner_text("#status").startswith("Read 2 lines")
 
 
-def test_explains_a_bad_image_and_a_missing_webgpu(visit, files):
+def test_reads_each_of_several_files(visit, files):
+    paragraph(["Second page"]).save(files / "second.png")
     page = visit("")
-    page.set_input_files("#file", files / "blank.html")
-    assert "is not an image" in page.locator("#error:visible").inner_text()
-    page.set_input_files("#file", files / "note.png")
+    page.set_input_files(
+        "#file", [files / name for name in ("note.png", "blank.html", "second.png")]
+    )
     assert lines(page, "Thank")
-    assert page.locator("#error").is_hidden()
+    page.click("#next")
+    problem(page, "blank.html: The file is not an image")
+    assert page.is_disabled("#copy")
+    page.click("#next")
+    assert lines(page, "Second") == ["Second page"]
+    assert page.is_hidden("#error")
+    page.click("#previous")
+    page.click("#previous")
+    assert lines(page, "Thank") == NOTE.splitlines()
 
+
+def test_a_failed_change_of_provider_keeps_the_reader_and_its_result(visit, server):
+    page = visit("")
+    drop(page, "note.png")
+    read = wait_for(page, "#status", "Read 2 lines")
+    (worker,) = page.workers
+
+    for choice, faults, cause in [
+        ("webgpu", {}, "not changed to WebGPU. This browser offers no WebGPU adapter"),
+        ("wasm", {"threaded.wasm": "break_off"}, "not changed to WASM. A part of the reader"),
+    ]:
+        server.faults = faults
+        page.select_option("#provider", choice)
+        problem(page, cause)
+        wait_for(page, "#status", read)
+        assert page.input_value("#provider") == "best"
+        assert page.inner_text("#badge") == "WASM · WebGPU skipped"
+        assert lines(page, "Thank") == NOTE.splitlines()
+        assert worker in page.workers
+
+    server.faults = {}
+    with worker.expect_event("close"):
+        page.click("#retry")
+    assert (page.input_value("#provider"), page.inner_text("#badge")) == ("wasm", "WASM")
+    assert lines(page, "Thank") == NOTE.splitlines()
+
+
+def test_a_refused_provider_gives_way_to_the_default(visit, server):
+    server.faults = {"models.json": "not_found"}
+    page = visit("")
+    problem(page)
+    server.faults = {}
     page.select_option("#provider", "webgpu")
-    assert "no WebGPU adapter" in page.locator("#error:visible").inner_text()
-    assert page.locator("#badge").is_hidden()
+    wait_for(page, "#status", "Ready")
+    assert "no WebGPU adapter" in problem(page)
+    assert page.input_value("#provider") == "best"
 
 
-def test_explains_a_missing_model(visit, routes):
-    without = {url: file for url, file in routes.items() if "recogniser" not in url}
-    with FileServer(without, STRICT_HEADERS).running() as site:
-        message = visit("", site=site).locator("#error:visible").inner_text()
-    assert message.startswith("Cannot fetch the recogniser from")
-    assert message.endswith("HTTP 404")
+def test_reads_after_a_broken_download_and_a_damaged_model(visit, server):
+    server.faults = {"recogniser": "break_off"}
+    page = visit("")
+    problem(page, "broke off")
+    server.faults = {"recogniser": "junk"}
+    drop(page, "note.png")
+    problem(page, "A model is damaged")
+    server.faults = {}
+    drop(page, "note.png")
+    assert lines(page, "Thank") == NOTE.splitlines()
+    assert page.is_hidden("#error")
+
+
+@pytest.mark.parametrize("device", [UPRIGHT, SIDEWAYS], ids=["upright", "sideways"])
+def test_the_text_is_in_sight_on_a_phone(visit, device):
+    page = visit("", device=device)
+    drop(page, "note.png")
+    assert lines(page, "Thank")
+    parts = ["#status", "#badge", "#figure", "#copy", "#lines li:last-child"]
+    assert [part for part in parts if not is_in_sight(page, part)] == []

@@ -55,6 +55,11 @@ def test_the_example_page_reports_a_missing_webgpu(visit):
     assert "exit status 0" in output.inner_text()
 
 
+def test_the_example_page_does_not_call_its_runtime_too_old(visit):
+    output = visit("example/").locator("#output", has_text="exit status 0").inner_text()
+    assert "lacks the fast-cpu provider; that needs native ONNX Runtime\n" in output
+
+
 @pytest.mark.parametrize("stand_in", ["absent.wasm", "note.png"])
 def test_a_broken_runtime_is_not_blamed_on_the_model(visit, routes, files, stand_in):
     binary = {"/mortar/onnxruntime-web/ort-wasm-simd-threaded.wasm": files / stand_in}

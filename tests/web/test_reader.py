@@ -104,7 +104,7 @@ def test_failures_reject_and_leave_the_reader_usable(visit):
       ];"""
     page = visit()
     starts = [
-        "invalid_data: the file is damaged, or is not an image",
+        "invalid_data: the file is not an image",
         "invalid_data: the image file is empty",
         "invalid_argument: the image must be a Blob",
         "limit_exceeded: the image is 40000x1",
@@ -182,6 +182,7 @@ def test_reports_progress_and_caches_models(visit, server, assets):
     seen = script(page, body, **ONLY_DETECTOR)
     size = (assets.parent / V4["detector"][1:]).stat().st_size
     size += (WEB / "dist/onnxruntime-web/ort-wasm-simd-threaded.wasm").stat().st_size
+    size += (WEB / "dist/mortar_ocr.wasm").stat().st_size
     received = [progress["received"] for progress in seen]
     assert received == sorted(received)
     assert {progress["total"] for progress in seen} <= {0, size}

@@ -28,11 +28,22 @@ dev_web() {
   [[ $* == --build ]] || exec python web/tools/serve.py "$@"
 }
 
+run_browser_tests() {
+  MORTAR_TEST_WEB=1 PYTHONPATH=cmake:$PYTHONPATH pytest "$@"
+}
+
 test_web() {
   install_browser
   build release mortar_cli
   build_web browser_test conformance_runner
-  MORTAR_TEST_WEB=1 pytest tests/web
+  run_browser_tests tests/web
+}
+
+# What runs in Chromium without Emscripten, which takes too long for the default tests.
+test_web_quick() {
+  install_browser
+  install_web_tools
+  run_browser_tests tests/web/quick
 }
 
 prepare_bench_web() {

@@ -1,120 +1,146 @@
-import { Reader } from './mortar/index.js';
+import { decodeImage } from './mortar/index.js';
+import { explain, hideProblem, sentence, showProblem } from './problems.js';
+import { adopt, discard, readerFor, workingChoice } from './readers.js';
+import { showPage } from './results.js';
 import { drawSample } from './sample.js';
-import { element, showImage, showLines, showNotice, showReports, showStatus } from './view.js';
+import { element, showImage, showLines, showPlace, showStatus, titleOf } from './view.js';
+import { fit } from './zoom.js';
 
-const megabytes = (bytes) => (bytes / 1e6).toFixed(1);
+const menu = element('provider');
 
-/** The reader for the chosen provider, and what ends its load. */
-let loading;
-/** The image on show, and what ends its reading. */
-let current;
+/** The files that were opened together. Each gains a `result` once it is read, or a `problem`. */
+let images = [];
+let shown;
+/** The image whose picture is on the page, which lags `shown` while that is decoded. */
+let drawn;
+/** Ends the `update` that is under way. */
+let stop;
 
-function showProgress({ received, total }) {
-  if (received === total) showStatus('Preparing the models…', 'busy');
-  else if (total === 0) showStatus(`Loading… ${megabytes(received)} MB`, 'busy');
-  else showStatus(`Loading… ${megabytes(received)} of ${megabytes(total)} MB`, received / total);
+async function draw(image, signal) {
+  let bitmap;
+  try {
+    bitmap = await decodeImage(image.file);
+  } catch (error) {
+    image.problem = { text: `${image.file.name}: ${sentence(error.message)}` };
+  }
+  if (!signal.aborted) {
+    drawn = image;
+    showImage(bitmap);
+    fit();
+    showPage(image.result?.page, image.file.name);
+    if (image.problem) showProblem(image.problem);
+  }
+  bitmap?.close();
 }
 
-function showFailure(error) {
-  if (error.code === 'cancelled') return;
-  showStatus('');
-  showNotice(
-    'error',
-    error.message.replace(/^./, (letter) => letter.toUpperCase()),
-  );
-}
-
-async function loadReader(choice, signal) {
-  showStatus('Loading…', 'busy');
-  const reader = await Reader.load({
-    models: await (await fetch('models.json')).json(),
-    providers: [choice === 'best' ? 'webgpu' : choice],
-    fallback: choice === 'best',
-    onProgress: showProgress,
-    signal,
-  });
-  signal.addEventListener('abort', () => reader.dispose());
-  showReports(reader.reports);
-  showStatus('Ready');
-  return reader;
-}
-
-function changeProvider() {
-  current?.stop.abort();
-  loading?.stop.abort();
-  showNotice('error', '');
-  showReports([]);
-  const stop = new AbortController();
-  loading = { stop, reader: loadReader(element('provider').value, stop.signal) };
-  loading.reader.catch(showFailure);
-  if (current) read(current.file).catch(showFailure);
-}
-
-function setPage(page) {
-  current.page = page;
-  element('copy').disabled = element('save').disabled = !page?.lines.length;
-  showLines(page?.lines ?? [], page ? 'No text was found.' : '');
-}
-
-async function read(file) {
-  current?.stop.abort();
-  const stop = new AbortController();
-  current = { file, stop };
-  setPage(undefined);
-  showNotice('error', '');
-  await showImage(file, stop.signal);
-  const reader = await loading.reader;
-  if (stop.signal.aborted) return;
-
+async function read(image, reader, signal) {
   showStatus('Finding lines…', 'busy');
   const start = performance.now();
-  const page = await reader.recognise(file, {
-    signal: stop.signal,
+  const page = await reader.recognise(image.file, {
+    signal,
     onStage(stage, { lines }) {
-      showLines(lines);
+      if (!image.result) showLines(lines); // an earlier result stays until this one is whole
       showStatus(`Reading ${lines.length} lines…`, 'busy');
     },
   });
-  if (stop.signal.aborted) return;
-  const seconds = ((performance.now() - start) / 1000).toFixed(2);
-  setPage(page);
-  showStatus(
-    `Read ${page.lines.length} ${page.lines.length === 1 ? 'line' : 'lines'} in ${seconds} s`,
-  );
+  signal.throwIfAborted();
+  return { page, seconds: (performance.now() - start) / 1000 };
 }
 
-function open(file) {
-  if (file) read(file).catch(showFailure);
+function describe({ page: { lines }, seconds }) {
+  return `Read ${lines.length} ${lines.length === 1 ? 'line' : 'lines'} in ${seconds.toFixed(2)} s`;
 }
 
-function saveJson() {
-  const link = document.createElement('a');
-  link.href = URL.createObjectURL(new Blob([JSON.stringify(current.page)]));
-  link.download = 'page.json';
-  link.click();
-  URL.revokeObjectURL(link.href);
+function recover(error, choice) {
+  const problem = explain(error);
+  const isRefused = error.code === 'provider_failed' && choice !== 'best';
+  const retreat = workingChoice() ?? (isRefused ? 'best' : choice);
+  if (retreat !== choice) {
+    const text = `The reader was not changed to ${titleOf(choice)}. ${problem.text}`;
+    showProblem({ ...problem, text, retryWith: choice });
+    menu.value = retreat;
+    update();
+    return;
+  }
+  // Only an image that was too large leaves a reader that can be trusted.
+  if (error.code !== 'limit_exceeded') discard(choice);
+  showStatus('');
+  showProblem(problem);
 }
 
-async function copyText() {
-  await navigator.clipboard.writeText(current.page.text);
-  showStatus('Copied the text');
+/** Brings the picture, the reader and the text into line with the image and the menu's choice. */
+async function update() {
+  stop?.abort();
+  const { signal } = (stop = new AbortController());
+  const [image, choice] = [shown, menu.value];
+  try {
+    const [reader] = await Promise.all([
+      readerFor(choice).catch((error) => error), // so that the picture shows even without a reader
+      image !== drawn && draw(image, signal),
+    ]);
+    signal.throwIfAborted();
+    if (reader instanceof Error) throw reader;
+    // A reader that would replace a working one has to read the image first.
+    if (!workingChoice()) adopt(choice, reader);
+    if (image && !image.problem && image.result?.choice !== choice) {
+      image.result = { ...(await read(image, reader, signal)), choice };
+      showPage(image.result.page, image.file.name);
+    }
+    adopt(choice, reader);
+    showStatus(image?.result ? describe(image.result) : 'Ready');
+  } catch (error) {
+    if (!signal.aborted) recover(error, choice);
+  }
+}
+
+function start() {
+  hideProblem();
+  update();
+}
+
+function show(index) {
+  shown = images[index];
+  drawn = undefined;
+  showPlace(index, images.length, shown.file.name);
+  start();
+}
+
+function open(files, ifNone) {
+  if (files.length === 0) return ifNone && showProblem({ text: ifNone });
+  images = [...files].map((file) => ({ file }));
+  show(0);
 }
 
 function onDrag(event) {
   event.preventDefault();
   element('viewer').classList.toggle('dropping', event.type === 'dragover');
-  if (event.type === 'drop') open(event.dataTransfer.files[0]);
+  if (event.type !== 'drop') return;
+  open(event.dataTransfer.files, 'That is not a file. Save the image first, or copy and paste it.');
 }
 
 for (const type of ['dragover', 'dragleave', 'drop']) addEventListener(type, onDrag);
-addEventListener('paste', (event) => open(event.clipboardData.files[0]));
+addEventListener('paste', ({ clipboardData }) => {
+  open(clipboardData.files, 'The clipboard holds no image. Copy the image itself, not its link.');
+});
 element('choose').addEventListener('click', () => element('file').click());
 element('file').addEventListener('change', ({ target }) => {
-  open(target.files[0]);
+  open(target.files);
   target.value = ''; // so that the same file can be chosen again
 });
-element('sample').addEventListener('click', async () => open(await drawSample()));
-element('copy').addEventListener('click', () => copyText().catch(showFailure));
-element('save').addEventListener('click', saveJson);
-element('provider').addEventListener('change', changeProvider);
-changeProvider();
+element('sample').addEventListener('click', async () => {
+  open([new File([await drawSample()], 'sample.png')]);
+});
+element('previous').addEventListener('click', () => show(images.indexOf(shown) - 1));
+element('next').addEventListener('click', () => show(images.indexOf(shown) + 1));
+element('dismiss').addEventListener('click', hideProblem);
+element('retry').addEventListener('click', ({ target }) => {
+  menu.value = target.value || menu.value;
+  start();
+});
+element('restart').addEventListener('click', () => {
+  discard(menu.value);
+  start();
+});
+menu.addEventListener('change', start);
+element('no-scripts').remove();
+start();

@@ -34,7 +34,7 @@ function highlightTogether(nodes) {
 }
 
 /** Lines without text yet have only their boxes drawn. */
-export function showLines(lines, messageIfNone = '') {
+export function showLines(lines, messageIfNone = 'The lines that are read appear here.') {
   element('overlay').replaceChildren();
   element('lines').replaceChildren();
   for (const line of lines) {
@@ -49,15 +49,14 @@ export function showLines(lines, messageIfNone = '') {
     item.dataset.score = `${Math.round(line.score * 100)}%`;
     element('lines').append(item);
     highlightTogether([shape, item]);
+    item.addEventListener('click', () => shape.scrollIntoView({ block: 'nearest' }));
   }
   element('no-lines').textContent = messageIfNone;
   element('no-lines').hidden = element('lines').childElementCount > 0;
 }
 
-/** A file that is no image shows nothing; the reader then says what is wrong with it. */
-export async function showImage(file, signal) {
-  const bitmap = await createImageBitmap(file).catch(() => undefined);
-  if (signal.aborted) return bitmap?.close();
+/** Without a bitmap, the welcome returns. */
+export function showImage(bitmap) {
   element('welcome').hidden = Boolean(bitmap);
   element('figure').hidden = !bitmap;
   if (!bitmap) return;
@@ -67,9 +66,18 @@ export async function showImage(file, signal) {
   canvas.width = Math.ceil(width * scale);
   canvas.height = Math.ceil(height * scale);
   canvas.getContext('2d').drawImage(bitmap, 0, 0, canvas.width, canvas.height);
-  bitmap.close();
   element('figure').style.setProperty('--aspect', width / height);
   element('overlay').setAttribute('viewBox', `0 0 ${width} ${height}`);
+}
+
+/** Which of the files that were opened together is on show. */
+export function showPlace(index, count, name) {
+  element('tools').hidden = false;
+  element('name').textContent = name;
+  element('place').textContent = `${index + 1} of ${count}`;
+  for (const id of ['previous', 'place', 'next']) element(id).hidden = count === 1;
+  element('previous').disabled = index === 0;
+  element('next').disabled = index === count - 1;
 }
 
 /** `progress` is 0 to 1, 'busy' if that is unknown, and left out when nothing is under way. */
@@ -81,29 +89,31 @@ export function showStatus(text, progress) {
   else bar.removeAttribute('value');
 }
 
-export function showNotice(id, text) {
-  element(id).textContent = text;
-  element(id).hidden = !text;
-}
-
-const providerTitles = { wasm: 'WASM', webgpu: 'WebGPU', webgl: 'WebGL', webnn: 'WebNN' };
-const titleOf = (provider) => providerTitles[provider] ?? provider;
+const titles = { best: 'WebGPU or WASM', wasm: 'WASM', webgpu: 'WebGPU', webnn: 'WebNN' };
+export const titleOf = (provider) => titles[provider] ?? provider;
 
 /** An accelerator may leave some nodes to WASM. */
 function describeShare(reports) {
   const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
   const all = sum(reports.flatMap(({ nodes }) => Object.values(nodes)));
   const left = sum(reports.map(({ nodes }) => nodes.wasm ?? 0));
-  return left ? ` (WASM runs ${left} of ${all} nodes)` : '';
+  return left ? [`WASM runs ${left} of the ${all} nodes.`] : [];
 }
 
+/** The badge says where the models run, and opens the whole report. */
 export function showReports(reports) {
-  const used = new Set(reports.map(({ providers }) => titleOf(providers[0])));
-  const byStage = reports.map(({ stage, providers }) => `${stage}: ${titleOf(providers[0])}`);
-  const where = used.size > 1 ? byStage.join(', ') : [...used].join();
-  showNotice('badge', where && `${where}${describeShare(reports)} · ${reports[0].runtime}`);
-  const skipped = reports.flatMap(({ fallbacks }) =>
-    fallbacks.map(({ provider, reason }) => `Skipped ${titleOf(provider)}: ${reason}.`),
-  );
-  showNotice('fallbacks', [...new Set(skipped)].join('\n'));
+  element('badge').hidden = reports.length === 0;
+  if (reports.length === 0) return;
+  const distinct = (texts) => [...new Set(texts)];
+  const skipped = reports.flatMap(({ fallbacks }) => fallbacks);
+  element('badge').textContent = [
+    distinct(reports.map(({ providers }) => titleOf(providers[0]))).join(' and '),
+    ...distinct(skipped.map(({ provider }) => `${titleOf(provider)} skipped`)),
+  ].join(' · ');
+  const stages = reports.map(({ stage, providers }) => `${stage} on ${titleOf(providers[0])}`);
+  element('report').textContent = [
+    `${reports[0].runtime}: ${stages.join(', ')}.`,
+    ...describeShare(reports),
+    ...distinct(skipped.map(({ provider, reason }) => `Skipped ${titleOf(provider)}: ${reason}.`)),
+  ].join('\n');
 }

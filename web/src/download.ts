@@ -32,26 +32,41 @@ export function useOf(cache: boolean): CacheUse {
   return cache ? 'keep' : 'drop';
 }
 
-async function request(url: string, role: string): Promise<Response> {
-  let response: Response;
-  try {
-    response = await fetch(url);
-  } catch (error) {
-    throw new MortarError(
-      'network',
-      `cannot fetch ${role} from ${url}: the server is unreachable, or does not allow ` +
-        `requests from this site (${messageOf(error)})`,
-    );
+/** The server's reply, or an error whose message is only the cause. */
+async function ask(url: string): Promise<Response | MortarError> {
+  // The browser's own error is the same for every cause.
+  const response = await fetch(url).catch(() => undefined);
+  if (!response) {
+    const isForeign = new URL(url).origin !== location.origin;
+    const orRefuses = isForeign ? ', or does not allow requests from this site' : '';
+    const cause = navigator.onLine
+      ? `the server is unreachable${orRefuses}`
+      : 'this device is offline';
+    return new MortarError('network', cause);
   }
   if (!response.ok) {
     const code = response.status === 404 ? 'not_found' : 'network';
-    throw new MortarError(code, `cannot fetch ${role} from ${url}: HTTP ${response.status}`);
+    return new MortarError(code, `HTTP ${response.status}`);
   }
   // Servers of single-page apps answer so for any file that they lack.
   if (response.headers.get('Content-Type')?.startsWith('text/html')) {
-    throw new MortarError('not_found', `cannot fetch ${role} from ${url}: it is a web page`);
+    return new MortarError('not_found', 'it is a web page');
   }
   return response;
+}
+
+async function request(url: string, role: string): Promise<Response> {
+  const reply = await ask(url);
+  if (reply instanceof Response) return reply;
+  throw new MortarError(reply.code, `cannot fetch ${role} from ${url}: ${reply.message}`);
+}
+
+/** A failed `import` does not say what the server answered, so this asks it again. */
+export async function whyImportFailed(url: string, error: unknown): Promise<string> {
+  const reply = await ask(url);
+  if (reply instanceof MortarError) return reply.message;
+  reply.body?.cancel().catch(() => undefined);
+  return messageOf(error);
 }
 
 /** One file on its way from the network or the cache. */

@@ -1,4 +1,5 @@
-import { messageOf, MortarError, toFailure } from './errors.js';
+import { whyImportFailed } from './download.js';
+import { MortarError, toFailure } from './errors.js';
 import { Host } from './host/host.js';
 import { RuntimeFiles } from './host/runtime-files.js';
 import type { ProgramMessage, StartMessage } from './program.js';
@@ -26,7 +27,8 @@ async function importProgram(script: string): Promise<Program> {
   try {
     return (await import(/* @vite-ignore */ /* webpackIgnore: true */ script)) as Program;
   } catch (error) {
-    throw new MortarError('not_found', `cannot load the program ${script}: ${messageOf(error)}`);
+    const cause = await whyImportFailed(script, error);
+    throw new MortarError('not_found', `cannot load the program ${script}: ${cause}`);
   }
 }
 

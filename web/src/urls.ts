@@ -27,6 +27,11 @@ export function startWorker(create: () => Worker): Worker {
 
 /** A worker's error event says nothing when its script is what failed. */
 export function workerFailure(event: Event): MortarError {
-  const cause = event instanceof ErrorEvent ? event.message : 'its script could not be loaded';
-  return new MortarError('internal', `Mortar's worker failed: ${cause}`);
+  if (event instanceof ErrorEvent) {
+    return new MortarError('internal', `Mortar's worker failed: ${event.message}`);
+  }
+  return new MortarError(
+    'runtime_not_found',
+    "cannot fetch the scripts of Mortar's worker: the server is unreachable, or lacks one of them",
+  );
 }

@@ -1,6 +1,6 @@
 import type * as OrtModule from 'onnxruntime-common';
 
-import { Download } from '../download.js';
+import { Download, whyImportFailed } from '../download.js';
 import { messageOf, MortarError } from '../errors.js';
 
 export type Ort = typeof OrtModule;
@@ -39,6 +39,25 @@ function filesAt(location: string, build: Build): BuildFiles {
   };
 }
 
+/** The browser's HTTP cache keeps the file, so that an upgrade is seen. */
+export async function fetchWebAssembly(
+  url: URL,
+  role: string,
+  onProgress: (download: Download) => void,
+): Promise<Uint8Array> {
+  let bytes: Uint8Array;
+  try {
+    bytes = await (await Download.open(url.href, role, 'ignore')).readAll(onProgress);
+  } catch (error) {
+    throw new MortarError('runtime_not_found', messageOf(error));
+  }
+  if (String.fromCharCode(...bytes.subarray(0, 4)) === '\0asm') return bytes;
+  throw new MortarError(
+    'runtime_not_found',
+    `cannot start ${role}: ${url.href} is not WebAssembly`,
+  );
+}
+
 const logLevels = ['verbose', 'info', 'warning', 'error', 'fatal'] as const;
 
 /** The files of onnxruntime-web in one place: this package, a folder's URL or a script's. */
@@ -63,22 +82,17 @@ export class RuntimeFiles {
       if (!ort.InferenceSession) throw new Error('it is not an ES module of onnxruntime-web');
       return ort as Ort;
     } catch (error) {
-      const message = `cannot load onnxruntime-web from ${url}: ${messageOf(error)}`;
+      const message = `cannot load onnxruntime-web from ${url}: ${await whyImportFailed(url, error)}`;
       throw new MortarError('runtime_not_found', message);
     }
   }
 
-  /** Downloads what a build needs. The browser's HTTP cache keeps it, so that an upgrade is seen. */
+  /** Downloads what a build needs. */
   async fetch(build: Build): Promise<Ort> {
     const ort = await this.importScript(build);
     const { binary } = filesAt(this.location, build);
     if (binary && !this.fetched.has(build)) {
-      try {
-        const download = await Download.open(binary.href, 'onnxruntime-web', 'ignore');
-        ort.env.wasm.wasmBinary = await download.readAll(this.onProgress);
-      } catch (error) {
-        throw new MortarError('runtime_not_found', messageOf(error));
-      }
+      ort.env.wasm.wasmBinary = await fetchWebAssembly(binary, 'onnxruntime-web', this.onProgress);
       this.fetched.add(build);
     }
     return ort;

@@ -4,7 +4,7 @@ import { copyIn, type Heap } from '../host/heap.js';
 import { Host } from '../host/host.js';
 import type { LoadRequest as ModelRequest, RunRequest } from '../host/models.js';
 import { buildFor, whyUnavailable } from '../host/providers.js';
-import { type Build, RuntimeFiles } from '../host/runtime-files.js';
+import { type Build, fetchWebAssembly, RuntimeFiles } from '../host/runtime-files.js';
 import startModule, { type OcrModule } from '../mortar_ocr.js';
 import { Files } from './files.js';
 import type { LoadRequest, RecogniseRequest, Update } from './messages.js';
@@ -88,11 +88,14 @@ async function likelyBuild({
   return 'wasm';
 }
 
-async function startOwnModule(host: Host): Promise<OcrModule> {
+/** Emscripten could fetch its own file, but would report neither progress nor a clear cause. */
+async function startOwnModule(host: Host, files: Files): Promise<OcrModule> {
+  const url = new URL('../mortar_ocr.wasm', import.meta.url);
+  const wasmBinary = await fetchWebAssembly(url, "Mortar's module", files.expect());
   try {
-    return await startModule({ mortarHost: host });
+    return await startModule({ mortarHost: host, wasmBinary });
   } catch (error) {
-    throw new MortarError('runtime_not_found', `cannot start mortar_ocr.wasm: ${messageOf(error)}`);
+    throw new MortarError('runtime_not_found', `cannot start Mortar's module: ${messageOf(error)}`);
   }
 }
 
@@ -132,7 +135,7 @@ export class Engine {
     let hasFiles = false;
     try {
       const [module, fetched, dictionary] = await Promise.all([
-        startOwnModule(host),
+        startOwnModule(host, files),
         Promise.all(fetchModels),
         files.text(request.dictionary, 'the dictionary'),
         fetchRuntime(),

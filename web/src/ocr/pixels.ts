@@ -1,23 +1,10 @@
 import { MortarError } from '../errors.js';
+import { whyUndecodable } from './formats.js';
 import type { Picture } from './messages.js';
 
 // Beyond these, browsers give a blank canvas rather than an error.
 const maxPixels = 100_000_000;
 const maxSide = 32_767;
-
-async function decode(file: Blob): Promise<ImageBitmap> {
-  if (file.size === 0) throw new MortarError('invalid_data', 'the image file is empty');
-  try {
-    // Native Mortar applies no colour profile either.
-    return await createImageBitmap(file, { colorSpaceConversion: 'none' });
-  } catch {
-    throw new MortarError(
-      'invalid_data',
-      'the file is damaged, or is not an image that this browser can decode ' +
-        '(JPEG, PNG, WebP and BMP work in all)',
-    );
-  }
-}
 
 function checkSize({ width, height }: ImageBitmap | ImageData): void {
   if (width * height <= maxPixels && Math.max(width, height) <= maxSide) return;
@@ -27,13 +14,31 @@ function checkSize({ width, height }: ImageBitmap | ImageData): void {
   );
 }
 
+/** An image file as a reader sees it. A file that a reader would refuse fails here in the same way. */
+export async function decodeImage(file: Blob): Promise<ImageBitmap> {
+  let bitmap: ImageBitmap;
+  try {
+    // Native Mortar applies no colour profile either.
+    bitmap = await createImageBitmap(file, { colorSpaceConversion: 'none' });
+  } catch {
+    throw new MortarError('invalid_data', await whyUndecodable(file));
+  }
+  try {
+    checkSize(bitmap);
+  } catch (error) {
+    bitmap.close();
+    throw error;
+  }
+  return bitmap;
+}
+
 /** RGBA pixels as a viewer shows them, EXIF orientation applied. */
 export async function toPixels(picture: Picture): Promise<ImageData> {
   if (picture instanceof ImageData) {
     checkSize(picture);
     return picture;
   }
-  const bitmap = picture instanceof Blob ? await decode(picture) : picture;
+  const bitmap = picture instanceof Blob ? await decodeImage(picture) : picture;
   try {
     checkSize(bitmap);
     const { width, height } = bitmap;

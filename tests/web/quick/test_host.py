@@ -1,7 +1,10 @@
 """The JavaScript that C++ calls, on a memory that grows or runs out when the test chooses."""
 
+import numpy as np
+import onnxruntime
 import pytest
 from small_models import ADD, TWO_OUTPUTS
+from web_reader import V4
 
 SETUP = """
   const { Host } = await import('/mortar/host/host.js');
@@ -25,6 +28,20 @@ SETUP = """
 
 def script(page, body, model=b""):
     return page.evaluate(f"async (bytes) => {{ {SETUP} {body} }}", list(model))
+
+
+def test_a_real_model_gives_the_native_numbers(visit, assets):
+    image = np.random.default_rng(0).uniform(-1, 1, (1, 3, 32, 32)).astype(np.float32)
+    native = onnxruntime.InferenceSession(assets.parent / V4["classifier"][1:])
+    body = f"""memory.grow(20);
+      const x = floats({list(image.shape)}, ...{image.ravel().tolist()});
+      state.next += x.bytes.size;
+      bytes = await (await blob('{V4["classifier"]}')).arrayBuffer();
+      const outputs = [{{ name: '{native.get_outputs()[0].name}' }}];
+      const {{ value }} = await ask('run', {{ model: await load(), inputs: {{ x }}, outputs }});
+      return [...new Float32Array(view(heap, value[0].bytes).slice().buffer)];"""
+    (expected,) = native.run(None, {"x": image})
+    np.testing.assert_allclose(script(visit(), body), expected[0], atol=1e-4)
 
 
 def test_inputs_survive_the_growth_that_asyncify_can_cause(visit):
