@@ -79,18 +79,28 @@ def preprocess(
     from . import _images, _reader  # they load the image codecs
 
     _options.refuse_unknown(options, Options.__annotations__)
-    recipe = _reader.Recipe(
-        preset == "imagenet",
-        _config_file(preset),
-        {name: _native(name, value) for name, value in options.items()},
-    )
+    native = {name: _native(name, value) for name, value in options.items()}
+    if preset is not None and "size" in native and "resize_to" not in native:
+        raise InvalidArgumentError(
+            "a preset resizes the image in its own way, which size alone would only cut or pad; "
+            "give resize_to as well"
+        )
+    # A preset's mean and deviation are in RGB order, so the channels are swapped last.
+    swaps = preset is not None and options.get("channels") == "bgr"
+    if swaps:
+        del native["channels"]
+        native |= {name: native[name][::-1] for name in native.keys() & {"mean", "deviation"}}
+    recipe = _reader.Recipe(preset == "imagenet", _config_file(preset), native)
     count, decode = _images.decode(image, bgr, {})
     if count > 1:
         raise InvalidArgumentError(f"the file has {count} pages; expected one image")
     pixels, damage = decode(0)
     if damage:
         raise InvalidDataError(damage)
-    return Preprocessed(*recipe.apply(*pixels))
+    tensor, *place = recipe.apply(*pixels)
+    if swaps:
+        tensor = np.flip(tensor, 3 if options.get("channels_last") else 1).copy()
+    return Preprocessed(tensor, *place)
 
 
 def _config_file(preset: _paths.StrPath | None) -> bytes:

@@ -102,10 +102,15 @@ def _narrowed(objects: NDArray[Any]) -> NDArray[Any]:
     kinds = set(map(type, objects.flat))
     if not kinds:
         return objects
-    if all(issubclass(kind, numbers.Real | np.bool_) for kind in kinds):
+    if all(issubclass(kind, numbers.Integral | np.bool_) for kind in kinds):
         return np.array(objects.tolist())
-    if all(issubclass(kind, numbers.Real | decimal.Decimal) for kind in kinds):
-        return objects.astype(np.float64)
+    if all(issubclass(kind, numbers.Real | np.bool_ | decimal.Decimal) for kind in kinds):
+        floats = objects.astype(np.float64)
+        large = np.abs(floats) >= 2**53
+        is_whole = np.isfinite(floats).all() and not (floats % 1).any()
+        if is_whole and (floats[large] != objects[large]).any():
+            return np.array(np.frompyfunc(int, 1, 1)(objects).tolist())  # a float would round them
+        return floats
     is_nested = all(issubclass(kind, list | tuple | np.ndarray) for kind in kinds)
     if is_nested and len(set(map(len, objects))) == 1:
         stacked = np.array([list(item) for item in objects])
@@ -168,17 +173,44 @@ def _as_numbers(values: NDArray[Any], info: ValueInfo) -> NDArray[Any]:
     return cast
 
 
-def _suits(values: NDArray[Any], info: ValueInfo) -> bool:
+def _misread_number(values: NDArray[Any]) -> str | None:
+    """What made a reader of CSV take a column of numbers for text, such as "?" or "1,5".
+
+    Whole numbers are taken for codes if they stand alone, or among the likes of "A7".
+    """
+    count, cause, has_fraction, has_code = 0, None, False, False
+    for seen, item in enumerate(values.flat):
+        if not isinstance(item, str) or seen > 2 * count + 100:
+            return None
+        if re.fullmatch(r"\s*[-+]?\d+(,\d{3})*([.,]\d+)?\s*", item):
+            count += 1
+            cause = cause or (item if "," in item else None)
+            has_fraction |= "." in item or "," in item
+        else:
+            cause = item
+            has_code |= any(map(str.isdigit, item))
+    return cause if 2 * count >= values.size and (has_fraction or not has_code) else None
+
+
+def _suits(column: Column, values: NDArray[Any], info: ValueInfo) -> bool:
     """A column with one number in it is numeric, so that a stray "n/a" is reported."""
     wanted = str if info.type.dtype == "string" else numbers.Number
-    if values.dtype.kind == "O":
-        return any(isinstance(item, wanted) for item in values.flat)
-    return values.ndim == 1 and values.dtype.kind in ("U" if wanted is str else "biuf")
+    if values.dtype.kind != "O":
+        return values.ndim == 1 and values.dtype.kind in ("U" if wanted is str else "biuf")
+    if wanted is not str and (cause := _misread_number(values)) is not None:
+        # Passing over it would move the later columns into its place.
+        raise InvalidArgumentError(
+            f'column "{column[0]}" has numbers as text, and holds {cause!r}. Input '
+            f'"{info.name}" takes the numeric columns in order, so convert the column or drop it'
+        )
+    if not values.size:  # pandas gives a column of None no type
+        return wanted is not str and len(column[1]) > 0 and str(column[1].dtype) == "object"
+    return any(isinstance(item, wanted) for item in values.flat)
 
 
 def _matrix(columns: list[Column], info: ValueInfo) -> NDArray[Any]:
     read = [(column, *_read(column[1])) for column in columns]
-    chosen = [entry for entry in read if _suits(entry[1], info)]
+    chosen = [entry for entry in read if _suits(entry[0], entry[1], info)]
     if not chosen or _width_of(info) not in (None, len(chosen)):
         kind = "text" if info.type.dtype == "string" else "numeric"
         names = ", ".join(name for (name, _), _, _ in chosen)

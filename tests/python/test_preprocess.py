@@ -75,6 +75,8 @@ def test_channels_and_layout(photo):
     np.testing.assert_array_equal(result.tensor[0], (pixels[..., ::-1] - np.float32([1, 2, 3])) / 2)
     from_bgr = mortar.preprocess(pixels[..., ::-1], "imagenet", bgr=True)
     np.testing.assert_array_equal(from_bgr.tensor, mortar.preprocess(photo, "imagenet").tensor)
+    as_bgr = mortar.preprocess(photo, "imagenet", channels="bgr")
+    np.testing.assert_array_equal(as_bgr.tensor[:, ::-1], from_bgr.tensor)
     grey = mortar.preprocess(photo, size=28, channels="grey", scale=1).tensor
     np.testing.assert_array_equal(grey, [[photo.convert("L").resize((28, 28), 2)]])
 
@@ -163,6 +165,7 @@ def test_a_config_is_never_applied_in_part(photo, tmp_path, keys, cause):
         ({"deviation": (1, 0, 1)}, "no deviation may be 0"),
         ({"mean": (1, 2)}, "one number or 3"),
         ({"padding": 256}, "0 to 255"),
+        ({"preset": "imagenet", "size": 384}, "give resize_to as well"),
         ({"preset": "imagenette"}, 'neither "imagenet"'),
     ],
 )

@@ -162,6 +162,27 @@ def test_the_libraries_own_kinds_of_column():
         numbers.run(pl.LazyFrame({"a": [1]}))
 
 
+@pytest.mark.parametrize("library", [pd, pl])
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [(["?", "2"], "'[?]'"), (["1,5", "2"], "'1,5'"), (["1.5", "#DIV/0!"], "DIV")],
+)
+def test_a_misread_column_does_not_give_its_place_to_the_next(library, cells, cause):
+    session = mortar.Session(identity("float[n,2]"))
+    columns = {"code": ["007", "12"], "seat": ["12", "A7"], "a": [1, 2], "label": [0, 1]}
+    assert session(library.DataFrame(columns)).tolist() == [[1, 0], [2, 1]]
+    with pytest.raises(ValueError, match=f'column "b" .*{cause}'):
+        session(library.DataFrame({**columns, "b": cells}))
+
+
+def test_columns_of_objects():
+    row = pd.DataFrame([{"a": None, "name": "Ann", "b": 1}])
+    np.testing.assert_array_equal(mortar.Session(identity("float[n,2]"))(row), [[np.nan, 1]])
+    integers = mortar.Session(identity("int64[n]"))
+    for cells in ([Decimal(2**53 + 1), Decimal(2)], [2**53 + 1, 2.0]):
+        assert integers(pd.DataFrame({"x": cells}, dtype=object)).tolist() == [2**53 + 1, 2]
+
+
 def test_a_frame_alone_fills_every_input_of_a_call():
     session = mortar.Session(parse("g (float[n] a, float[n] b) => (float[n] y) { y = Sub(a, b) }"))
     assert session(pl.DataFrame({"b": [1], "a": [5]})).tolist() == [4]
