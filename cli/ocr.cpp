@@ -112,6 +112,13 @@ class Ocr final : public Command {
       if (format_.empty() ? format.extension == extension : format.name == format_)
         batch_.format = format;
     }
+    if (format_.empty() && !extension.empty() && extension != batch_.format.extension) {
+      std::vector<std::string> known;
+      for (const OcrFormat& format : ocr_formats()) known.push_back(format.extension);
+      throw Misuse(detail::concat("cannot tell the format of --output ", output_,
+                                  "; give --format, or end the name in one of ",
+                                  detail::join(known, " ")));
+    }
     const std::string& name = batch_.format.name;
     if (no_recognise_ && (name == "text" || name == "markdown" || name == "pdf")) {
       throw Misuse(

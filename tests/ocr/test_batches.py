@@ -62,6 +62,14 @@ def test_a_result_never_replaces_an_input(read, tmp_path):
     assert "is an input" in result.stderr and path.read_bytes() == before
 
 
+def test_an_extension_that_names_no_format_is_refused(read, tmp_path):
+    path, result = read.save(paragraph(["Only"])), tmp_path / "result.json"
+    assert "give --format" in read.run(path, "--output", result, code=2).stderr
+    assert not result.exists()
+    read.run(path, "--output", result, "--format", "text")
+    assert result.read_text() == "Only\n"
+
+
 def test_plain_text_names_its_files_and_their_errors(read, tmp_path):
     read.save(paragraph(["First"]), "a.png")
     (tmp_path / "b.png").touch()
