@@ -1,11 +1,14 @@
 #include <mortar/ocr/searchable_pdf.hpp>
 
 #include <algorithm>
+#include <optional>
 #include <ostream>
+#include <span>
 
 #include "image/pdf_output.hpp"
 #include "ocr/geometry.hpp"
 #include "ocr/own_text.hpp"
+#include "ocr/reading_order.hpp"
 #include "ocr/unicode.hpp"
 #include "support/text.hpp"
 
@@ -85,6 +88,70 @@ class FontSizes {
   float size_;
 };
 
+/// Two columns that are read one after the other.
+struct ColumnPair {
+  /// The two lines that come closest to each other.
+  Bounds earlier;
+  Bounds later;
+
+  bool is_crossed_by(const Bounds& line) const {
+    return horizontal_gap(line, earlier) < 0 && horizontal_gap(line, later) < 0;
+  }
+};
+
+std::optional<ColumnPair> pair_of(std::span<const Bounds> earlier, std::span<const Bounds> later) {
+  std::optional<ColumnPair> pair;
+  float narrowest = INFINITY;
+  for (const Bounds& one : earlier) {
+    for (const Bounds& other : later) {
+      const float gap = horizontal_gap(one, other);
+      if (gap <= 0 || gap >= narrowest || row_overlap(one, other) <= 0) continue;
+      narrowest = gap;
+      pair = {one, other};
+    }
+  }
+  return pair;
+}
+
+/// Poppler makes one block of two columns, and mixes their lines, if a line of a like size runs
+/// across the gutter. Like is within 5% for a line just above or below them, and within 60% for a
+/// caption that they flow around. Such lines therefore get a size that is unlike.
+void keep_columns_apart(const std::vector<Bounds>& lines, std::vector<float>& sizes) {
+  // Where the order of reading goes back up the page.
+  std::vector<std::size_t> tops{0};
+  for (std::size_t index = 1; index < lines.size(); ++index) {
+    if (lines[index].bottom < lines[index - 1].top) tops.push_back(index);
+  }
+  tops.push_back(lines.size());
+  const auto part = [&](std::size_t at) {
+    return std::span(lines).subspan(tops[at], tops[at + 1] - tops[at]);
+  };
+  std::vector<bool> is_caption(lines.size());
+  for (std::size_t at = 1; at + 1 < tops.size(); ++at) {
+    const std::optional<ColumnPair> pair = pair_of(part(at - 1), part(at));
+    if (!pair || is_caption[tops[at]]) continue;
+    Bounds both;
+    std::size_t first = tops[at];
+    std::size_t end = tops[at];
+    while (first > tops[at - 1] && !pair->is_crossed_by(lines[first - 1])) both.add(lines[--first]);
+    while (end < tops[at + 1] && !pair->is_crossed_by(lines[end])) both.add(lines[end++]);
+    const float size = median({sizes.begin() + static_cast<std::ptrdiff_t>(first),
+                               sizes.begin() + static_cast<std::ptrdiff_t>(end)});
+    for (std::size_t index = first - std::min<std::size_t>(first, 1); index < lines.size();
+         ++index) {
+      const Bounds& line = lines[index];
+      if (!pair->is_crossed_by(line)) continue;
+      if (line.middle() > both.top && line.middle() < both.bottom) {
+        is_caption[index] = true;
+        sizes[index] =
+            line.height() < 0.7F * size ? 0.35F * size : std::max(sizes[index], 1.7F * size);
+      } else if ((index + 1 == first || index == end) && std::abs(sizes[index] / size - 1) < 0.1F) {
+        sizes[index] = 0.9F * size;
+      }
+    }
+  }
+}
+
 HiddenLine hidden_line(const Line& line, float size) {
   const Point direction = baseline_direction(line.box);
   HiddenLine hidden{direction.x, direction.y, size};
@@ -102,8 +169,9 @@ HiddenLine hidden_line(const Line& line, float size) {
     const bool is_last = index + 1 == words.size();
     float right = word.right;
     if (!is_last) {
-      // They find spaces by the gaps.
+      // They find spaces by the gaps, and take one as wide as a typewriter's for a gutter.
       const float next = words[index + 1].left;
+      if (next - right < 1.2F * size) right = std::max(right, next - 0.6F * size);
       right = word.space_follows ? std::min(right, next - 0.25F * size) : next;
     }
     const float baseline =
@@ -147,10 +215,19 @@ void SearchablePdf::add_text(int index, const Page& page) {
   std::vector<Line> lines = page.lines;
   drop_words_on(own_lines(own, page.width, page.height), lines);
 
-  const FontSizes sizes(lines);
-  std::vector<HiddenLine> hidden;
+  const FontSizes usual(lines);
+  const ReadingFrame frame(lines, page.angle / 90 + (page.vertical ? 1 : 0));
+  std::vector<float> sizes;
+  std::vector<Bounds> places;
   for (const Line& line : lines) {
-    if (hidden.emplace_back(hidden_line(line, sizes.of(line))).words.empty()) hidden.pop_back();
+    sizes.push_back(usual.of(line));
+    places.push_back(frame.item_of(line, 0));
+  }
+  keep_columns_apart(places, sizes);
+  std::vector<HiddenLine> hidden;
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    if (hidden.emplace_back(hidden_line(lines[index], sizes[index])).words.empty())
+      hidden.pop_back();
   }
   state_->output.add_text(index, page.width, page.height, hidden);
   state_->done[index] = true;

@@ -10,7 +10,7 @@ import numpy as np
 import pikepdf
 import pytest
 from PIL import Image
-from text_images import bounds, font, paragraph, phrases, place, texts
+from text_images import bounds, font, in_order, paragraph, phrases, place, texts
 
 LINES = phrases(3, 3)
 WORDS = " ".join(LINES).split()
@@ -118,6 +118,29 @@ def test_any_script_and_a_scan_that_is_askew_are_extracted_in_order(read, tmp_pa
     paths = read.save(paragraph(chinese, font(28, "chinese"))), read.save(askew, "askew.png")
     read.run(*paths, "--output", tmp_path / "a.pdf")
     assert extracted(tmp_path / "a.pdf").split() == chinese + " ".join(long).split()
+
+
+@pytest.mark.parametrize("caption", [[], ["A view of", "the old port"]])
+def test_columns_are_extracted_one_after_the_other(read, tmp_path, caption):
+    """With a line just above and below both, or with a caption that they flow around."""
+    above, below = ([] if caption else phrases(1, 10, seed) for seed in (1, 2))
+    narrow = range(3, 7) if caption else ()
+    columns = [
+        [phrases(1, 3 if row in narrow else 5, 10 * side + row)[0].lower() for row in range(10)]
+        for side in (1, 2)
+    ]
+    face = font(20, "mono")
+    items = [(20, 20 + 284 * at, line) for at, lines in enumerate((above, below)) for line in lines]
+    items += [(20, 46 + 26 * row, line) for row, line in enumerate(columns[0])]
+    items += [
+        (880 - face.getlength(line), 46 + 26 * row, line) for row, line in enumerate(columns[1])
+    ]
+    items += [
+        (450 - face.getlength(line) / 2, 150 + 26 * row, line) for row, line in enumerate(caption)
+    ]
+    read.run(read.save(place((900, 350), items, face)), "--output", tmp_path / "a.pdf")
+    expected = " ".join(above + columns[0] + columns[1] + caption + below).lower().split()
+    assert in_order(expected, extracted(tmp_path / "a.pdf").lower().split()) > 0.95
 
 
 @pytest.fixture
