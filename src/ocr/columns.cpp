@@ -1,6 +1,7 @@
 #include "ocr/columns.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace mortar::ocr {
 namespace {
@@ -67,7 +68,77 @@ Pairing pair_up(const Items& few, const Items& many, float wide_step) {
   return pairing;
 }
 
+/// A line's first word, or one that follows a long stretch of words and a wide space.
+struct Start : Bounds {
+  std::size_t word = 0;
+  bool is_long = false;
+};
+
+std::vector<Start> starts_in(const Line& line, const ReadingFrame& frame) {
+  const Bounds whole = frame.place_of(line.box);
+  std::vector<Bounds> words;
+  std::vector<float> spaces;
+  for (const Word& word : line.words) {
+    const Bounds place = frame.place_of(word.box);
+    if (!words.empty()) spaces.push_back(place.left - words.back().right);
+    words.push_back(place);
+  }
+  // A typewriter's spaces are all wide, and often stand above each other.
+  std::ranges::sort(spaces);
+  const float widest_space =
+      std::max(0.7F * whole.height(), spaces.empty() ? 0 : 1.5F * spaces[spaces.size() / 4]);
+  const float least_length = 7 * whole.height();
+  std::vector<Start> starts;
+  float reached = whole.left;
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    const Bounds& word = words[index];
+    if (index == 0 || (word.left - reached > widest_space && reached - whole.left > least_length))
+      starts.push_back({word, index, whole.right - word.left > least_length});
+    reached = std::max(reached, word.right);
+  }
+  return starts;
+}
+
+/// Takes the words from `first` on out of a line that runs from left to right.
+Line cut_off(Line& line, std::size_t first) {
+  std::size_t end = 0;
+  for (const Word& word : std::span(line.words).first(first))
+    end = line.text.find(word.text, end) + word.text.size();
+  const Box& before = line.words[first - 1].box;
+  const Box& after = line.words[first].box;
+  Line rest{line.text.substr(line.text.find_first_not_of(' ', end)),
+            line.score,
+            {after[0], line.box[1], line.box[2], after[3]},
+            {line.words.begin() + static_cast<std::ptrdiff_t>(first), line.words.end()}};
+  line.box = {line.box[0], before[1], before[2], line.box[3]};
+  line.text.resize(end);
+  line.words.resize(first);
+  return rest;
+}
+
 }  // namespace
+
+void part_at_gutters(std::vector<Line>& lines, const ReadingFrame& frame) {
+  if (frame.mirrored) return;
+  std::vector<std::vector<Start>> starts;
+  starts.reserve(lines.size());
+  for (const Line& line : lines) starts.push_back(starts_in(line, frame));
+  const auto starts_column = [&](const Start& start) {
+    const auto is_in_line = [&](const Start& other) {
+      return other.is_long && std::abs(other.left - start.left) < 0.5F * start.height() &&
+             std::abs(other.middle() - start.middle()) < 15 * start.height();
+    };
+    return std::ranges::count_if(starts, [&](const std::vector<Start>& of_line) {
+             return std::ranges::any_of(of_line, is_in_line);
+           }) >= 6;
+  };
+  for (std::size_t index = 0; index < starts.size(); ++index) {
+    for (auto start = starts[index].rbegin(); start != starts[index].rend(); ++start) {
+      if (start->word > 0 && starts_column(*start))
+        lines.push_back(cut_off(lines[index], start->word));
+    }
+  }
+}
 
 bool are_table_columns(const Items& left, const Items& right) {
   const auto has_text = [](const Item& item) { return item.words > 0; };

@@ -2,6 +2,7 @@
 
 #include <mortar/ocr/page.hpp>
 
+#include "ocr/phrases.hpp"
 #include "ocr/unicode.hpp"
 
 namespace mortar::ocr {
@@ -52,13 +53,15 @@ std::string table_of(const std::vector<TableCell>& cells) {
   return table;
 }
 
-/// A marker that Markdown lacks, such as "a)", stays in the text after a bullet.
-std::string item_of(const Block& block, std::vector<std::size_t>& indents) {
+/// A marker that Markdown lacks, such as "a)" or a tick, stays in the text after a bullet.
+std::string item_of(const Block& block, bool has_footnote, std::vector<std::size_t>& indents) {
   const std::string& marker = block.marker;
   const bool is_number = marker.size() > 1 &&
                          marker.find_first_not_of("0123456789") == marker.size() - 1 &&
                          (marker.back() == '.' || marker.back() == ')');
-  const bool is_kept = !is_number && decode_utf8(marker).size() > 1;
+  const std::u32string codes = decode_utf8(marker);
+  const bool is_kept = (!is_number && codes.size() > 1) || (has_footnote && marker == "*") ||
+                       std::ranges::any_of(codes, is_check_mark);
   const std::string start = is_number ? marker + ' ' : "- ";
   indents.resize(std::min<std::size_t>(indents.size(), std::max(block.level - 1, 0)));
   const std::size_t indent = indents.empty() ? 0 : indents.back();
@@ -73,6 +76,7 @@ std::string Page::markdown() const {
   std::string text;
   /// Where the text of each list item that is open starts.
   std::vector<std::size_t> indents;
+  const bool has_footnote = std::ranges::count(blocks, "*", &Block::marker) == 1;
   for (const Block& block : blocks) {
     if (block.type != BlockType::list_item) indents.clear();
     if (!text.empty() && indents.empty()) text += '\n';
@@ -82,7 +86,7 @@ std::string Page::markdown() const {
         text += std::string(std::clamp(block.level, 1, 6), '#') + ' ' + escaped(block.text, false) +
                 '\n';
         break;
-      case BlockType::list_item: text += item_of(block, indents); break;
+      case BlockType::list_item: text += item_of(block, has_footnote, indents); break;
       case BlockType::table: text += table_of(block.cells); break;
     }
   }

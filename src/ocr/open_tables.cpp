@@ -63,6 +63,41 @@ std::vector<Phrase> cut_between(const std::vector<Phrase>& phrases,
   return parts;
 }
 
+/// Whether each of a row's cells is within one column or aligned with it, and alone there.
+bool keeps_to(const Row& row, const std::vector<Bounds>& columns) {
+  const float slack = row.line_height;
+  const std::vector<Phrase> phrases = cut_between(row.phrases, columns);
+  return std::ranges::all_of(phrases, [&](const Phrase& phrase) {
+    const auto suits = [&](const Bounds& column) {
+      const bool is_aligned =
+          (phrase.left > column.left - slack && phrase.right < column.right + slack) ||
+          std::abs(phrase.left - column.left) < slack ||
+          std::abs(phrase.right - column.right) < slack ||
+          std::abs(phrase.centre() - column.centre()) < slack / 2;
+      const auto is_on = [&](const Phrase& each) { return horizontal_gap(each, column) < 0; };
+      return !is_on(phrase) || (is_aligned && std::ranges::count_if(phrases, is_on) == 1);
+    };
+    return reach_of(phrase, columns) < 2 && std::ranges::all_of(columns, suits);
+  });
+}
+
+/// Whether the rows after a pause in a table are those of another, perhaps under a heading: they
+/// repeat its header, or have other columns. Unless they stand apart, the very first must have.
+bool start_another(std::span<const Row> rows, const Row& header, const std::vector<Bounds>& columns,
+                   bool stand_apart) {
+  int asked = 0;
+  int misfits = 0;
+  for (const Row& row : rows.first(std::min<std::size_t>(rows.size(), 6))) {
+    if (row.phrases.size() < 2) continue;
+    if (asked == 0 &&
+        std::ranges::equal(row.phrases, header.phrases, {}, &Phrase::text, &Phrase::text))
+      return true;
+    misfits += keeps_to(row, columns) ? 0 : 1;
+    if (++asked == 3 || (misfits == 0 && !stand_apart)) break;
+  }
+  return misfits >= (stand_apart && rows[0].phrases.size() == 1 ? 1 : 2);
+}
+
 /// The number of rows that keep to the columns of those above them.
 std::size_t count_rows(std::span<const Row> rows) {
   std::vector<Bounds> columns(rows[0].phrases.begin(), rows[0].phrases.end());
@@ -75,6 +110,13 @@ std::size_t count_rows(std::span<const Row> rows) {
     const float usual = steps.size() < 2 ? INFINITY : std::ranges::max(steps);
     if (step > std::min(4.5F * line_height, 1.5F * usual + line_height)) break;
     const std::vector<Phrase> phrases = cut_between(row.phrases, columns);
+    const bool stands_apart = step > 1.15F * usual;
+    const bool may_be_heading = phrases.size() == 1 && phrases[0].left < columns[0].right &&
+                                step > 1.45F * line_height && count >= 3;
+    if ((stands_apart || may_be_heading) &&
+        start_another(rows.subspan(index), rows[0], columns, stands_apart)) {
+      break;
+    }
     std::vector<Bounds> spans = columns;
     bool bridges = false;
     for (const Phrase& phrase : phrases) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <utility>
 
 #include <mortar/ocr/reader.hpp>
@@ -111,8 +112,10 @@ std::vector<Letter> reordered(const std::vector<Letter>& letters) {
 /// With a space at each gap, and none at the ends or twice.
 std::vector<Letter> in_reading_order(const std::vector<Letter>& letters) {
   std::vector<float> gaps;
-  for (std::size_t index = 1; index < letters.size(); ++index)
-    gaps.push_back(letters[index].left - letters[index - 1].right);
+  for (std::size_t index = 1; index < letters.size(); ++index) {
+    // The dots that lead to a page number say nothing of how the letters are spaced.
+    if (letters[index].code != '.') gaps.push_back(letters[index].left - letters[index - 1].right);
+  }
   const float spacing = gaps.size() < 3 ? 0 : std::max(median(gaps), 0.0F);
 
   std::vector<Letter> spaced;
@@ -138,8 +141,29 @@ std::vector<Letter> in_reading_order(const std::vector<Letter>& letters) {
   return has_leftward(spaced) ? reordered(spaced) : spaced;
 }
 
+/// An exponent or a footnote's number must not become more digits of the number before it.
+void mark_superscripts(std::vector<Letter>& letters) {
+  constexpr std::u32string_view plain = U"0123456789+-−, ";
+  constexpr std::u32string_view raised = U"⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻, ";
+  for (auto base = letters.begin(); base != letters.end();) {
+    const auto end = std::find_if_not(base + 1, letters.end(), [&](const Letter& letter) {
+      return letter.code == ' ' || (letter.size < 0.9F * base->size &&
+                                    letter.baseline < base->baseline - 0.2F * base->size);
+    });
+    const std::span above(base + 1, end);
+    const auto has_form = [&](const Letter& letter) {
+      return plain.find(letter.code) != plain.npos;
+    };
+    if (std::ranges::all_of(above, has_form)) {
+      for (Letter& letter : above) letter.code = raised[plain.find(letter.code)];
+    }
+    base = end;
+  }
+}
+
 Line line_of(const Run& run, Point scale) {
-  const std::vector<Letter> letters = in_reading_order(run.letters);
+  std::vector<Letter> letters = in_reading_order(run.letters);
+  mark_superscripts(letters);
   // With the margins that a detector's box has.
   Bounds whole;
   for (const Letter& letter : letters) {

@@ -88,11 +88,13 @@ std::vector<Bounds> join_runs(std::vector<Bounds> runs, float line_height, float
   return rules;
 }
 
-/// Finds runs of pixels that are darker than those a little to one side.
+/// Finds runs of pixels that are darker than those a little to one side. A rule goes on where
+/// another crosses it, or else its piece beside a tight cell would pass for a stroke of the text.
 Rules find_runs(const Patch& patch, int reach, int least_length) {
   constexpr int contrast = 28;
   Rules runs;
   std::vector<int> lengths(patch.width);
+  std::vector<std::size_t> last_down(patch.width, SIZE_MAX);
   std::vector<std::uint8_t> on_across(patch.width + 1);
   std::vector<std::uint8_t> on_down(patch.width);
   for (int y = 0; y <= patch.height; ++y) {
@@ -109,14 +111,22 @@ Rules find_runs(const Patch& patch, int reach, int least_length) {
       from = std::find(from, end, 1);
       const auto to = std::find(from, end, 0);
       if (to - from >= least_length) {
-        runs.across.push_back({1.0F * (from - on_across.begin()), 1.0F * y,
-                               1.0F * (to - on_across.begin()), y + 1.0F});
+        const Bounds run{1.0F * (from - on_across.begin()), 1.0F * y,
+                         1.0F * (to - on_across.begin()), y + 1.0F};
+        const bool goes_on = !runs.across.empty() && runs.across.back().top == run.top &&
+                             run.left - runs.across.back().right <= reach;
+        (goes_on ? runs.across.back() : runs.across.emplace_back()).add(run);
       }
       from = to;
     }
     for (int x = 0; x < patch.width; ++x) {
       if (lengths[x] >= least_length && on_down[x] == 0) {
-        runs.down.push_back({1.0F * x, 1.0F * (y - lengths[x]), x + 1.0F, 1.0F * y});
+        const Bounds run{1.0F * x, 1.0F * (y - lengths[x]), x + 1.0F, 1.0F * y};
+        if (last_down[x] == SIZE_MAX || run.top - runs.down[last_down[x]].bottom > reach) {
+          last_down[x] = runs.down.size();
+          runs.down.emplace_back();
+        }
+        runs.down[last_down[x]].add(run);
       }
       lengths[x] = (lengths[x] + 1) * on_down[x];
     }
@@ -126,7 +136,8 @@ Rules find_runs(const Patch& patch, int reach, int least_length) {
 
 /// The share of the font's size that the line's tallest characters rise above the baseline.
 float ascent_of(const std::u32string& text) {
-  if (std::ranges::any_of(text, is_ideographic)) return 0.88F;
+  const bool has_superscript = text.find_first_of(U"⁰¹²³⁴⁵⁶⁷⁸⁹") != text.npos;
+  if (has_superscript || std::ranges::any_of(text, is_ideographic)) return 0.88F;
   const auto is_short = [](char32_t code) {
     return std::u32string_view(U"acegmnopqrsuvwxyz .,:;-").find(code) != std::u32string_view::npos;
   };

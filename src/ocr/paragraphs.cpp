@@ -45,7 +45,10 @@ TextRow text_row(const Row& row, const std::vector<Print>& prints, const Print& 
   result.indent = row.left;
   const PlacedWord& first = whole.words[0];
   result.first_word_width = first.width();
-  if (whole.words.size() > 1 && is_list_marker(first.text) && result.text.starts_with(first.text)) {
+  const bool is_minus = is_any_of(first.text[0], U"-–—") && first.text.size() == 1 &&
+                        std::ranges::none_of(result.text, is_letter);
+  if (whole.words.size() > 1 && is_list_marker(first.text) && !is_minus &&
+      result.text.starts_with(first.text)) {
     result.marker = first.text;
     result.indent = whole.words[1].left;
   } else if (is_bullet(result.text[0]) && result.text.size() > 1) {
@@ -122,14 +125,14 @@ bool is_heading(std::span<const TextRow> rows, const std::u32string& text, const
   return row.size > 1.18F * body.size || (row.is_bold && row.size > 0.9F * body.size);
 }
 
-Draft make_draft(std::span<const TextRow> rows, const Print& body) {
+Draft make_draft(std::span<const TextRow> rows, const Print& body, const LineJoiner& joiner) {
   Draft draft;
   std::u32string text;
   for (const TextRow& row : rows) {
     draft.add(row);
     draft.block.lines.insert(draft.block.lines.end(), row.lines.begin(), row.lines.end());
     const bool keeps_marker = &row != rows.data() && !row.marker.empty();
-    join_line(text, keeps_marker ? row.marker + U' ' + row.text : row.text);
+    joiner.join(text, keeps_marker ? row.marker + U' ' + row.text : row.text);
   }
   const std::u32string& marker = rows[0].marker;
   if (is_heading(rows, text, body)) {
@@ -155,7 +158,7 @@ bool goes_on(const Draft& before, const Draft& draft) {
 }  // namespace
 
 Paragraphs::Paragraphs(const std::vector<Line>& lines, std::vector<Print> prints)
-    : prints_(std::move(prints)) {
+    : joiner_(lines), prints_(std::move(prints)) {
   std::vector<float> sizes;
   std::vector<float> weights;
   for (std::size_t index = 0; index < lines.size(); ++index) {
@@ -173,7 +176,7 @@ void Paragraphs::add(std::span<const Row> source, const Bounds& column,
   /// Where the markers of the lists that are open stand.
   std::vector<float> margins;
   const auto finish = [&](std::size_t first, std::size_t end) {
-    Draft draft = make_draft(std::span(rows).subspan(first, end - first), body_);
+    Draft draft = make_draft(std::span(rows).subspan(first, end - first), body_, joiner_);
     if (draft.block.type == BlockType::list_item) {
       const float margin = rows[first].left;
       while (!margins.empty() && margins.back() > margin - 1.1F * draft.size) margins.pop_back();
@@ -186,7 +189,7 @@ void Paragraphs::add(std::span<const Row> source, const Bounds& column,
       return drafts.push_back(std::move(draft));
     Block& before = drafts.back().block;
     std::u32string text = decode_utf8(before.text);
-    join_line(text, decode_utf8(draft.block.text));
+    joiner_.join(text, decode_utf8(draft.block.text));
     before.text = encode_utf8(text);
     before.lines.insert(before.lines.end(), draft.block.lines.begin(), draft.block.lines.end());
     drafts.back().add(draft);

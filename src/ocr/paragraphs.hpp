@@ -28,7 +28,10 @@ class Paragraphs {
   /// Gives the page's headings their levels.
   void rank_headings(std::vector<Draft>& drafts) const;
 
+  const LineJoiner& joiner() const { return joiner_; }
+
  private:
+  LineJoiner joiner_;
   std::vector<Print> prints_;
   /// Of most of the page's text.
   Print body_;

@@ -5,6 +5,33 @@
 #include "ocr/unicode.hpp"
 
 namespace mortar::ocr {
+namespace {
+
+/// Joins the phrases of a row of evenly spaced words that is flush with a line of prose next to it.
+void join_if_flush(Row& row, const Row& prose) {
+  const float height = row.line_height;
+  if (row.phrases.size() < 2 || prose.phrases.size() > 1 || prose.width() < 10 * height ||
+      std::abs(row.level - prose.level) > 1.7F * height ||
+      std::abs(row.right - prose.right) > 0.5F * height ||
+      std::abs(row.left - prose.left) > 2.5F * height) {
+    return;
+  }
+  Phrase whole;
+  for (const Phrase& phrase : row.phrases) whole.add(phrase);
+  std::vector<float> gaps;
+  for (std::size_t index = 1; index < whole.words.size(); ++index)
+    gaps.push_back(whole.words[index].left - whole.words[index - 1].right);
+  const auto [narrowest, widest] = std::ranges::minmax(gaps);
+  const auto numbers = std::ranges::count_if(whole.words, [](const PlacedWord& word) {
+    return std::ranges::none_of(word.text, is_letter);
+  });
+  if (widest < 1.5F * narrowest + 0.5F * height && widest < 0.5F * row.width() &&
+      3 * numbers <= std::ssize(whole.words)) {
+    row.phrases = {whole};
+  }
+}
+
+}  // namespace
 
 void Phrase::add(const PlacedWord& word) {
   Bounds::add(word);
@@ -70,8 +97,20 @@ Row make_row(std::vector<PlacedWord> words) {
   return row;
 }
 
+void join_justified(std::span<Row> rows) {
+  for (std::size_t index = 1; index < rows.size(); ++index)
+    join_if_flush(rows[index], rows[index - 1]);
+  for (std::size_t index = rows.size(); index > 1; --index)
+    join_if_flush(rows[index - 2], rows[index - 1]);
+}
+
+bool is_check_mark(char32_t code) {
+  return std::u32string_view(U"✓✔✗✘□☐☑☒").find(code) != std::u32string_view::npos;
+}
+
 bool is_bullet(char32_t code) {
-  return std::u32string_view(U"•·●○◦▪■□‣⁃∙・►▶➢✓☐。").find(code) != std::u32string_view::npos;
+  return is_check_mark(code) ||
+         std::u32string_view(U"•·●○◦▪■‣⁃∙・►▶➢。").find(code) != std::u32string_view::npos;
 }
 
 bool is_list_marker(std::u32string_view word) {
@@ -89,7 +128,27 @@ bool is_list_marker(std::u32string_view word) {
   return word.size() <= 4 && word.find_first_not_of(U"ivx") == word.npos;
 }
 
-void join_line(std::u32string& text, std::u32string_view line) {
+LineJoiner::LineJoiner(const std::vector<Line>& lines) {
+  const auto is_in_word = [](char32_t code) { return is_letter(code) || code == '-'; };
+  for (const Line& line : lines) {
+    const std::u32string text = decode_utf8(line.text);
+    for (auto end = text.begin(); end != text.end();) {
+      const auto start = std::find_if(end, text.end(), is_in_word);
+      end = std::find_if_not(start, text.end(), is_in_word);
+      words_.emplace(start, end);
+    }
+  }
+}
+
+bool LineJoiner::is_compound(const std::u32string& first, const std::u32string& second) const {
+  if (words_.contains(first + second)) return false;
+  // Short words are syllables too, and the second starts a line, where it has been counted once.
+  return words_.contains(first + U'-' + second) ||
+         (std::min(first.size(), second.size()) >= 4 && words_.contains(first) &&
+          words_.count(second) > 1);
+}
+
+void LineJoiner::join(std::u32string& text, std::u32string_view line) const {
   if (!text.empty() && !line.empty()) {
     const bool ends_in_hyphen = text.size() > 1 &&
                                 (text.back() == '-' || text.back() == U'\u00AD') &&
@@ -98,8 +157,11 @@ void join_line(std::u32string& text, std::u32string_view line) {
       // In a word that has other hyphens, as in state-of-the-art, this one belongs too.
       const std::u32string word =
           text.substr(text.rfind(' ') + 1) + std::u32string(line.substr(0, line.find(' ')));
-      if (is_letter(text[text.size() - 2]) && is_lower_case(line[0]) &&
-          std::ranges::count(word, '-') <= 1) {
+      const std::u32string first(std::find_if_not(text.rbegin() + 1, text.rend(), is_letter).base(),
+                                 text.end() - 1);
+      const std::u32string second(line.begin(), std::ranges::find_if_not(line, is_letter));
+      if (!first.empty() && is_lower_case(line[0]) && std::ranges::count(word, '-') <= 1 &&
+          !is_compound(first, second)) {
         text.pop_back();
       }
     } else if (!is_unspaced(text.back()) && !is_unspaced(line[0])) {

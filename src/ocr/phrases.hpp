@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -41,11 +42,28 @@ std::vector<PlacedWord> place_words(const Line& line, std::size_t index, const R
 /// A new phrase starts at each gap that is wider than any space.
 Row make_row(std::vector<PlacedWord> words);
 
+/// Makes one phrase again of each line of justified prose whose spaces are as wide as gaps.
+void join_justified(std::span<Row> rows);
+
 /// Whether a word is a bullet, or a list's number or letter.
 bool is_list_marker(std::u32string_view word);
 bool is_bullet(char32_t code);
+/// A bullet that says something: a tick, a cross or a box for one.
+bool is_check_mark(char32_t code);
 
-/// Appends the next line of a paragraph or cell, and mends a word that was broken between them.
-void join_line(std::u32string& text, std::u32string_view line);
+/// Joins the lines of a page's paragraphs and cells.
+class LineJoiner {
+ public:
+  explicit LineJoiner(const std::vector<Line>& lines);
+
+  /// Appends the next line, and mends a word that was broken between them.
+  void join(std::u32string& text, std::u32string_view line) const;
+
+ private:
+  /// Whether the page's other words show that a hyphen belongs between the two.
+  bool is_compound(const std::u32string& first, const std::u32string& second) const;
+
+  std::multiset<std::u32string> words_;
+};
 
 }  // namespace mortar::ocr

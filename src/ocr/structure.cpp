@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ocr/columns.hpp"
 #include "ocr/paragraphs.hpp"
 #include "ocr/tables.hpp"
 #include "ocr/unicode.hpp"
@@ -113,10 +114,11 @@ class Arranger {
       rows.push_back(make_row(std::move(words)));
     }
     add_tables_above(INFINITY);
-    add_rows(rows, column);
+    add_rows(std::move(rows), column);
   }
 
-  void add_rows(const std::vector<Row>& all, const Bounds& column) {
+  void add_rows(std::vector<Row> all, const Bounds& column) {
+    join_justified(all);
     std::span<const Row> rows = all;
     for (std::size_t index = 0; index < rows.size() && !page_.vertical;) {
       const auto found = open_table_at(rows.subspan(index), rules_);
@@ -152,7 +154,7 @@ class Arranger {
       std::u32string text;
       for (const Phrase& phrase : cell.phrases) {
         bounds.add(phrase);
-        join_line(text, phrase.text());
+        paragraphs_.joiner().join(text, phrase.text());
         for (const PlacedWord& word : phrase.words)
           block.lines.push_back(static_cast<int>(word.line));
       }
@@ -184,6 +186,7 @@ void arrange(Page& page, ImageView image, bool columns) {
   if (std::ranges::any_of(page.lines, [](const Line& line) { return line.words.empty(); })) {
     sort_for_reading(page.lines, quarters, columns);
   } else {
+    if (columns) part_at_gutters(page.lines, ReadingFrame(page.lines, quarters));
     Arranger(page, image, quarters).run(columns);
   }
   clip(page.lines, page.width, page.height);

@@ -126,6 +126,102 @@ def test_a_cell_may_span_columns(read, typeset):
     assert [cell["column_span"] for cell in page["blocks"][0]["cells"]] == [2, 1, 1, 1]
 
 
+def test_a_grid_close_around_its_cells_is_found(read):
+    rows = [
+        ["Option", "Type", "Default"],
+        ["timeout", "string", "forever"],
+        ["retries", "count", "twelve"],
+    ]
+    edges = [20, 134, 230, 342]
+    items = [
+        (edge + 9, 19 + 31 * row, text)
+        for row, cells in enumerate(rows)
+        for edge, text in zip(edges, cells, strict=False)
+    ]
+    image = place(
+        (600, 135), [*items, *((352, 19 + 31 * row, "Note") for row in range(3))], font(26)
+    )
+    for y in range(20, 114, 31):
+        ImageDraw.Draw(image).line([20, y, 580, y], 0, 2)
+    for x in [*edges, 580]:
+        ImageDraw.Draw(image).line([x, 20, x, 113], 0, 2)
+    cells = cells_of(read(image))
+    assert [[cells.get((row, column)) for column in range(3)] for row in range(3)] == rows
+
+
+def test_tables_without_rules_stay_apart_under_their_headings(read, typeset):
+    wide = [["Day", "Early", "Late", "Night"], *([day, "Ann", "Bob", "Cy"] for day in "MTW")]
+    narrow = [["Term", "Meaning"], ["Early", "From six until two"], ["Late", "From two until ten"]]
+    tables = [(wide, [20, 70, 130, 190]), (narrow, [20, 95]), (narrow, [20, 95])]
+    items, y = [], 0
+    for rows, edges in tables:
+        items.append((20, y := y + 24, -10, "Shifts"))
+        for cells in rows:
+            y += 18
+            items += [(x, y, 10, text) for x, text in zip(edges, cells, strict=True)]
+    blocks = read(typeset(items), "--pdf-text")["blocks"]
+    assert [block["text"] for block in blocks] == [
+        text for rows, _ in tables for text in ("Shifts", "\n".join(map("\t".join, rows)))
+    ]
+
+
+def test_justified_prose_with_wide_spaces_is_no_table(read, typeset):
+    # The last word of each line ends where the first line does.
+    first = "Each copy of the program comes with a"
+    loose = [
+        [(20, "written"), (96, "offer"), (162, "covering")],
+        [(20, "complete"), (92, "source"), (159, "materials")],
+        [(20, "whenever"), (97, "anyone"), (163, "requests")],
+    ]
+    items = [(x, 42 + 12 * row, 10, text) for row, line in enumerate(loose) for x, text in line]
+    page = read(typeset([(22, 30, 10, first), *items, (20, 78, 10, "them.")]), "--pdf-text")
+    assert [block["text"] for block in page["blocks"]] == [
+        " ".join([first, *(text for _, _, _, text in items), "them."])
+    ]
+
+
+def test_lines_are_parted_at_a_narrow_gutter(read, typeset):
+    """A PDF that sets each row in one go joins them, as a detector does."""
+    left = [f"the left column goes on with line {row}" for row in range(8)]
+    right = [f"and then the right one has line {row}" for row in range(8)]
+    items = [
+        (x, 30 + 12 * row, 10, column[row])
+        for row in range(8)
+        for x, column in [(20, left), (180, right)]
+    ]
+    assert texts(read(typeset(items), "--pdf-text")) == left + right
+
+
+def test_marks_that_mean_something_are_kept(read, typeset):
+    lines = [[(20, 0, 10, "- 12.50")], [(20, 0, 10, "* Without tax")]]
+    lines += [[(20, 0, 10, "About 10"), (60, -4, 7, "3"), (67, 0, 10, "cases")]]
+    path = typeset(
+        [(x, 30 + 40 * row + y, *rest) for row, line in enumerate(lines) for x, y, *rest in line]
+    )
+    assert read.run(path, "--pdf-text", "--format", "markdown").stdout == (
+        "\\- 12.50\n\n- \\* Without tax\n\nAbout 10³ cases\n"
+    )
+
+
+def test_a_hyphen_stays_where_the_page_shows_that_it_belongs(read, typeset):
+    lines = [
+        "A low-cost oven that can bake rye is a low-",
+        "cost way to have more of the old home-",
+    ]
+    lines += ["made bread made at home for our custom-", "ers."]
+    path = typeset([(20, 30 + 12 * row, 10, text) for row, text in enumerate(lines)])
+    assert read(path, "--pdf-text")["blocks"][0]["text"] == (
+        "A low-cost oven that can bake rye is a low-cost way to have more of the old home-made "
+        "bread made at home for our customers."
+    )
+
+
+def test_words_before_leading_dots_keep_their_spaces(read, typeset):
+    words = [(20, 30, 10, "Rye"), (41, 30, 10, "bread")]
+    page = read(typeset(words + [(x, 30, 10, ".") for x in range(72, 300, 8)]), "--pdf-text")
+    assert texts(page)[0].startswith("Rye bread .")
+
+
 def test_text_stays_text_in_markdown(read, typeset):
     lines = ["# not *bold* or _this_ `code`", "<script>a</script> &amp; [x](y) ![z]", "---"]
     lines += ["2024. A year", "> ~~gone~~ a_b \\ C# $1 $2", "+ 1 | 2", "==="]
