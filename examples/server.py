@@ -1,6 +1,6 @@
 """Embeddings and OCR over HTTP, with a bounded queue and a time limit. See docs/serving.md.
 
-pip install fastapi uvicorn tokenizers
+pip install fastapi uvicorn 'tokenizers<1'
 python server.py
 """
 
