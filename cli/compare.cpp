@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <set>
 #include <utility>
@@ -145,7 +146,8 @@ class Compare final : public ModelCommand {
  public:
   void declare(Flags flags) override {
     flags.option("--tolerance", "X", tolerance_, 0.0, 1e9,
-                 "The error allowed, over the output's largest magnitude");
+                 "The error allowed, over the output's largest magnitude.\n"
+                 "The default is 0.01, or 0.25 for a quantized model on fast-cpu");
     flags.option("--runs", "N", runs_, 1, 100'000, "Timed runs of each side at each shape");
     declare_common(flags);
     input_flags_.declare(flags);
@@ -169,12 +171,15 @@ class Compare final : public ModelCommand {
     const Session reference(path, stock);
     const ModelInfo info = readable_info(path);
     const Unoptimised unoptimised(path, info, stock);
-    const double given = std::exchange(
-        tolerance_,
-        detail::tolerance_for(tolerance_, detail::quantizes_its_tensors(info), candidate.report()));
+    const bool is_chosen = !std::isnan(tolerance_);
+    const double usual = Verification().tolerance;
+    if (!is_chosen) {
+      tolerance_ =
+          detail::tolerance_for(usual, detail::quantizes_its_tensors(info), candidate.report());
+    }
     if (!json_) {
       print(concat(describe_providers(candidate.report()), " against the stock CPU provider\n"));
-      if (tolerance_ != given) {
+      if (!is_chosen && tolerance_ != usual) {
         print(fmt::format("Rounding spreads in a quantized model, so the tolerance is {:g}\n",
                           tolerance_));
       }
@@ -253,7 +258,7 @@ class Compare final : public ModelCommand {
   }
 
   InputFlags input_flags_;
-  double tolerance_ = Verification().tolerance;
+  double tolerance_ = NAN;  ///< until it is chosen
   int runs_ = 5;
 };
 

@@ -169,7 +169,7 @@ void Flags::option(const std::string& names, const std::string& value, double& t
                    double most, const std::string& help) {
   CLI::Option* option = app_->add_option(names, target, help);
   option->type_name(value)->check(within(least, most))->group(heading_);
-  if (target != 0) option->capture_default_str();
+  if (target > 0) option->capture_default_str();
 }
 
 void Flags::choice(const std::string& names, std::string& target,

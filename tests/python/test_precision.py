@@ -86,4 +86,4 @@ def test_a_quantised_model_is_verified_within_its_own_rounding(mortar, tmp_path)
     (model := tmp_path / "model.onnx").write_bytes(wide_layer(quantised=True))
     assert 0.01 < package.Session(model, verify=True).report.verified_error < 0.25
     assert "so the tolerance is 0.25" in mortar("compare", model).stdout
-    mortar("compare", model, "--tolerance", "0.001", code=1)
+    mortar("compare", model, "--tolerance", "0.01", code=1)

@@ -35,7 +35,7 @@ struct AmxTiles {
 
   template <bool is_bfloat, int sums, int left, int right>
   static void add_products() {
-    if constexpr (is_bfloat) {
+    if constexpr (is_bfloat) {  // NOLINT(bugprone-branch-clone): it does not read the assembly
       asm volatile("tdpbf16ps %%tmm%c2, %%tmm%c1, %%tmm%c0" ::"i"(sums), "i"(left), "i"(right));
     } else {
       asm volatile("tdpbusd %%tmm%c2, %%tmm%c1, %%tmm%c0" ::"i"(sums), "i"(left), "i"(right));
