@@ -33,6 +33,17 @@ bool is_same_integer(const Node& integer, double kept) {
   return kept < 0x1p64 && static_cast<std::uint64_t>(kept) == integer.get<std::uint64_t>();
 }
 
+/// Such as "5.1" or "5,1". A whole number in quotes may well be a code.
+bool is_quoted_fraction(const Node& cell) {
+  if (!cell.is_string()) return false;
+  std::string_view text = cell.get_ref<const std::string&>();
+  if (text.starts_with('-')) text.remove_prefix(1);
+  constexpr std::string_view digits = "0123456789";
+  const std::size_t mark = text.find_first_not_of(digits);
+  return mark != std::string_view::npos && mark == text.find_last_not_of(digits) && mark > 0 &&
+         mark + 1 < text.size() && (text[mark] == '.' || text[mark] == ',');
+}
+
 /// Puts NaN in the place of null, and lists the elements in order.
 void prepare(Node& cell, ElementType type, std::size_t record, std::vector<const Node*>& leaves) {
   if (cell.is_array()) {
@@ -142,10 +153,22 @@ class JsonTable {
            !(has_text || has_any(column, &Node::is_structured));
   }
 
+  /// Passing over such a column would move the later ones into its place.
+  void refuse_numbers_as_text(const std::string& column) const {
+    const Node cells = cells_of(column);
+    const auto quoted = std::find_if(cells.begin(), cells.end(), is_quoted_fraction);
+    if (quoted == cells.end()) return;
+    fail(ErrorCode::invalid_data, "column \"", column, "\" has numbers as text, such as ",
+         quoted->dump(), "; write them as JSON numbers, or leave the column out");
+  }
+
   AnyTensor read_matrix(const ValueInfo& input, std::int64_t width) const {
     Names chosen;
     for (std::size_t at = 0; at < names_.size(); ++at) {
-      if (!suits(names_[at], input.type.element)) continue;
+      if (!suits(names_[at], input.type.element)) {
+        refuse_numbers_as_text(names_[at]);
+        continue;
+      }
       if (at >= first_count_) {
         fail(ErrorCode::invalid_data,
              "the first record gives the order of the columns, and lacks \"", names_[at],

@@ -61,7 +61,7 @@ std::shared_ptr<const PdfSource> open_pdf_file(const std::filesystem::path& path
 Image only_page(const Document& document, const std::string& name) {
   if (document.page_count() > 1) {
     fail(ErrorCode::invalid_argument, name, " has ", document.page_count(),
-         " pages; open it as a Document");
+         " pages where one image is expected; in a program, a Document reads each");
   }
   return document.page(0);
 }

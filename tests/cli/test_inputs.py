@@ -109,6 +109,8 @@ def test_a_table_fills_the_inputs_that_have_no_file(as_json, mortar, subtract, t
     assert as_json(*flags, cwd=tmp_path)["outputs"][0]["value"] == [[4, 6], ["NaN", 8]]
     (tmp_path / "rows.jsonl").write_text('{"a": 9}\n{"z": 5, "a": 7}\n')
     assert 'lacks "z"' in mortar(*flags, cwd=tmp_path, code=1).stderr
+    (tmp_path / "rows.jsonl").write_text('{"z": "5.5", "a": 7, "id": 1}\n' * 2)
+    assert 'column "z" has numbers as text' in mortar(*flags, cwd=tmp_path, code=1).stderr
 
 
 @pytest.mark.parametrize(
