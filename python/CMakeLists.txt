@@ -41,6 +41,10 @@ function(mortar_add_module name optimisation)
     EXPORT_COMPILE_COMMANDS OFF)
   target_compile_definitions(${target} PRIVATE NPY_NO_DEPRECATED_API=NPY_1_7_API_VERSION)
   target_compile_options(${target} PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:${optimisation}>)
+  # Cython moves temporary objects.
+  target_compile_options(${target}
+    PRIVATE $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pessimizing-move>)
+  target_include_directories(${target} SYSTEM PRIVATE "${MORTAR_DLPACK_INCLUDE_DIR}")
   target_link_libraries(${target} PRIVATE mortar_python Python::NumPy ${ARGN})
   add_dependencies(python ${target})
   if(SKBUILD)

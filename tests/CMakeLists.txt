@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 add_custom_target(tests)
+include_directories(SYSTEM "${MORTAR_PROTOZERO_INCLUDE_DIR}" "${MORTAR_DLPACK_INCLUDE_DIR}")
 
 set(MORTAR_TEST_ASSETS "${ORT_CACHE_DIR}/assets" CACHE PATH "The folder of assets.toml's entries")
 # Only a build for this machine, on Linux, has all that the whole suite needs.

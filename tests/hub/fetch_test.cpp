@@ -77,7 +77,7 @@ TEST_F(Fetch, ReportsProgressOnlyWhileDownloading) {
 
 TEST_F(Fetch, AStopEndsAStalledDownloadAndTheWaitForItsLock) {
   const OneReplyServer server(std::string(headers) + "abc");
-  const std::stop_source stop;
+  std::stop_source stop;
   options.stop = stop.get_token();
   options.timeout = 1h;
   std::jthread waiter;

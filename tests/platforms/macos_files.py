@@ -85,9 +85,9 @@ def test_plug_ins_export_only_their_entry_points(build_dir, source_dir):
     assert needs(fast_cpu) | needs(operators) == {"libc++.1.dylib"}
 
 
-def test_the_core_exports_its_exception_and_hides_its_loader(prefix):
-    names = exports(prefix / "lib/libmortar.dylib")
-    assert "_ZTIN6mortar5ErrorE" in names
+def test_the_core_exports_its_interface_and_hides_its_loader(build_dir):
+    names = exports(build_dir / "lib/libmortar.dylib")
+    assert "_ZN6mortar9to_stringENS_9ErrorCodeE" in names
     assert not [name for name in names if name.startswith("_ZN6mortar6detail13SharedLibrary")]
 
 
@@ -110,13 +110,15 @@ def test_python_modules_have_the_names_that_python_looks_for(build_dir, source_d
 def test_only_the_symbols_of_python_and_qpdf_are_left_unbound(build_dir):
     """The linker's flag for those would hide any other symbol that is missing."""
     folder = output("pkg-config", "--variable=libdir", "libqpdf").strip()
-    listing = output("llvm-nm-19", "-DCj", "--defined-only", f"{folder}/libqpdf.so")
+    listing = output(
+        "nm", "-DC", "--defined-only", "--without-symbol-versions", f"{folder}/libqpdf.so"
+    )
     # The types of parameters have other names in libc++.
-    of_qpdf = {re.split(r"[(\[@]", name)[0] for name in listing.splitlines()}
+    of_qpdf = set(re.findall(r"^\w+ \w ([^(\[@\n]+)", listing, re.MULTILINE))
     unbound = set()
     for file in [*build_dir.glob("python/mortar/*.so"), *build_dir.glob("lib/libmortar*.dylib")]:
-        symbols = output("llvm-nm-19", "-Cmu", file)
-        unbound |= set(re.findall(r"external ([^(\[]+).* \(dynamically looked up\)", symbols))
+        symbols = output("c++filt", "--strip-underscore", input=output("llvm-nm-19", "-mu", file))
+        unbound |= set(re.findall(r"external ([^(\[\n]+).* \(dynamically looked up\)", symbols))
     assert unbound & of_qpdf
     assert [name for name in unbound - of_qpdf if not name.lstrip("_").startswith("Py")] == []
 

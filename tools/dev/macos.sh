@@ -65,6 +65,7 @@ prepare_macos() {
 
 test_macos() {
   prepare_macos
-  build macos all tests
+  # With the tests that the workflow runs on macOS.
+  build macos all {fast_cpu,ocr_parts,tensor_files,value}_test
   MORTAR_BUILD_DIR=$PWD/build/macos pytest tests/platforms/macos_files.py
 }
