@@ -75,7 +75,7 @@ def browsers():
 def visit(browsers, server):
     """Opens a page. Afterwards, checks that it asked nothing of any server but those named.
 
-    `device` holds options of Playwright's context. With `clock`, the test can move time on.
+    `device` holds options of Playwright's context. With `clock`, only the test moves time on.
     """
     requests, allowed = [], [server.url, "blob:", "data:"]
     with contextlib.ExitStack() as contexts:
@@ -89,7 +89,8 @@ def visit(browsers, server):
             context.set_default_timeout(180_000)
             context.add_init_script(HELPERS)
             if clock:
-                context.clock.install()
+                context.clock.install(time=0)
+                context.clock.pause_at(3600)
             page = context.new_page()
             page.requests = requests
             page.goto(site.url + path)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from PIL import Image
+from playwright.sync_api import expect
 from web_demo import SIDEWAYS, UPRIGHT, drop, is_in_sight, paste, problem, saved, wait_for
 
 LINES = [
@@ -15,7 +16,7 @@ PAGE = {"lines": LINES, "text": "".join(line["text"] + "\n" for line in LINES)}
 
 @pytest.fixture
 def demo(visit, server):
-    """Opens the demo. Its downloads wait, as these tests need none."""
+    """Opens the demo. Its downloads wait, and so does its clock, lest a notice move the layout."""
     server.faults = {"models.json": "stall"}
     return lambda **options: visit("", clock=True, **options)
 
@@ -103,8 +104,8 @@ def test_zooms_by_button_wheel_and_pinch(demo):
     x, y = fitted["x"] + fitted["width"] / 2, fitted["y"] + fitted["height"] / 4
 
     def assert_zoom(factor):
-        width = "([node, width]) => Math.abs(node.getBoundingClientRect().width - width) < 2"
-        page.wait_for_function(width, arg=[figure.element_handle(), fitted["width"] * factor])
+        expect(figure).to_have_css("--zoom", str(factor), timeout=180_000)
+        assert figure.bounding_box()["width"] == pytest.approx(fitted["width"] * factor, abs=2)
 
     page.tap("#zoom-in")
     assert_zoom(1.5)
