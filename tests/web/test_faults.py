@@ -75,7 +75,8 @@ def test_an_error_page_is_not_kept_as_a_config(visit, files):
 
 @pytest.mark.parametrize("name", ["mortar_ocr.wasm", "onnxruntime-web/ort-wasm-simd-threaded.wasm"])
 def test_a_broken_runtime_is_not_blamed_on_the_model(visit, routes, files, name):
-    with FileServer({**routes, f"/mortar/{name}": files / "note.png"}, {}).running() as site:
+    (files / "broken.wasm").write_bytes(b"\0asm, and then no module")
+    with FileServer({**routes, f"/mortar/{name}": files / "broken.wasm"}, {}).running() as site:
         page = visit(site=site)
         assert load_failure(page, **ONLY_DETECTOR).startswith("runtime_not_found: cannot start")
         if name != "mortar_ocr.wasm":  # which can fail before the model has arrived
