@@ -64,6 +64,7 @@ HWY_INLINE IntVector widen_pairs(hn::Vec<decltype(shorts)> pairs) {
 template <typename Lanes>
 HWY_INLINE IntVector add_in_place(IntVector sums, Lanes terms) {
 #if HWY_ARCH_X86 && !HWY_COMPILER_MSVC
+  // NOLINTNEXTLINE(bugprone-branch-clone): it does not read the assembly
   if constexpr (std::is_same_v<Lanes, IntVector>) {
     asm volatile("vpaddd %1, %0, %0" : "+v"(sums.raw) : "v"(terms.raw));
   } else {

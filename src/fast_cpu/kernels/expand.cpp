@@ -64,9 +64,9 @@ void sum_columns(Source left, const BlockStrips& strip, Index column, float* out
                                      {strip, block, column + (vectors - 1) * lanes}};
     Vector sums[vectors][rows * chains];
     MORTAR_UNROLL
-    for (int v = 0; v < vectors; ++v) {
+    for (auto& of_vector : sums) {
       MORTAR_UNROLL
-      for (Vector& sum : sums[v]) sum = zero();
+      for (Vector& sum : of_vector) sum = zero();
     }
     for (Index k = 0, offset = 0; k < strip.block; k += depths, offset += strip_line) {
       fetch_beyond(columns[0].lines + offset, fetch_distance);

@@ -122,8 +122,8 @@ std::shared_ptr<const RotatedStrips> pack_rotated(WeightStore& store, const Weig
     const Bytes held = weights.constant->read();
     const auto* elements = reinterpret_cast<const float*>(held.get());
     packed.input_factors = input_factors(kernels, weights, elements);
-    std::vector<float> inverses;
-    for (const float factor : packed.input_factors) inverses.push_back(1 / factor);
+    std::vector<float> inverses = packed.input_factors;
+    for (float& factor : inverses) factor = 1 / factor;
 
     std::vector<float> rotated(depth);
     std::vector<float> bytes(packed.strip_bytes / quad);
