@@ -1,4 +1,4 @@
-"""Embeddings and OCR over HTTP, with a bounded queue and a time limit. See docs/serving.md.
+"""Embeddings and OCR over HTTP, with a bounded queue and a time limit. See docs/examples.md.
 
 pip install fastapi uvicorn 'tokenizers<1'
 python server.py

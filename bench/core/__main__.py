@@ -1,4 +1,4 @@
-"""Print the tables of docs/performance.md."""
+"""Print the figures for C++ in docs/performance.md."""
 
 import os
 import statistics

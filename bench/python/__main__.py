@@ -1,4 +1,4 @@
-"""Times the Python package beside the official one, and prints the tables of docs/python.md."""
+"""Times the Python package beside the official one, for the tables of docs/performance.md."""
 
 import argparse
 import functools

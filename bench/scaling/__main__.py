@@ -1,4 +1,4 @@
-"""Print how much more CPU time ten times the input takes, for docs/robustness.md."""
+"""Print how much more CPU time ten times the input takes, for docs/performance.md."""
 
 import argparse
 import resource

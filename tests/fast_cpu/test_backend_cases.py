@@ -60,5 +60,5 @@ def test_as_many_cases_as_the_manual_says_reach_it_and_agree_with_stock(source_d
         except Exception as error:
             failures.append(f"{case.name}: {error}")
     assert not failures, "\n".join(failures)
-    manual = (source_dir / "docs/conformance.md").read_text(encoding="utf-8")
+    manual = (source_dir / "docs/testing.md").read_text(encoding="utf-8")
     assert f"| As {weights} | {reached:,} | {whole:,} |" in manual

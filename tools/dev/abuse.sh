@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Fuzzers, ThreadSanitizer and the soaks. See docs/robustness.md.
+# Fuzzers, ThreadSanitizer and the soaks. See docs/testing.md.
 
 dev_fuzz() {
   install_test_tools
