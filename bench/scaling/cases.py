@@ -106,7 +106,7 @@ MAPS = helper.make_sequence_type_proto(helper.make_map_type_proto(TensorProto.IN
 CASES: dict[str, tuple[Case, int]] = {
     "TIFF pages": (pages("tif"), 150),
     "PDF pages": (pages("pdf"), 50),
-    "Files of one name, drawn": (files, 300),
+    "Files that share a name, with `--draw`": (files, 300),
     "Lines in two columns": (lines, 100),
     "Cells of a table": (cells, 200),
     "JSON numbers": (json_input(0.25, FLOATS), 500_000),
