@@ -127,8 +127,9 @@ class PanelProduct final : public WithBlocks {
 class BlockMethod final : public Method {
  public:
   /// Without a source, the weights are Constant::quantised.
-  explicit BlockMethod(std::optional<BlockSource> source)
-      : source_(std::move(source)), quantises_input_(source_ && source_->quantises_input) {}
+  BlockMethod() = default;
+  explicit BlockMethod(BlockSource source)
+      : source_(std::move(source)), quantises_input_(source_->quantises_input) {}
 
   Rates rates() const override {
     const double fetch = costs::weight_fetch * (source_ ? source_->bits + 1 : 8) / 32;
@@ -154,7 +155,7 @@ class BlockMethod final : public Method {
 
  private:
   std::optional<BlockSource> source_;
-  bool quantises_input_;
+  bool quantises_input_ = false;
   std::shared_ptr<const PackedBlocks> packed_;
   OutputTerms terms_;
 };
@@ -165,6 +166,6 @@ std::shared_ptr<Method> block_method(BlockSource source) {
   return std::make_shared<BlockMethod>(std::move(source));
 }
 
-std::shared_ptr<Method> expanding_method() { return std::make_shared<BlockMethod>(std::nullopt); }
+std::shared_ptr<Method> expanding_method() { return std::make_shared<BlockMethod>(); }
 
 }  // namespace mortar::fast_cpu
