@@ -4,7 +4,8 @@ mortar_find_highway(highway)
 
 target_sources(mortar_fast_cpu_engine
   PRIVATE cubics.cpp dispatch.cpp portable_dots.cpp processor.cpp)
-target_include_directories(mortar_fast_cpu_engine SYSTEM PRIVATE "${highway}")
+# They come first, since the folder of another library may hold an older Highway too.
+target_include_directories(mortar_fast_cpu_engine SYSTEM BEFORE PRIVATE "${highway}")
 
 set(dots block_dots.cpp dots.cpp)
 set(floats
@@ -38,7 +39,7 @@ function(mortar_add_kernels isa)
   set(target mortar_fast_cpu_${isa})
   add_library(${target} OBJECT ${arg_SOURCES})
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
-  target_include_directories(${target} SYSTEM PRIVATE "${highway}")
+  target_include_directories(${target} SYSTEM BEFORE PRIVATE "${highway}")
   target_compile_definitions(${target} PRIVATE MORTAR_ISA=${isa} MORTAR_ISA_KERNELS=${isa}_kernels
     MORTAR_ISA_DOTS=${isa}_dots HWY_DISABLE_PCLMUL_AES HWY_HEADER_ONLY ${arg_DEFINITIONS})
   target_compile_options(${target} PRIVATE ${optimisation} ${float_flags})

@@ -41,8 +41,12 @@ HWY_INLINE IntVector dot(IntVector sums, [[maybe_unused]] IntVector unsigned_sid
   asm("%{vex%} vpdpbusd %2, %1, %0"
       : "+x"(sums.raw)
       : "x"(unsigned_side.raw), "x"(signed_side.raw));
+#elif MORTAR_DOT == MORTAR_DOT_NEON && defined(__ARM_FEATURE_DOTPROD)
+  asm("sdot %0.4s, %1.16b, %2.16b" : "+w"(sums.raw) : "w"(unsigned_side.raw), "w"(signed_side.raw));
 #elif MORTAR_DOT == MORTAR_DOT_NEON
-  asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+  // GNU's assembler takes the extension only with ARMv8.2. The setting lasts for the rest of the
+  // file, so it names a version with all that a processor without the dot product may have.
+  asm(".arch armv8.4-a+fp16+crypto\n\tsdot %0.4s, %1.16b, %2.16b"
       : "+w"(sums.raw)
       : "w"(unsigned_side.raw), "w"(signed_side.raw));
 #endif
