@@ -30,13 +30,16 @@ if(TARGET mortar_image)
 endif()
 
 if(TARGET mortar_ocr)
-  find_package(Fontconfig REQUIRED)
   find_package(Freetype REQUIRED)
   target_sources(mortar_commands PRIVATE
-    ocr.cpp ocr_batch.cpp ocr_draw.cpp ocr_output.cpp ocr_plan.cpp ocr_sources.cpp)
+    file_identity.cpp ocr.cpp ocr_batch.cpp ocr_draw.cpp ocr_fonts.cpp ocr_output.cpp ocr_plan.cpp
+    ocr_sources.cpp)
   target_compile_definitions(mortar_commands PRIVATE MORTAR_HAS_OCR)
-  target_link_libraries(mortar_commands
-    PRIVATE mortar_ocr Fontconfig::Fontconfig Freetype::Freetype)
+  target_link_libraries(mortar_commands PRIVATE mortar_ocr Freetype::Freetype)
+  if(NOT WIN32)
+    find_package(Fontconfig REQUIRED)
+    target_link_libraries(mortar_commands PRIVATE Fontconfig::Fontconfig)
+  endif()
 endif()
 
 if(TARGET mortar_onnxruntime)
@@ -50,6 +53,7 @@ set_target_properties(mortar_cli PROPERTIES OUTPUT_NAME mortar ARCHIVE_OUTPUT_NA
 target_link_libraries(mortar_cli PRIVATE mortar_commands)
 target_include_directories(mortar_cli PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_link_options(mortar_cli PRIVATE $<$<BOOL:${MINGW}>:-municode>)
+mortar_copy_dlls(mortar_cli)
 
 # The command writes its own completion scripts, so it must be able to run here.
 if(NOT CMAKE_CROSSCOMPILING AND NOT WIN32)

@@ -53,6 +53,17 @@ CLI::Validator within(Number least, Number most) {
   return {check, ""};
 }
 
+std::string why_no_command(const std::string& name) {
+  if (name == "ocr") return "this mortar was built without OCR (MORTAR_BUILD_OCR)";
+  if (name != "exec") return "there is no command \"" + name + '"';
+#if defined(__linux__)
+  return "this mortar was built without \"exec\" (MORTAR_BUILD_ACCELERATE)";
+#else
+  return "\"exec\" works only on Linux, since it needs LD_PRELOAD; here a program must register "
+         "fast-cpu with ONNX Runtime itself";
+#endif
+}
+
 int report_misuse(const CLI::App& app, const std::string& problem) {
   const auto chosen = app.get_subcommands();
   const std::string command = chosen.empty() ? "" : chosen.front()->get_name() + ' ';
@@ -112,8 +123,7 @@ int parse_and_run(int argc, const char* const* argv) {
     print(app.help());
   } catch (const CLI::ParseError& error) {
     const bool unknown = app.get_subcommands().empty() && argc > 1 && argv[1][0] != '-';
-    return report_misuse(
-        app, unknown ? "there is no command \"" + std::string(argv[1]) + '"' : error.what());
+    return report_misuse(app, unknown ? why_no_command(argv[1]) : error.what());
   } catch (const Misuse& error) {
     return report_misuse(app, error.what());
   }

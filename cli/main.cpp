@@ -6,6 +6,13 @@
 
 #include "support/windows.hpp"
 
+#if defined(__MINGW32__)
+// No shell on Windows expands *.png, so the C library is asked to.
+extern "C" {
+int _dowildcard = 1;
+}
+#endif
+
 // The arguments of main() are in the system's code page, which lacks most characters.
 int wmain(int argc, wchar_t** argv) {
   std::vector<std::string> texts(argc);

@@ -14,6 +14,7 @@
 #include <set>
 #include <thread>
 
+#include "file_identity.hpp"
 #include "image/errors.hpp"
 #include "ocr_draw.hpp"
 #include "progress.hpp"
@@ -83,7 +84,7 @@ class Runner {
       output_.emplace(batch.output, batch.format, batch.sources.size() > 1);
     if (batch.draw.empty()) return;
     painter_.emplace();
-    for (const OcrSource& source : batch.sources) taken_.insert(identity(source.path));
+    for (const OcrSource& source : batch.sources) taken_.insert(identity_of(source.path));
   }
 
   OcrTotals run() {
@@ -174,11 +175,6 @@ class Runner {
     });
   }
 
-  static fs::path identity(const fs::path& path) {
-    std::error_code ignored;
-    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-  }
-
   /// Only the very name that was typed replaces a file, and never an input or another page.
   fs::path name_picture() {
     fs::path stem = batch_.draw;
@@ -194,8 +190,8 @@ class Runner {
       name += copy == 1 ? "" : concat('-', copy);
       name += names_one_picture(batch_.draw) ? batch_.draw.extension() : ".png";
       std::error_code absent;
-      const bool may_replace = name == batch_.draw && !fs::equivalent(name, "/dev/stdin", absent);
-      if ((may_replace || !fs::exists(name, absent)) && taken_.insert(identity(name)).second)
+      const bool may_replace = name == batch_.draw && !is_standard_input(name);
+      if ((may_replace || !fs::exists(name, absent)) && taken_.insert(identity_of(name)).second)
         return name;
     }
   }

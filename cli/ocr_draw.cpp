@@ -1,14 +1,9 @@
 #include "ocr_draw.hpp"
 
-#include <fontconfig/fontconfig.h>
-#include <ft2build.h>
-#include FT_FREETYPE_H
-
 #include <algorithm>
-#include <map>
 
 #include "ocr/geometry.hpp"
-#include "support/text.hpp"
+#include "ocr_fonts.hpp"
 #include "support/utf8.hpp"
 
 namespace mortar::cli {
@@ -63,25 +58,10 @@ void outline(Image& picture, const Box& box, Point offset, const Rgb& colour, in
 
 class Painter::Fonts {
  public:
-  Fonts() {
-    FcPattern* pattern = FcNameParse(reinterpret_cast<const FcChar8*>("sans-serif"));
-    FcConfigSubstitute(nullptr, pattern, FcMatchPattern);
-    FcDefaultSubstitute(pattern);
-    FcResult result{};
-    fonts_.reset(FcFontSort(nullptr, pattern, FcTrue, nullptr, &result));
-    FcPatternDestroy(pattern);
-    if (!fonts_ || fonts_->nfont == 0 || FT_Init_FreeType(&library_) != 0) {
-      detail::fail(ErrorCode::not_found, "--draw needs a font; install fonts-dejavu-core");
-    }
-  }
-  Fonts(const Fonts&) = delete;
-  Fonts& operator=(const Fonts&) = delete;
-  ~Fonts() { FT_Done_FreeType(library_); }
-
   void write(Image& picture, const ocr::Word& word, Point offset) {
     const std::u32string codes = detail::decode_utf8(word.text);
     float advance = 0;
-    for (const FcChar32 code : codes) {
+    for (const char32_t code : codes) {
       if (FT_GlyphSlot glyph = load(code, {0x10000, 0, 0, 0x10000}, {}, FT_LOAD_DEFAULT)) {
         advance += glyph->advance.x / 64.0F;
       }
@@ -97,7 +77,7 @@ class Painter::Fonts {
                            fixed(-unit.y * scale_along), fixed(unit.x * scale_down)};
     const Point start = offset + word.box[0] + (word.box[3] - word.box[0]) * 0.74F;
     FT_Vector pen{};
-    for (const FcChar32 code : codes) {
+    for (const char32_t code : codes) {
       FT_GlyphSlot glyph = load(code, matrix, pen, FT_LOAD_RENDER);
       if (glyph == nullptr) continue;
       const FT_Bitmap& bitmap = glyph->bitmap;
@@ -113,33 +93,15 @@ class Painter::Fonts {
 
  private:
   /// From the first font that has the character. Null if that fails.
-  FT_GlyphSlot load(FcChar32 code, FT_Matrix matrix, FT_Vector pen, FT_Int32 flags) {
-    const std::span patterns(fonts_->fonts, fonts_->nfont);
-    const auto found = std::ranges::find_if(patterns, [&](FcPattern* font) {
-      FcCharSet* characters = nullptr;
-      return FcPatternGetCharSet(font, FC_CHARSET, 0, &characters) == FcResultMatch &&
-             FcCharSetHasChar(characters, code) == FcTrue;
-    });
-    FcPattern* font = found != patterns.end() ? *found : patterns[0];
-    FT_Face& face = faces_[font];
-    if (face == nullptr) {
-      FcChar8* file = nullptr;
-      int index = 0;
-      FcPatternGetInteger(font, FC_INDEX, 0, &index);
-      if (FcPatternGetString(font, FC_FILE, 0, &file) != FcResultMatch ||
-          FT_New_Face(library_, reinterpret_cast<const char*>(file), index, &face) != 0) {
-        return nullptr;
-      }
-      FT_Set_Pixel_Sizes(face, 0, em);
-    }
+  FT_GlyphSlot load(char32_t code, FT_Matrix matrix, FT_Vector pen, FT_Int32 flags) {
+    FT_Face face = system_.face_for(code);
+    if (face == nullptr) return nullptr;
     FT_Set_Transform(face, &matrix, &pen);
     const FT_Error error = FT_Load_Char(face, code, flags | FT_LOAD_NO_HINTING | FT_LOAD_NO_BITMAP);
     return error == 0 ? face->glyph : nullptr;
   }
 
-  std::unique_ptr<FcFontSet, decltype(&FcFontSetDestroy)> fonts_{nullptr, FcFontSetDestroy};
-  FT_Library library_ = nullptr;
-  std::map<FcPattern*, FT_Face> faces_;
+  SystemFonts system_{em};
 };
 
 Painter::Painter() : fonts_(std::make_unique<Fonts>()) {}

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "command.hpp"
+#include "file_identity.hpp"
 #include "support/names.hpp"
 #include "terminal.hpp"
 
@@ -41,6 +42,7 @@ fs::path common_folder(const std::vector<std::string>& arguments) {
          ++part) {
       shared /= *part;
     }
+    if (shared.empty()) throw Misuse("--output-dir needs inputs that are all on one drive");
     common = shared;
   }
   return common.value_or("");
@@ -98,7 +100,7 @@ void check_output_file(const fs::path& file, const OcrFormat& format,
   for (const OcrSource& source : sources) {
     const bool is_input =
         fs::is_regular_file(file, absent) &&
-        fs::equivalent(source.path.empty() ? "/dev/stdin" : source.path, file, absent);
+        (source.path.empty() ? is_standard_input(file) : fs::equivalent(source.path, file, absent));
     if (is_input && (format.written || sources.size() > 1 || source.path.empty())) {
       throw Misuse(
           concat("--output ", file, " is an input, which only its own searchable PDF can replace"));
@@ -113,10 +115,8 @@ void plan_output_folder(const fs::path& folder, const OcrFormat& format, bool re
                         const std::vector<std::string>& arguments,
                         std::vector<OcrSource>& sources) {
   const fs::path root = common_folder(arguments);
-  std::error_code absent;
   std::set<fs::path> inputs;
-  for (const OcrSource& source : sources)
-    inputs.insert(fs::weakly_canonical(fs::absolute(source.path, absent), absent));
+  for (const OcrSource& source : sources) inputs.insert(identity_of(source.path));
   std::set<fs::path> named;
   std::erase_if(sources, [&](const OcrSource& source) {
     return !source.path.empty() && !named.insert(plain(source.path)).second;
@@ -131,7 +131,7 @@ void plan_output_folder(const fs::path& folder, const OcrFormat& format, bool re
         detail::lower_case(detail::to_utf8(source.path.extension())) != format.extension) {
       source.output += format.extension;
     }
-    const fs::path identity = fs::weakly_canonical(fs::absolute(source.output), absent);
+    const fs::path identity = identity_of(source.output);
     const bool is_input = inputs.contains(identity);
     if (is_input || !outputs.insert(identity).second) {
       source.error = concat("cannot write the results of ", source.path, ": ", source.output,

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "command.hpp"
+#include "file_identity.hpp"
 #include "image/file_kind.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
@@ -51,7 +52,7 @@ class FolderSearch {
   void add_folder(const fs::path& folder) {
     std::vector<std::pair<std::string, fs::directory_entry>> entries;
     std::error_code error;
-    open_.push_back(fs::canonical(folder, error));
+    open_.push_back(identity_of(folder));
     seen_.insert(open_.back());
     for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
       entries.emplace_back(sort_key(entry->path()), *entry);
@@ -79,7 +80,7 @@ class FolderSearch {
       return fs::equivalent(entry, folder, error);
     };
     if (std::ranges::any_of(results_, is_entry)) return;
-    const fs::path real = fs::canonical(entry, error);
+    const fs::path real = identity_of(entry);
     if (std::ranges::any_of(open_, [&](const fs::path& open) { return is_within(open, real); })) {
       pass_over(entry, "a link to a folder above it");
     } else if (seen_.contains(real) || (entry.is_symlink(error) && is_searched_by_name(real))) {

@@ -4,6 +4,7 @@
 include(CMakePackageConfigHelpers)
 option(MORTAR_INSTALL_RUNTIME "Install ONNX Runtime with Mortar" ON)
 
+mortar_install_dlls()
 get_property(libraries GLOBAL PROPERTY MORTAR_PUBLIC_LIBRARIES)
 if(TARGET mortar_fast_cpu)
   set_target_properties(mortar_fast_cpu PROPERTIES EXPORT_NAME fast_cpu)

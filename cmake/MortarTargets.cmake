@@ -79,15 +79,8 @@ endif()
 if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # A caller compiles inline functions for itself, so a DLL need not hold them all.
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-keep-inline-dllexport>")
-  # With the compiler's own DLLs beside them, programs start on a machine that lacks the compiler.
-  foreach(name libgcc_s_seh-1.dll libstdc++-6.dll libwinpthread-1.dll)
-    execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=${name}
-      OUTPUT_VARIABLE library OUTPUT_STRIP_TRAILING_WHITESPACE)
-    if(EXISTS "${library}")
-      file(COPY "${library}" DESTINATION "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-    endif()
-  endforeach()
 endif()
+include(MortarDlls)
 
 # The folders that the libraries are built into. Visual Studio and Xcode have one a configuration.
 function(mortar_library_folders result)
@@ -112,4 +105,5 @@ function(mortar_add_library target alias)
     PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:include>"
     PRIVATE "${PROJECT_SOURCE_DIR}/src")
   set_property(GLOBAL APPEND PROPERTY MORTAR_PUBLIC_LIBRARIES ${target})
+  mortar_copy_dlls(${target})
 endfunction()

@@ -135,13 +135,35 @@ void sync_folder_of(const fs::path& path) {
   }
 }
 
+void rename_over(const fs::path& finished, const fs::path& target) {
+#if defined(_WIN32)
+  // Windows can move a file that is being read, such as a PDF whose searchable copy this is, but
+  // cannot replace it.
+  constexpr int writable = 2;
+  std::error_code refused;
+  fs::rename(finished, target, refused);
+  if (!refused) return;
+  if (!fs::exists(target) || _waccess(target.c_str(), writable) != 0) throw std::system_error(refused);
+  const fs::path old = temporary_beside(target);
+  fs::rename(target, old);
+  fs::rename(finished, target, refused);
+  if (refused) {
+    fs::rename(old, target);
+    throw std::system_error(refused);
+  }
+  fs::remove(old, refused);
+#else
+  fs::rename(finished, target);
+#endif
+}
+
 void replace(const fs::path& finished, const fs::path& target) {
   {
     const OpenFile file(finished, O_WRONLY);
     file.copy_access_from(target);
     file.sync();
   }
-  fs::rename(finished, target);
+  rename_over(finished, target);
   sync_folder_of(target);
 }
 

@@ -2,13 +2,14 @@ import subprocess
 
 import numpy as np
 import pytest
+from emulation import EMULATOR, EXE
 from PIL import Image
 
 
 @pytest.fixture
 def convert(build_dir):
     def run(*arguments, **options):
-        command = [build_dir / "bin" / "image_convert", *arguments]
+        command = [*EMULATOR, build_dir / "bin" / f"image_convert{EXE}", *arguments]
         result = subprocess.run(command, capture_output=True, check=True, timeout=120, **options)
         assert result.stderr == b""
         return result.stdout.decode(errors="replace").splitlines()

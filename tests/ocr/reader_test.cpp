@@ -1,5 +1,7 @@
+#if !defined(_WIN32)
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <algorithm>
 #include <cstring>
@@ -163,6 +165,7 @@ TEST(Reader, NamesWhatIsWrong) {
                      [] { reader().read(sample(), {.allowed_characters = "\xF0\x9F\x99\x82"}); }));
 }
 
+#if !defined(_WIN32)
 TEST(Reader, WorksAndIsDestroyedInAForkedChild) {
   std::optional<Reader> threaded(ReaderOptions{.models = v4(), .threads = 3});
   const std::string text = threaded->read(sample()).text();
@@ -177,6 +180,7 @@ TEST(Reader, WorksAndIsDestroyedInAForkedChild) {
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
 }
+#endif
 
 TEST(SearchablePdf, GivesRightToLeftTextBack) {
   const auto box = [](float left, float right) {

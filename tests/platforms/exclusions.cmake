@@ -1,8 +1,8 @@
 # What a cross build's tests leave out, and why.
 
-# The other suites need the image libraries, Rust, sanitizers or this machine's Python.
-set(suites_that_cross
-  fast_cpu graph model operators platforms providers runtime session tensor_files value)
+# The other suites need Rust, sanitizers or this machine's Python.
+set(suites_that_cross fast_cpu graph hub image model ocr operators platforms providers runtime
+  session tensor_files value)
 
 # mortar_exclude(<reason> <pattern>...), with patterns as in --gtest_filter.
 function(mortar_exclude reason)
@@ -20,5 +20,7 @@ if(WIN32)
     Loading.NamesThePath*)
   mortar_exclude("MinGW's standard library makes no symbolic links" Loading.*ThroughTheLinks*)
 else()
-  mortar_exclude("its 60 networks are too slow in QEMU" Plan.StreamingAndThreads*)
+  mortar_exclude("its 90 networks are too slow in QEMU" Threads.AndStreaming*)
+  mortar_exclude("whole pages are too slow in QEMU, and the test \"command\" reads small ones"
+    Reader.*)
 endif()

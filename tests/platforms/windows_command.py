@@ -1,98 +1,76 @@
-"""mortar.exe under Wine. ctest names this file, so pytest's own search leaves it out."""
+"""What the installed Mortar does only on Windows. ctest names this file, as it does command.py."""
 
 import json
 import os
-import shutil
 import subprocess
-from pathlib import Path
 
-import numpy as np
-import pytest
-from model_hub import ModelHub
-from small_models import ADD, CONVOLUTION
+from emulation import there
+from small_models import ADD
+from text_images import paragraph, texts
 
-
-def on_windows(path):
-    return "Z:" + str(path).replace("/", "\\")
+SCAN = paragraph(["Anchor 42"])
 
 
-def on_linux(path):
-    return Path(path.removeprefix("Z:").replace("\\", "/"))
+def test_a_project_builds_against_it(installed, source_dir, tmp_path):
+    toolchain = source_dir / "cmake" / "toolchains" / "windows-x64.cmake"
+    configure = ["cmake", "-G", "Ninja", "-B", tmp_path, "--toolchain", toolchain]
+    settings = [f"-DCMAKE_FIND_ROOT_PATH={installed}", "-DCOMPONENTS=ocr"]
+    subprocess.run([*configure, *settings, source_dir / "tests/cmake/mortar_user"], check=True)
+    subprocess.run(["cmake", "--build", tmp_path], check=True)
+    env = {**os.environ, "WINEPATH": there(installed / "bin")}
+    output = subprocess.check_output(["wine", tmp_path / "user.exe"], env=env, encoding="utf-8")
+    assert output.splitlines() == ["49", there(installed / "bin" / "onnxruntime.dll")]
 
 
-@pytest.fixture
-def folder(tmp_path):
-    path = tmp_path / "模型 café 🙂"
-    path.mkdir()
-    return path
-
-
-@pytest.fixture
-def mortar(build_dir):
-    def run(*arguments, code=0, env=None, program=build_dir / "bin" / "mortar.exe"):
-        kept = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith(("HF_", "HUGGING")) and not name.lower().endswith("_proxy")
-        }
-        result = subprocess.run(
-            ["wine", program, *(on_windows(a) if isinstance(a, Path) else a for a in arguments)],
-            env={**kept, **(env or {})},
-            capture_output=True,
-            encoding="utf-8",
-            timeout=300,
-        )
-        assert result.returncode == code, result.stderr
-        return result
-
-    return run
-
-
-def test_runs_a_model_on_files_with_any_names(mortar, folder):
-    (folder / "加法.onnx").write_bytes(ADD)
-    values = np.array([[1, 10]], np.float32)
-    np.save(folder / "entrée.npy", values)
-    given = on_windows(folder / "entrée.npy")
-    inputs = ["-i", f"a={given}", "-i", f"b={given}"]
-    mortar("run", folder / "加法.onnx", *inputs, "--output-dir", folder / "結果")
-    np.testing.assert_array_equal(np.load(folder / "結果" / "output_0.npy"), 2 * values)
-
-
-def test_an_error_spells_the_path(mortar, folder):
-    assert "模型 café 🙂\\没有.onnx" in mortar("inspect", folder / "没有.onnx", code=1).stderr
-
-
-def test_a_moved_copy_finds_its_runtime_and_provider(mortar, folder, build_dir):
-    for file in [*build_dir.glob("bin/*.dll"), build_dir / "bin" / "mortar.exe"]:
-        shutil.copy(file, folder)
-    (folder / "卷积.onnx").write_bytes(CONVOLUTION)
-    arguments = ["bench", folder / "卷积.onnx", "--runs", "3", "--profile", "--json"]
-    result = json.loads(mortar(*arguments, program=folder / "mortar.exe").stdout)
-    assert result["report"]["providers"][0] == {"name": "fast-cpu", "nodes": 2}
-    assert result["peak_memory_bytes"] > 1e6
-    assert "模型 café 🙂\\onnxruntime.dll" in mortar("doctor", program=folder / "mortar.exe").stdout
-
-
-def test_directml_fails_aloud_or_falls_back(mortar, folder):
+def test_directml_fails_aloud_or_falls_back(command, folder):
     (folder / "add.onnx").write_bytes(ADD)
     arguments = ["run", folder / "add.onnx", "--random", "--provider", "directml"]
-    assert "directml (registration)" in mortar(*arguments, code=1).stderr
-    result = mortar(*arguments, "--fallback", "--json")
+    assert "directml (registration)" in command(*arguments, code=1).stderr
+    result = command(*arguments, "--fallback", "--json")
     assert "directml" in result.stderr
     assert json.loads(result.stdout)["report"]["fallbacks"][0]["provider"] == "directml"
 
 
-@pytest.mark.parametrize("name", ["权重 é.bin", "words.txt"])  # hashed by SHA-256 and by SHA-1
-def test_downloads_resume_and_are_checked(mortar, folder, name):
-    with ModelHub() as hub:
-        hub.files[name] = bytes(range(251)) * 4000
-        env = {"HF_ENDPOINT": hub.url, "HF_HOME": on_windows(folder)}
-        arguments = ["fetch", f"hf://owner/repo/{name}"]
-        hub.faults = ["corrupt"]
-        assert "damaged" in mortar(*arguments, "--retries", "0", code=1, env=env).stderr
-        hub.faults = ["cut"]
-        path = on_linux(mortar(*arguments, env=env).stdout.strip())
-        assert "Range" in hub.downloads()[-1]
-    assert path.is_relative_to(folder)
-    assert path.read_bytes() == hub.files[name]
-    assert on_linux(mortar(*arguments, "--offline", env=env).stdout.strip()) == path
+def test_exec_says_that_it_needs_linux(command):
+    assert "only on Linux" in command("exec", "python", "-V", code=2).stderr
+
+
+def test_wildcards_are_expanded_as_a_shell_would(ocr, folder):
+    for name in ("一.png", "二.png", "三.jpg"):
+        SCAN.save(folder / name)
+    pages = map(json.loads, ocr("*.png", "--json", cwd=folder).stdout.splitlines())
+    assert {page["source"]: texts(page) for page in pages} == {
+        "一.png": ["Anchor 42"],
+        "二.png": ["Anchor 42"],
+    }
+
+
+def test_pipes_carry_bytes_unchanged(ocr, folder):
+    SCAN.save(folder / "in.png")
+    made = ocr("-", "--format", "pdf", input=(folder / "in.png").read_bytes(), encoding=None)
+    (folder / "out.pdf").write_bytes(made.stdout)
+    subprocess.run(["qpdf", "--check", folder / "out.pdf"], check=True)
+    assert b"Anchor" in subprocess.check_output(["pdftotext", folder / "out.pdf", "-"])
+
+
+def test_no_other_spelling_of_an_input_replaces_it(ocr, folder):
+    (folder / "é").mkdir()
+    pdf = folder / "é" / "scan.pdf"
+    SCAN.save(pdf)
+    before = pdf.read_bytes()
+    result = ocr(folder / "é", "--format", "pdf", "--output-dir", folder / "É", code=1)
+    assert "is an input" in result.stderr
+    assert "is an input" in ocr(pdf, "-f", "text", "-o", folder / "É/SCAN.PDF", code=2).stderr
+    with pdf.open("rb") as file:
+        assert "is an input" in ocr("-", "--output", pdf, stdin=file, code=2).stderr
+    assert pdf.read_bytes() == before
+
+
+def test_a_folder_of_results_mirrors_one_drive(ocr, folder):
+    result = ocr(folder / "a.png", "C:\\b.png", "--output-dir", folder / "out", code=2)
+    assert "one drive" in result.stderr
+
+
+def test_drawing_without_a_font_says_so(ocr, folder):
+    SCAN.save(folder / "a.png")
+    assert "Fonts folder" in ocr(folder / "a.png", "--draw", folder / "b.png", code=1).stderr

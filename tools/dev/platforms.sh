@@ -78,7 +78,8 @@ prepare_windows() {
   cross_build_library windows highway -DHWY_ENABLE_{CONTRIB,EXAMPLES,TESTS}=OFF
   cross_build_library windows yaml-cpp -DYAML_CPP_BUILD_{CONTRIB,TOOLS}=OFF -DCMAKE_UNITY_BUILD=ON
   target=libqpdf component=dev cross_build_library windows qpdf \
-    -DUSE_IMPLICIT_CRYPTO=OFF -DREQUIRE_CRYPTO_NATIVE=ON -DINSTALL_EXAMPLES=OFF
+    -DUSE_IMPLICIT_CRYPTO=OFF -DREQUIRE_CRYPTO_NATIVE=ON -DINSTALL_EXAMPLES=OFF \
+    -DCMAKE_PROJECT_INCLUDE="$PWD/tools/dev/qpdf-in-batches.cmake"
 }
 
 # Debian's arm64 builds of the libraries that this machine's build uses.
