@@ -47,7 +47,7 @@ HWY_INLINE Ints load_pixels(const WarpJob& job, Ints offsets) {
   const IntTag ints;
   const Ints safe = hn::Min(offsets, hn::Set(ints, job.last_word));
   const auto* words = reinterpret_cast<const std::int32_t*>(job.image.data);
-  return hn::GatherOffset(ints, words, safe) >> hn::ShiftLeft<3>(hn::Sub(offsets, safe));
+  return hn::Shr(hn::GatherOffset(ints, words, safe), hn::ShiftLeft<3>(hn::Sub(offsets, safe)));
 }
 
 HWY_INLINE Floats channel_of(Ints pixels, int offset) {
