@@ -34,19 +34,6 @@ macos_c_stand_in() {
     "exports: [{targets: [arm64-macos], symbols: [$symbols]}]" ... >"$folder/lib$2.tbd"
 }
 
-# Highway 1.0 installs no CMake package of its own.
-build_highway_for_macos() {
-  local folder=$MORTAR_DEPS/macos/usr/lib
-  cross_build_library macos highway -DHWY_ENABLE_{CONTRIB,EXAMPLES,TESTS}=OFF
-  [[ ! -d $folder/cmake/hwy ]] || return 0
-  mkdir -p "$folder/cmake/hwy"
-  cat >"$folder/cmake/hwy/hwy-config.cmake" <<TEXT
-add_library(hwy::hwy STATIC IMPORTED)
-set_target_properties(hwy::hwy PROPERTIES IMPORTED_LOCATION "$folder/libhwy.a"
-  INTERFACE_INCLUDE_DIRECTORIES "$folder/../include")
-TEXT
-}
-
 prepare_macos() {
   prepare_cross_build macos
   assemble_macos_sdk
@@ -60,7 +47,7 @@ prepare_macos() {
   # qpdf takes minutes to compile. Its symbols stay unbound, and a test sees that no others do.
   macos_stand_in libqpdf qpdf -Wl,-undefined,dynamic_lookup
   cross_build_library macos googletest
-  build_highway_for_macos
+  cross_build_highway macos
 }
 
 test_macos() {

@@ -24,6 +24,19 @@ cross_build_library() {
   touch "$root/usr/$package.installed"
 }
 
+# cross_build_highway PLATFORM. Highway 1.0 installs no CMake package of its own.
+cross_build_highway() {
+  local folder=$MORTAR_DEPS/$1/usr/lib
+  cross_build_library "$1" highway -DHWY_ENABLE_{CONTRIB,EXAMPLES,TESTS}=OFF
+  [[ ! -d $folder/cmake/hwy ]] || return 0
+  mkdir -p "$folder/cmake/hwy"
+  cat >"$folder/cmake/hwy/hwy-config.cmake" <<TEXT
+add_library(hwy::hwy STATIC IMPORTED)
+set_target_properties(hwy::hwy PROPERTIES IMPORTED_LOCATION "$folder/libhwy.a"
+  INTERFACE_INCLUDE_DIRECTORIES "$folder/../include")
+TEXT
+}
+
 prepare_cross_build() {
   local root=$MORTAR_DEPS/$1
   install_packages "$1"
@@ -75,7 +88,7 @@ prepare_windows() {
   cross_build_library windows curl -DHTTP_ONLY=ON -DCURL_USE_SCHANNEL=ON -DBUILD_CURL_EXE=OFF \
     -DCURL_ZLIB=OFF -DCURL_USE_LIBSSH2=OFF -DCURL_USE_LIBPSL=OFF -DENABLE_UNICODE=ON
   cross_build_library windows freetype -DFT_DISABLE_{BROTLI,BZIP2,HARFBUZZ,PNG,ZLIB}=ON
-  cross_build_library windows highway -DHWY_ENABLE_{CONTRIB,EXAMPLES,TESTS}=OFF
+  cross_build_highway windows
   cross_build_library windows yaml-cpp -DYAML_CPP_BUILD_{CONTRIB,TOOLS}=OFF -DCMAKE_UNITY_BUILD=ON
   target=libqpdf component=dev cross_build_library windows qpdf \
     -DUSE_IMPLICIT_CRYPTO=OFF -DREQUIRE_CRYPTO_NATIVE=ON -DINSTALL_EXAMPLES=OFF \
