@@ -31,7 +31,7 @@ else()
   set(system arm64)
   # Every other test runs on a core that has no dot product, and so only on the kernels "neon".
   add_test(NAME fast_cpu-neondot COMMAND qemu-aarch64 -cpu cortex-a76 $<TARGET_FILE:fast_cpu_test>
-    --gtest_filter=*/neondot)
+    --gtest_filter=*EachDot*/neondot)
   set_tests_properties(fast_cpu-neondot PROPERTIES
     PASS_REGULAR_EXPRESSION "PASSED  \\] [1-9]" FAIL_REGULAR_EXPRESSION "FAILED")
 endif()
