@@ -143,7 +143,8 @@ void rename_over(const fs::path& finished, const fs::path& target) {
   std::error_code refused;
   fs::rename(finished, target, refused);
   if (!refused) return;
-  if (!fs::exists(target) || _waccess(target.c_str(), writable) != 0) throw std::system_error(refused);
+  if (!fs::exists(target) || _waccess(target.c_str(), writable) != 0)
+    throw std::system_error(refused);
   const fs::path old = temporary_beside(target);
   fs::rename(target, old);
   fs::rename(finished, target, refused);
