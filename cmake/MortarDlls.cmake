@@ -32,9 +32,8 @@ endfunction()
 function(mortar_install_dlls)
   get_property(files GLOBAL PROPERTY MORTAR_FILES_WITH_DLLS)
   if(files)
-    install(CODE "set(FILES [[${files}]])" CODE "set(OBJDUMP [[${CMAKE_OBJDUMP}]])"
-      CODE [[set(FOLDER "${CMAKE_INSTALL_PREFIX}/bin")]]
-      SCRIPT "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/MortarCopyDlls.cmake"
-      COMPONENT runtime)
+    install(CODE "set(FILES [[${files}]])\nset(OBJDUMP [[${CMAKE_OBJDUMP}]])" COMPONENT runtime)
+    install(CODE [[set(FOLDER "${CMAKE_INSTALL_PREFIX}/bin")]] COMPONENT runtime)
+    install(SCRIPT "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/MortarCopyDlls.cmake" COMPONENT runtime)
   endif()
 endfunction()
