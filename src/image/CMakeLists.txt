@@ -63,10 +63,11 @@ if(BUILD_SHARED_LIBS)
   # The core does not export its loader.
   target_sources(mortar_image PRIVATE ../runtime/shared_library.cpp)
 endif()
-# A static qpdf must come before libjpeg, which it needs.
 target_link_libraries(mortar_image
-  PRIVATE ${CMAKE_DL_LIBS} Threads::Threads PkgConfig::MORTAR_CODECS GIF::GIF JPEG::JPEG PNG::PNG
-          TIFF::TIFF)
+  PRIVATE ${CMAKE_DL_LIBS} Threads::Threads GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF
+          PkgConfig::MORTAR_CODECS)
+# A static qpdf must come before libjpeg, which it needs.
+target_link_libraries(PkgConfig::MORTAR_CODECS INTERFACE JPEG::JPEG)
 target_link_libraries(mortar_image PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # It reads one small file, so optimising the JSON parser would only slow the build.
 set_source_files_properties(preprocessor_config.cpp
