@@ -126,7 +126,7 @@ class Ocr final : public Command {
     }
     if (name != "pdf") return;
     batch_.read_options.pdf_text = true;
-    if (!output_.empty() || !output_folder_.empty()) return;
+    if ((!output_.empty() && output_ != "-") || !output_folder_.empty()) return;
     if (isatty(fileno(stdout)) != 0) throw Misuse("--format pdf needs --output or --output-dir");
 #ifdef _WIN32
     _setmode(_fileno(stdout), _O_BINARY);

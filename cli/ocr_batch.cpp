@@ -18,6 +18,7 @@
 #include "image/errors.hpp"
 #include "ocr_draw.hpp"
 #include "progress.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 #include "terminal.hpp"
 
@@ -256,8 +257,7 @@ class Runner {
 
   bool is_input(const fs::path& path) const {
     return std::ranges::any_of(batch_.sources, [&](const OcrSource& source) {
-      std::error_code absent;
-      return fs::equivalent(source.path, path, absent);
+      return detail::is_same_file(source.path, path);
     });
   }
 

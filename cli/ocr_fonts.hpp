@@ -12,6 +12,8 @@ class SystemFonts {
  public:
   /// Glyphs are `em` pixels high. Throws if the system has no font.
   explicit SystemFonts(int em);
+  SystemFonts(const SystemFonts&) = delete;
+  SystemFonts& operator=(const SystemFonts&) = delete;
   ~SystemFonts();
 
   /// The first font that has the character, or else the first of all. Null if it cannot be opened.

@@ -7,6 +7,7 @@
 
 #include "command.hpp"
 #include "file_identity.hpp"
+#include "support/files.hpp"
 #include "support/names.hpp"
 #include "terminal.hpp"
 
@@ -26,7 +27,12 @@ int page_number(std::string_view text, int if_empty) {
   return end == std::to_address(text.end()) ? number : 0;
 }
 
-fs::path plain(const fs::path& path) { return fs::absolute(path).lexically_normal(); }
+/// Absolute, and with one spelling of a drive's letter.
+fs::path plain(const fs::path& path) {
+  const fs::path whole = fs::absolute(path).lexically_normal();
+  const std::string drive = detail::lower_case(detail::to_utf8(whole.root_name()));
+  return detail::from_utf8(drive) / whole.root_directory() / whole.relative_path();
+}
 
 fs::path common_folder(const std::vector<std::string>& arguments) {
   std::optional<fs::path> common;
@@ -100,7 +106,7 @@ void check_output_file(const fs::path& file, const OcrFormat& format,
   for (const OcrSource& source : sources) {
     const bool is_input =
         fs::is_regular_file(file, absent) &&
-        (source.path.empty() ? is_standard_input(file) : fs::equivalent(source.path, file, absent));
+        (source.path.empty() ? is_standard_input(file) : detail::is_same_file(source.path, file));
     if (is_input && (format.written || sources.size() > 1 || source.path.empty())) {
       throw Misuse(
           concat("--output ", file, " is an input, which only its own searchable PDF can replace"));

@@ -7,6 +7,7 @@
 #include "command.hpp"
 #include "file_identity.hpp"
 #include "image/file_kind.hpp"
+#include "support/files.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
 #include "terminal.hpp"
@@ -75,12 +76,12 @@ class FolderSearch {
 
  private:
   void add_subfolder(const fs::directory_entry& entry) {
-    std::error_code error;
     const auto is_entry = [&](const fs::path& folder) {
-      return fs::equivalent(entry, folder, error);
+      return detail::is_same_file(entry, folder);
     };
     if (std::ranges::any_of(results_, is_entry)) return;
     const fs::path real = identity_of(entry);
+    std::error_code error;
     if (std::ranges::any_of(open_, [&](const fs::path& open) { return is_within(open, real); })) {
       pass_over(entry, "a link to a folder above it");
     } else if (seen_.contains(real) || (entry.is_symlink(error) && is_searched_by_name(real))) {

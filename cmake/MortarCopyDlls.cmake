@@ -16,6 +16,16 @@ file(GET_RUNTIME_DEPENDENCIES LIBRARIES ${FILES} DIRECTORIES ${SEARCH}
 if(LOCK)
   # One that is found twice is in the folder already.
   file(COPY ${dlls} DESTINATION "${FOLDER}")
+  # A copy in the folder hides its original, which may have been upgraded since. The build's
+  # own DLLs are newer than those of any Mortar that is installed.
+  foreach(dll IN LISTS dlls twice_FILENAMES)
+    cmake_path(GET dll FILENAME name)
+    unset(original)
+    find_file(original "${name}" PATHS ${SEARCH} NO_DEFAULT_PATH NO_CACHE)
+    if(original AND NOT name MATCHES "mortar|onnxruntime")
+      file(COPY "${original}" DESTINATION "${FOLDER}")
+    endif()
+  endforeach()
 else()
   file(INSTALL ${dlls} DESTINATION "${FOLDER}")
 endif()

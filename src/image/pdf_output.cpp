@@ -9,6 +9,7 @@
 #include "image/pdf_font.hpp"
 #include "image/pdf_objects.hpp"
 #include "image/pdf_picture.hpp"
+#include "support/files.hpp"
 #include "support/staged_file.hpp"
 
 namespace mortar::detail {
@@ -307,8 +308,7 @@ void PdfOutput::write(std::ostream& stream) {
 
 void PdfOutput::save(const fs::path& path) {
   for (const fs::path& input : state_->inputs) {
-    std::error_code absent;
-    if (state_->holds_all_of_input || !fs::equivalent(input, path, absent)) continue;
+    if (state_->holds_all_of_input || !is_same_file(input, path)) continue;
     fail(ErrorCode::invalid_argument, "cannot write ", path,
          ": it is an input, and only a single PDF that is whole can be replaced");
   }

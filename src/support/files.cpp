@@ -1,9 +1,11 @@
 #include "support/files.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
+#include <optional>
 #include <random>
 #include <system_error>
 
@@ -16,6 +18,19 @@ namespace fs = std::filesystem;
 namespace {
 
 std::string last_system_error() { return std::generic_category().message(errno); }
+
+#if defined(_WIN32)
+std::optional<std::array<DWORD, 3>> volume_and_index(const fs::path& path) {
+  const HANDLE handle =
+      CreateFileW(path.c_str(), 0, 0, nullptr, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
+  if (handle == INVALID_HANDLE_VALUE) return std::nullopt;
+  BY_HANDLE_FILE_INFORMATION file{};
+  const bool is_known = GetFileInformationByHandle(handle, &file) != 0;
+  CloseHandle(handle);
+  if (!is_known) return std::nullopt;
+  return std::array{file.dwVolumeSerialNumber, file.nFileIndexHigh, file.nFileIndexLow};
+}
+#endif
 
 }  // namespace
 
@@ -58,6 +73,17 @@ std::string read_file(const fs::path& path, std::string_view role, std::size_t m
   }
   if (file.bad()) fail(ErrorCode::io, "cannot read ", role, ' ', path, ": ", last_system_error());
   return bytes;
+}
+
+bool is_same_file(const fs::path& one, const fs::path& other) {
+#if defined(_WIN32)
+  // MinGW's equivalent() tells files apart by their drive letters, and a folder can have several.
+  const auto identity = volume_and_index(one);
+  return identity && identity == volume_and_index(other);
+#else
+  std::error_code absent;
+  return fs::equivalent(one, other, absent);
+#endif
 }
 
 fs::path temporary_beside(const fs::path& path) {

@@ -16,6 +16,9 @@ void require_file(const std::filesystem::path& path, std::string_view role);
 std::string read_file(const std::filesystem::path& path, std::string_view role,
                       std::size_t max_bytes = std::numeric_limits<std::size_t>::max());
 
+/// Whether both exist and are one file or folder, by whatever names.
+bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other);
+
 /// An unused name in the folder of `path`, with the same extension, to write to before renaming.
 std::filesystem::path temporary_beside(const std::filesystem::path& path);
 

@@ -3,7 +3,9 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
+import pytest
 from emulation import there
 from small_models import ADD
 from text_images import paragraph, texts
@@ -45,9 +47,11 @@ def test_wildcards_are_expanded_as_a_shell_would(ocr, folder):
     }
 
 
-def test_pipes_carry_bytes_unchanged(ocr, folder):
+@pytest.mark.parametrize("output", [[], ["--output", "-"]])
+def test_pipes_carry_bytes_unchanged(ocr, folder, output):
     SCAN.save(folder / "in.png")
-    made = ocr("-", "--format", "pdf", input=(folder / "in.png").read_bytes(), encoding=None)
+    scan = (folder / "in.png").read_bytes()
+    made = ocr("-", "--format", "pdf", *output, input=scan, encoding=None)
     (folder / "out.pdf").write_bytes(made.stdout)
     subprocess.run(["qpdf", "--check", folder / "out.pdf"], check=True)
     assert b"Anchor" in subprocess.check_output(["pdftotext", folder / "out.pdf", "-"])
@@ -64,6 +68,27 @@ def test_no_other_spelling_of_an_input_replaces_it(ocr, folder):
     with pdf.open("rb") as file:
         assert "is an input" in ocr("-", "--output", pdf, stdin=file, code=2).stderr
     assert pdf.read_bytes() == before
+
+
+def test_another_drive_letter_does_not_hide_an_input(ocr, folder):
+    SCAN.save(folder / "scan.pdf")
+    before = (folder / "scan.pdf").read_bytes()
+    drive = Path(os.environ["WINEPREFIX"], "dosdevices", "s:")
+    drive.unlink(missing_ok=True)
+    drive.symlink_to(folder.parent)
+    try:
+        result = ocr(folder / "scan.pdf", "-f", "text", "-o", f"S:/{folder.name}/scan.pdf", code=2)
+    finally:
+        drive.unlink()
+    assert "is an input" in result.stderr
+    assert (folder / "scan.pdf").read_bytes() == before
+
+
+def test_a_drive_letter_has_no_case(ocr, folder):
+    for name in ("a.png", "b.png"):
+        SCAN.save(folder / name)
+    ocr(folder / "a.png", "z" + there(folder / "b.png")[1:], "--output-dir", folder / "out")
+    assert sorted(path.name for path in (folder / "out").iterdir()) == ["a.png.txt", "b.png.txt"]
 
 
 def test_a_folder_of_results_mirrors_one_drive(ocr, folder):
