@@ -2,7 +2,9 @@
 
 import { element } from './view.js';
 
-const checkConnection = 'Check your connection, then try again.';
+// A server that is down looks the same from here as a bad connection.
+const checkConnection =
+  'Check your connection and try again. If that fails, tell whoever runs this site.';
 const tellOwner = 'Try again, and if that fails, tell whoever runs this site.';
 
 /** A message as a sentence. The site's own address only lengthens it. */
@@ -35,7 +37,7 @@ export function explain({ code, message }) {
     plain(`${sentence(message.replace(/ from http\S*[^\s:]/, ''))} ${advice}`);
   switch (code) {
     case 'network':
-      return own(/HTTP \d+$/.test(message) ? tellOwner : checkConnection);
+      return own(checkConnection);
     case 'not_found':
     case 'invalid_data':
       return own(tellOwner);

@@ -2,14 +2,14 @@
 
 from web_demo import drop, problem, wait_for
 
-CONNECTION = "Check your connection, then try again."
-OWNER = "tell whoever runs this site."
+CONNECTION = "Check your connection and try again. If that fails, tell whoever runs this site."
+OWNER = "Try again, and if that fails, tell whoever runs this site."
 # The part of a URL, its fault, the cause that the page must name, and its advice.
 FAULTS = [
     ("models.json", "hang_up", "list of models from /models.json: the server is unr", CONNECTION),
     ("models.json", "web_page", "/models.json: it is a web page", OWNER),
     ("models.json", "junk", "/models.json: it is not JSON", OWNER),
-    ("models.json", "overloaded", "/models.json: HTTP 503", OWNER),
+    ("models.json", "overloaded", "/models.json: HTTP 503", CONNECTION),
     ("/worker.js", "not_found", "the scripts of Mortar's worker", CONNECTION),
     ("recogniser", "not_found", ".onnx: HTTP 404", OWNER),
     ("recogniser", "hang_up", ".onnx: the server is unreachable.", CONNECTION),
