@@ -1,7 +1,6 @@
 """The common part of the onnxruntime package's API, so that `import mortar as ort` works."""
 
 import functools
-import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -17,7 +16,7 @@ from ._official_options import GraphOptimizationLevel as GraphOptimizationLevel
 from ._official_options import RunOptions as RunOptions
 from ._official_options import SessionOptions as SessionOptions
 from ._official_value import OrtValue, element_text
-from ._run import OfficialRunner, Stop
+from ._run import OfficialRunner, Stop, fork_count
 from ._session import Reloadable
 
 _CPU = "CPUExecutionProvider"
@@ -165,7 +164,7 @@ class InferenceSession(OfficialRunner, Reloadable):
     ) -> None:
         """Another thread runs the model, and calls `callback(outputs, user_data, error_text)`."""
         run = functools.partial(self.run, output_names, dict(input_feed), run_options)
-        _background(os.getpid()).submit(_run_and_call_back, run, callback, user_data)
+        _background(fork_count()).submit(_run_and_call_back, run, callback, user_data)
 
     def get_modelmeta(self) -> ModelMetadata:
         fields = dict(vars(self.metadata))
@@ -215,7 +214,7 @@ def _unloaded(kind: type[InferenceSession]) -> InferenceSession:
 
 
 @functools.cache
-def _background(process: int) -> Any:
+def _background(forks: int) -> Any:
     """One for each process, since threads do not survive a fork."""
     from concurrent.futures import ThreadPoolExecutor  # slow to import
 

@@ -7,6 +7,8 @@ from ._info import Frame, Metadata, Report, ValueInfo
 from ._options import Settings
 from ._values import Tensor
 
+def fork_count() -> int: ...
+
 @final
 class Stop:
     def request(self) -> None: ...

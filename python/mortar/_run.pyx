@@ -36,6 +36,10 @@ cdef extern from "loop.hpp" namespace "mortar::python":
     unique_ptr[NativeLoop] copy_loop(const NativeLoop&) except +raised
 
 
+def fork_count():
+    return cpp.fork_count()
+
+
 @cython.final
 cdef class Stop:
     """Ends the runs that were given it, from any thread. They raise CancelledError."""
