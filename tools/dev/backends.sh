@@ -42,15 +42,15 @@ test_backends() {
   pytest --slow tests/backends
 }
 
-# As much of `asan` and `backends` as CI has time for: the core library, and tract unoptimised.
+# As much of `asan` and `backends` as CI has time for: the core library and tract, unoptimised.
 test_spot() {
   install_rust
   (cd backends && MORTAR_CHECKOUT=$PWD cargo build --locked --quiet --package mortar-tract \
     --target-dir "$MORTAR_DEPS/cargo-target")
-  build asan backends_test session_test value_test
-  cp --remove-destination "$MORTAR_DEPS/cargo-target/debug/libmortar_tract.so" build/asan/lib
+  build spot backends_test session_test value_test
+  cp --remove-destination "$MORTAR_DEPS/cargo-target/debug/libmortar_tract.so" build/spot/lib
   GTEST_FILTER='-*/candle' MORTAR_REQUIRE_BACKENDS=1 \
-    ctest --preset asan --tests-regex '^(backends|session|value)$'
+    ctest --preset spot --tests-regex '^(backends|session|value)$'
 }
 
 prepare_bench_backends() {
