@@ -66,8 +66,8 @@ endif()
 target_link_libraries(mortar_image
   PRIVATE ${CMAKE_DL_LIBS} Threads::Threads GIF::GIF JPEG::JPEG PNG::PNG TIFF::TIFF
           PkgConfig::MORTAR_CODECS)
-# A static qpdf must come before libjpeg, which it needs.
-target_link_libraries(PkgConfig::MORTAR_CODECS INTERFACE JPEG::JPEG)
+# A static qpdf must come before libjpeg, which it needs. CMake keeps that order only for files.
+target_link_libraries(PkgConfig::MORTAR_CODECS INTERFACE ${JPEG_LIBRARIES})
 target_link_libraries(mortar_image PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # It reads one small file, so optimising the JSON parser would only slow the build.
 set_source_files_properties(preprocessor_config.cpp
