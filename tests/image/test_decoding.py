@@ -6,6 +6,7 @@ import struct
 
 import numpy as np
 import pytest
+from emulation import EMULATOR
 from PIL import Image, ImageOps
 
 
@@ -129,6 +130,7 @@ def test_a_large_pdf_page_is_rendered_within_the_limit(decode):
     assert 900_000 < width * height <= 1_000_000
 
 
+@pytest.mark.skipif(bool(EMULATOR), reason="it empties PATH, which the emulator needs")
 def test_a_pdf_needs_no_other_program(convert, tmp_path):
     (tmp_path / "a.pdf").write_bytes(encode("RGB", "PDF"))
     assert convert(tmp_path / "a.pdf", env={"PATH": str(tmp_path)}) == ["ok"]
