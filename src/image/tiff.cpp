@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <ranges>
 #include <utility>
 
 #include "image/codecs.hpp"
@@ -55,11 +56,26 @@ void store_row(std::span<const std::uint32_t> pixels, bool alpha, bool premultip
   }
 }
 
+/// Decodes as many of a block's first rows as it can, and returns their number. libtiff 4.7 wipes
+/// all of a strip that fails, so the end of the good rows is found by bisection.
+int read_block(TIFFRGBAImage& reader, std::uint32_t* raster, int columns, int rows) {
+  const auto reads = [&](int count) {
+    return TIFFRGBAImageGet(&reader, raster, columns, count) != 0;
+  };
+  if (reads(rows)) return rows;
+  const auto counts = std::views::iota(1, rows);
+  const int good = std::ranges::partition_point(counts, reads) - counts.begin();
+  return good > 0 && reads(good) ? good : 0;
+}
+
 Image read_colour(TiffFile& file, int width, int height) {
+  const bool tiled = TIFFIsTiled(file.get()) != 0;
+  // A tile is always decoded whole, so asking for fewer of its rows would save none.
+  const int stop_on_error = tiled ? 0 : 1;
   TIFFRGBAImage reader{};
   char reason[1024] = "";
   if (TIFFRGBAImageOK(file.get(), reason) == 0 ||
-      TIFFRGBAImageBegin(&reader, file.get(), 0, reason) == 0) {
+      TIFFRGBAImageBegin(&reader, file.get(), stop_on_error, reason) == 0) {
     fail(ErrorCode::unsupported, "this kind of TIFF is not supported: ", reason);
   }
   const std::unique_ptr<TIFFRGBAImage, decltype(&TIFFRGBAImageEnd)> end(&reader, TIFFRGBAImageEnd);
@@ -70,7 +86,6 @@ Image read_colour(TiffFile& file, int width, int height) {
   const bool premultiplied = reader.photometric == PHOTOMETRIC_RGB;
   Image image = blank_page(width, height, alpha ? PixelFormat::rgba : PixelFormat::rgb);
   // One block at a time, or libtiff would fill a damaged tile with the one before it.
-  const bool tiled = TIFFIsTiled(file.get()) != 0;
   const int across = tiled ? block_side(file, TIFFTAG_TILEWIDTH, width) : width;
   const int down = block_side(file, tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, height);
   std::vector<std::uint32_t> raster(static_cast<std::size_t>(across) * down);
@@ -80,11 +95,9 @@ Image read_colour(TiffFile& file, int width, int height) {
       const int rows = std::min(down, height - top);
       reader.row_offset = top;
       reader.col_offset = left;
-      if (TIFFRGBAImageGet(&reader, raster.data(), columns, rows) == 0) {
-        file.note_failure();
-        continue;
-      }
-      for (int y = 0; y < rows; ++y) {
+      const int good_rows = read_block(reader, raster.data(), columns, rows);
+      if (good_rows < rows) file.note_failure();
+      for (int y = 0; y < good_rows; ++y) {
         store_row({&raster[y * columns], columns}, alpha, premultiplied,
                   image.row(top + y) + left * bytes_per_pixel(image.format()));
       }

@@ -147,7 +147,8 @@ def test_a_tiff_cut_anywhere_keeps_its_whole_pages_and_says_that_others_are_lost
     paths = [tmp_path / str(end) for end in range(len(one) - 16, len(three) - 16)]
     for path in paths:
         path.write_bytes(three[: int(path.name)])
-    for path, line in zip(paths, convert("--pages", *paths), strict=True):
+    lines = convert("--pages", *(path.name for path in paths), cwd=tmp_path)
+    for path, line in zip(paths, lines, strict=True):
         *earlier, last = line.split("\t")
         assert "damaged TIFF" in last
         assert earlier.count("ok") >= sum(int(path.name) >= len(file) for file in (one, two))

@@ -148,5 +148,6 @@ def test_mangled_files_never_crash(convert, tmp_path):
                 content[at] = generator.choice([0, 1, 255, generator.randrange(256)])
             paths.append(tmp_path / str(len(paths)))
             paths[-1].write_bytes(content)
-    results = convert(*paths)
+    # Whole paths would be more than a command line holds on Windows.
+    results = convert(*(path.name for path in paths), cwd=tmp_path)
     assert len(results) == len(paths) and 0 < results.count("ok") < len(paths)
