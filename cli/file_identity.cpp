@@ -37,22 +37,11 @@ fs::path identity_of(const fs::path& path) {
   return name;
 }
 
-bool is_standard_input(const fs::path& path) {
-  std::error_code absent;
-  const fs::path input = final_path_of(GetStdHandle(STD_INPUT_HANDLE));
-  return !input.empty() && fs::exists(path, absent) && identity_of(input) == identity_of(path);
-}
-
 #else
 
 fs::path identity_of(const fs::path& path) {
   std::error_code ignored;
   return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-}
-
-bool is_standard_input(const fs::path& path) {
-  std::error_code absent;
-  return fs::equivalent("/dev/stdin", path, absent);
 }
 
 #endif

@@ -8,7 +8,4 @@ namespace mortar::cli {
 /// exist. The result is for comparing, and not for showing.
 std::filesystem::path identity_of(const std::filesystem::path& path);
 
-/// Whether standard input has been redirected from that file.
-bool is_standard_input(const std::filesystem::path& path);
-
 }  // namespace mortar::cli

@@ -191,7 +191,7 @@ class Runner {
       name += copy == 1 ? "" : concat('-', copy);
       name += names_one_picture(batch_.draw) ? batch_.draw.extension() : ".png";
       std::error_code absent;
-      const bool may_replace = name == batch_.draw && !is_standard_input(name);
+      const bool may_replace = name == batch_.draw && !detail::is_standard_input(name);
       if ((may_replace || !fs::exists(name, absent)) && taken_.insert(identity_of(name)).second)
         return name;
     }

@@ -104,9 +104,9 @@ void check_output_file(const fs::path& file, const OcrFormat& format,
   if (fs::is_directory(file, absent))
     throw Misuse(concat("--output ", file, " is a folder; use --output-dir"));
   for (const OcrSource& source : sources) {
-    const bool is_input =
-        fs::is_regular_file(file, absent) &&
-        (source.path.empty() ? is_standard_input(file) : detail::is_same_file(source.path, file));
+    const bool is_input = fs::is_regular_file(file, absent) &&
+                          (source.path.empty() ? detail::is_standard_input(file)
+                                               : detail::is_same_file(source.path, file));
     if (is_input && (format.written || sources.size() > 1 || source.path.empty())) {
       throw Misuse(
           concat("--output ", file, " is an input, which only its own searchable PDF can replace"));

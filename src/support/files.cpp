@@ -20,15 +20,21 @@ namespace {
 std::string last_system_error() { return std::generic_category().message(errno); }
 
 #if defined(_WIN32)
-std::optional<std::array<DWORD, 3>> volume_and_index(const fs::path& path) {
+using VolumeAndIndex = std::optional<std::array<DWORD, 3>>;
+
+VolumeAndIndex volume_and_index(HANDLE handle) {
+  BY_HANDLE_FILE_INFORMATION file{};
+  if (GetFileInformationByHandle(handle, &file) == 0) return std::nullopt;
+  return std::array{file.dwVolumeSerialNumber, file.nFileIndexHigh, file.nFileIndexLow};
+}
+
+VolumeAndIndex volume_and_index(const fs::path& path) {
   const HANDLE handle =
       CreateFileW(path.c_str(), 0, 0, nullptr, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
   if (handle == INVALID_HANDLE_VALUE) return std::nullopt;
-  BY_HANDLE_FILE_INFORMATION file{};
-  const bool is_known = GetFileInformationByHandle(handle, &file) != 0;
+  const VolumeAndIndex identity = volume_and_index(handle);
   CloseHandle(handle);
-  if (!is_known) return std::nullopt;
-  return std::array{file.dwVolumeSerialNumber, file.nFileIndexHigh, file.nFileIndexLow};
+  return identity;
 }
 #endif
 
@@ -83,6 +89,15 @@ bool is_same_file(const fs::path& one, const fs::path& other) {
 #else
   std::error_code absent;
   return fs::equivalent(one, other, absent);
+#endif
+}
+
+bool is_standard_input(const fs::path& path) {
+#if defined(_WIN32)
+  const auto identity = volume_and_index(path);
+  return identity && identity == volume_and_index(GetStdHandle(STD_INPUT_HANDLE));
+#else
+  return is_same_file("/dev/stdin", path);
 #endif
 }
 

@@ -19,6 +19,9 @@ std::string read_file(const std::filesystem::path& path, std::string_view role,
 /// Whether both exist and are one file or folder, by whatever names.
 bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other);
 
+/// Whether standard input has been redirected from that file.
+bool is_standard_input(const std::filesystem::path& path);
+
 /// An unused name in the folder of `path`, with the same extension, to write to before renaming.
 std::filesystem::path temporary_beside(const std::filesystem::path& path);
 
