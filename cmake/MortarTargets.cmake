@@ -64,6 +64,10 @@ else()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # It takes a source for a header when several are compiled as one.
     add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>")
+    if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+      # It notes each place where GCC 9 would have passed a pair of floats in another way.
+      add_compile_options(-Wno-psabi)
+    endif()
   endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC 12 reports overlaps inside std::string's own operator+ (GCC bug 105329).
