@@ -65,9 +65,16 @@ def test_no_other_spelling_of_an_input_replaces_it(ocr, folder):
     result = ocr(folder / "é", "--format", "pdf", "--output-dir", folder / "É", code=1)
     assert "is an input" in result.stderr
     assert "is an input" in ocr(pdf, "-f", "text", "-o", folder / "É/SCAN.PDF", code=2).stderr
-    with pdf.open("rb") as file:
-        assert "is an input" in ocr("-", "--output", pdf, stdin=file, code=2).stderr
     assert pdf.read_bytes() == before
+
+
+def test_standard_input_is_not_replaced(installed, folder):
+    SCAN.save(folder / "scan.pdf")
+    # Wine cannot tell which file a descriptor from Linux is, so its own shell must open it.
+    line = "mortar ocr - --models . --output scan.pdf < scan.pdf"
+    env = {**os.environ, "WINEPATH": there(installed / "bin")}
+    result = subprocess.run(["wine", "cmd", "/c", line], cwd=folder, env=env, capture_output=True)
+    assert result.returncode == 2 and b"is an input" in result.stderr
 
 
 def test_another_drive_letter_does_not_hide_an_input(ocr, folder):
