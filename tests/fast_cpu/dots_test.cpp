@@ -4,13 +4,16 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <random>
 #include <set>
 
 #include "fast_cpu/kernels/dispatch.hpp"
+#include "fast_cpu/kernels/quantised.hpp"
 #include "fast_cpu/steps/short_sums.hpp"
 
 namespace mortar::fast_cpu {
@@ -91,6 +94,60 @@ TEST_P(EachDot, SumsOfBytesAreExact) {
     }
   }
   EXPECT_EQ(ways.size(), dots_.sums_in_shorts ? 3 : 0);
+}
+
+// Rows that point along a column, or against it, are the ones that reach the bound.
+TEST_P(EachDot, SumsInRunsAreExactAtTheirScales) {
+  if (dots_.runs == nullptr) GTEST_SKIP() << "these kernels do not sum in runs";
+  int fullest = 0;
+  for (int round = 0; round < 48; ++round) {
+    Dots job = some_job(round);
+    const Index columns = job.strips * strip_columns;
+    const Index depth = job.depth - between(0, 7);
+    const float size = std::array{1.0F, 1e-25F, 1e25F}[round % 3];
+    auto values = noise<float>(columns * depth, -1000, 1000);
+    for (float& value : values) value *= size;
+    const auto in_steps = [&](float longest) {
+      std::vector<float> scales(columns);
+      std::vector<std::uint8_t> bytes(columns * job.depth, 128);
+      dots_.runs->find_scales({values.data(), depth}, scales.data(), columns, depth, longest);
+      GetParam()->quantised->quantise_rows({values.data(), depth}, {bytes.data(), job.depth},
+                                           scales.data(), columns, depth);
+      return bytes;
+    };
+    const auto right = in_steps(longest_weight_run);
+    for (float& value : values) value *= round % 2 == 0 ? 1 : -1;
+    const auto left = in_steps(longest_left_run);
+    std::vector<std::int8_t> weights(right.size());
+    for (Index at = 0; at < std::ssize(right); ++at) {
+      // No pair may saturate.
+      weights[place(job.depth * strip_columns, at % job.depth, at / job.depth)] =
+          static_cast<std::int8_t>(std::clamp(right[at] - 128, -64, 64));
+    }
+
+    job.rows = std::min(job.rows, columns);
+    std::vector<std::int32_t> sums(job.rows * tile_columns, 1);
+    std::vector<std::byte> starts(job.strips * start_bytes(job.depth));
+    job.left = {left.data(), job.depth};
+    job.ahead = std::as_bytes(std::span(weights));
+    job.weights = job.ahead.data();
+    job.sums = sums.data();
+    dots_.runs->find_starts(job.weights, job.strips, job.depth, starts.data());
+    dots_.runs->sum(job, starts.data());
+    for (Index at = 0; at < job.rows * columns; ++at) {
+      const Index row = at / columns;
+      const Index column = at % columns;
+      std::vector<int> shorts(2 * divide_up(job.depth, run_depth));
+      for (Index k = 0; k < job.depth; ++k) {
+        shorts[k / run_depth * 2 + k % quad / 2] +=
+            (job.left.row(row)[k] - 128) * weights[place(job.depth * strip_columns, k, column)];
+      }
+      for (const int sum : shorts) fullest = std::max(fullest, std::abs(sum));
+      ASSERT_EQ(sums[row * tile_columns + column], std::reduce(shorts.begin(), shorts.end()))
+          << "round " << round;
+    }
+  }
+  EXPECT_GT(fullest, 31000) << "the scales waste some of the range";
 }
 
 TEST_P(EachDot, SumsOfBfloatsAreWithinRounding) {

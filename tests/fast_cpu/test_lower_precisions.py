@@ -73,6 +73,17 @@ def test_each_row_has_its_own_answer_whatever_the_others_hold(precision, isa):
 
 
 @pytest.mark.parametrize("isa", checks.instruction_sets())
+@pytest.mark.parametrize("depth", [16, 72, 384, 700])
+@pytest.mark.parametrize("size", [1, 1e-20, 1e18])
+def test_rows_that_point_along_the_weights_do_not_overflow(isa, depth, size):
+    # Each column has one channel, which rotating spreads into a group of equal sizes.
+    weights = np.eye(depth, dtype=np.float32)
+    x = np.vstack([weights, -weights]) * np.float32(size)
+    actual = run(product(weights), {"x": x}, "int8", isa)
+    np.testing.assert_allclose(actual, x, atol=0.03 * size)
+
+
+@pytest.mark.parametrize("isa", checks.instruction_sets())
 def test_an_outlier_channel_does_not_drown_the_others(isa):
     x, weights = checks.noise(20, 384), checks.noise(384, 64, seed=1)
     x[:, 100] = 60

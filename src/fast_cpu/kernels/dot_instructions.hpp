@@ -88,6 +88,14 @@ HWY_INLINE IntVector in_register(IntVector value) {
   return value;
 }
 
+/// Keeps GCC from working out every offset from it beforehand, and spilling them.
+HWY_INLINE const std::uint8_t* in_own_register(const std::uint8_t* pointer) {
+#if !HWY_COMPILER_MSVC
+  asm("" : "+r"(pointer));
+#endif
+  return pointer;
+}
+
 /// Spreads the fetching of some bytes over a number of steps.
 class Lookahead {
  public:
@@ -108,6 +116,7 @@ void sum_bytes(const Dots& dots);
 void sum_bfloats(const Dots& dots);
 void to_bfloats(Source input, Strided<std::uint8_t> output, Index rows, Index columns, Index size);
 void sum_blocks(const BlockDots& dots);
+extern const RunKernels run_kernels;
 
 }  // namespace mortar::fast_cpu::MORTAR_ISA
 HWY_AFTER_NAMESPACE();

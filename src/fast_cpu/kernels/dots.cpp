@@ -285,6 +285,9 @@ constinit const DotKernels MORTAR_ISA_DOTS{
     .to_bfloats = MORTAR_ISA::to_bfloats,
 #endif
     .sum_blocks = MORTAR_ISA::sum_blocks,
+#if HWY_ARCH_X86 && MORTAR_DOT == 0
+    .runs = &MORTAR_ISA::run_kernels,
+#endif
 };
 
 }  // namespace mortar::fast_cpu

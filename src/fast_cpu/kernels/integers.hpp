@@ -105,7 +105,8 @@ Interval find_interval(const float* input, Index count);
 void quantise_blocks(const float* input, Index depth, Index block, int zero_point,
                      BlockRows output);
 void rotate(Source input, const float* factors, Target output, Index rows, Index columns);
-void quantise_rows(Source input, Strided<std::uint8_t> output, float* scales, Index rows,
+void find_scales(Source input, float* scales, Index rows, Index columns);
+void quantise_rows(Source input, Strided<std::uint8_t> output, const float* scales, Index rows,
                    Index columns);
 void copy_bytes(Strided<const std::uint8_t> input, Strided<std::uint8_t> output, Index rows,
                 Index columns, std::uint8_t flip);

@@ -122,6 +122,7 @@ constinit const QuantisedKernels quantised_kernels{
     .find_interval = find_interval,
     .quantise_blocks = quantise_blocks,
     .rotate = rotate,
+    .find_scales = find_scales,
     .quantise_rows = quantise_rows,
     .copy_bytes = copy_bytes,
     .total_rows = total_rows,

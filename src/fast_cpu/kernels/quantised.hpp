@@ -69,11 +69,13 @@ struct QuantisedKernels {
   void (*quantise_blocks)(const float* input, Index depth, Index block, int zero_point,
                           BlockRows output);
 
-  /// Multiplies each column by its factor, and then runs of columns by a Hadamard matrix, which
-  /// spreads an outlier over its run. Rotating both sides of a product leaves it the same.
+  /// Multiplies each column by its factor, and then groups of columns by a Hadamard matrix, which
+  /// spreads an outlier over its group. Rotating both sides of a product leaves it the same.
   void (*rotate)(Source input, const float* factors, Target output, Index rows, Index columns);
-  /// With a zero point of 128, and for each row a scale as quantise_blocks() has for a block.
-  void (*quantise_rows)(Source input, Strided<std::uint8_t> output, float* scales, Index rows,
+  /// For each row, as quantise_blocks() has for a block.
+  void (*find_scales)(Source input, float* scales, Index rows, Index columns);
+  /// With a zero point of 128, and those scales or larger ones.
+  void (*quantise_rows)(Source input, Strided<std::uint8_t> output, const float* scales, Index rows,
                         Index columns);
 
   void (*copy_bytes)(Strided<const std::uint8_t> input, Strided<std::uint8_t> output, Index rows,

@@ -7,7 +7,7 @@ namespace mortar::fast_cpu::MORTAR_ISA {
 
 namespace {
 
-/// Larger runs make the errors of real models no smaller.
+/// Larger groups make the errors of real models no smaller.
 constexpr int most_rotated_vectors = std::min<int>(128 / lanes, 16);
 
 /// The sums and differences of lanes that are 1, 2, 4 and 8 apart.
@@ -26,33 +26,48 @@ HWY_INLINE Vector rotate_lanes(Vector value) {
   return value;
 }
 
+/// So many vectors, which are `stride` floats apart.
 template <int vectors>
-HWY_INLINE void rotate_runs(const float* input, const float* factors, float* output, Index count) {
+HWY_INLINE void rotate_group(const float* input, const float* factors, float* output,
+                             Index stride) {
   const Vector norm = splat(1 / std::sqrt(static_cast<float>(vectors * lanes)));
-  Index at = 0;
-  for (; at + vectors * lanes <= count; at += vectors * lanes) {
-    Vector values[vectors];
+  Vector values[vectors];
+  MORTAR_UNROLL
+  for (int v = 0; v < vectors; ++v) {
+    const Vector factor = hn::Mul(load(factors + v * stride), norm);
+    values[v] = rotate_lanes(hn::Mul(load(input + v * stride), factor));
+  }
+  MORTAR_UNROLL
+  for (int distance = 1; distance < vectors; distance *= 2) {
     MORTAR_UNROLL
     for (int v = 0; v < vectors; ++v) {
-      const Vector factor = hn::Mul(load(factors + at + v * lanes), norm);
-      values[v] = rotate_lanes(hn::Mul(load(input + at + v * lanes), factor));
+      if ((v & distance) != 0) continue;
+      const Vector sum = hn::Add(values[v], values[v + distance]);
+      values[v + distance] = hn::Sub(values[v], values[v + distance]);
+      values[v] = sum;
     }
-    MORTAR_UNROLL
-    for (int distance = 1; distance < vectors; distance *= 2) {
-      MORTAR_UNROLL
-      for (int v = 0; v < vectors; ++v) {
-        if ((v & distance) != 0) continue;
-        const Vector sum = hn::Add(values[v], values[v + distance]);
-        values[v + distance] = hn::Sub(values[v], values[v + distance]);
-        values[v] = sum;
-      }
+  }
+  MORTAR_UNROLL
+  for (int v = 0; v < vectors; ++v) store(values[v], output + v * stride);
+}
+
+template <int vectors>
+HWY_INLINE void rotate_groups(const float* input, const float* factors, float* output,
+                              Index count) {
+  // Groups are woven together, so that none with an outlier fills a whole run of RunKernels.
+  constexpr Index most_woven = 4;
+  Index at = 0;
+  for (Index rest = count / (vectors * lanes); rest > 0;) {
+    const Index woven = std::min(rest, most_woven);
+    for (Index first = at; first < at + woven * lanes; first += lanes) {
+      rotate_group<vectors>(input + first, factors + first, output + first, woven * lanes);
     }
-    MORTAR_UNROLL
-    for (int v = 0; v < vectors; ++v) store(values[v], output + at + v * lanes);
+    at += woven * vectors * lanes;
+    rest -= woven;
   }
   if (at == count) return;
   if constexpr (vectors > 1) {
-    rotate_runs<vectors / 2>(input + at, factors + at, output + at, count - at);
+    rotate_groups<vectors / 2>(input + at, factors + at, output + at, count - at);
   } else {
     store(hn::Mul(load(input + at, count - at), load(factors + at, count - at)), output + at,
           count - at);
@@ -63,16 +78,18 @@ HWY_INLINE void rotate_runs(const float* input, const float* factors, float* out
 
 void rotate(Source input, const float* factors, Target output, Index rows, Index columns) {
   for (Index row = 0; row < rows; ++row) {
-    rotate_runs<most_rotated_vectors>(input.row(row), factors, output.row(row), columns);
+    rotate_groups<most_rotated_vectors>(input.row(row), factors, output.row(row), columns);
   }
 }
 
-void quantise_rows(Source input, Strided<std::uint8_t> output, float* scales, Index rows,
-                   Index columns) {
-  // All the scales first, so that no row waits for its own.
+void find_scales(Source input, float* scales, Index rows, Index columns) {
   for (Index row = 0; row < rows; ++row) {
     scales[row] = hn::GetLane(largest_size(input.row(row), columns)) / largest_step;
   }
+}
+
+void quantise_rows(Source input, Strided<std::uint8_t> output, const float* scales, Index rows,
+                   Index columns) {
   for (Index row = 0; row < rows; ++row) {
     const float* from = input.row(row);
     std::uint8_t* to = output.row(row);

@@ -8,17 +8,22 @@ namespace mortar::fast_cpu {
 
 namespace {
 
+double cost_of(const DotKernels& dots, Precision precision) {
+  return precision == Precision::int8 && dots.runs != nullptr ? dots.runs->cost : dots.cost;
+}
+
 /// Narrows each output pixel's own row of floats, so no pixel's answer depends on another's.
 class Narrowing : public StripProduct {
  protected:
-  Narrowing(const StripLayer& layer, const Tensor& x, const Geometry* geometry)
+  Narrowing(const StripLayer& layer, const Tensor& x, const Geometry* geometry, Precision precision)
       : StripProduct(layer, x, geometry, 1, Type::float32),
         channels_(x.dims.back() / strips_.groups),
         depth_(channels_ * (geometry != nullptr ? geometry->down.size * geometry->across.size : 1)),
         pitch_(row_pitch_for(strips_.depth)),
         at_once_(std::clamp<Index>(caches().first / 2 / bytes_of(Type::float32, depth_), 2, 32)) {
-    plan_work(kernels_.dots->cost, pitch_ + sizeof(float),
-              bytes_of(Type::float32, at_once_ * depth_));
+    const Index starts = tile_columns / strip_columns * start_bytes(strips_.depth);
+    plan_work(cost_of(*kernels_.dots, precision), pitch_ + sizeof(float),
+              std::max(bytes_of(Type::float32, at_once_ * depth_), starts));
   }
 
   Strided<std::uint8_t> left(const Call& call, Index row) const {
@@ -75,7 +80,7 @@ class Narrowing : public StripProduct {
 class BfloatProduct final : public Narrowing {
  public:
   BfloatProduct(const StripLayer& layer, const Tensor& x, const Geometry* geometry)
-      : Narrowing(layer, x, geometry) {}
+      : Narrowing(layer, x, geometry, Precision::bf16) {}
 
  private:
   void narrow(const Call& call, Source floats, Range rows) const override {
@@ -94,23 +99,44 @@ class RotatedProduct final : public Narrowing {
  public:
   RotatedProduct(const StripLayer& layer, const RotatedStrips& weights, const Tensor& x,
                  const Geometry* geometry)
-      : Narrowing(layer, x, geometry), weights_(weights) {}
+      : Narrowing(layer, x, geometry, Precision::int8), weights_(weights) {}
 
  private:
+  /// Both ways give the same sums, and a few rows do not repay finding the starts.
+  bool sums_in_runs(const Piece& piece) const {
+    constexpr Index fewest_rows = 6;
+    return kernels_.dots->runs != nullptr && piece.pixels.size() >= fewest_rows;
+  }
+
+  /// Once the piece is narrowed, its spare rows are free.
+  std::byte* starts(const Call& call) const {
+    return reinterpret_cast<std::byte*>(spare_rows(call).data);
+  }
+
   void narrow(const Call& call, Source floats, Range rows) const override {
     const Target rotated = spare_rows(call);
     if (!geometry_) {
       kernels_.quantised->rotate(floats, weights_.input_factors.data(), rotated, rows.size(),
                                  depth_);
     }
-    kernels_.quantised->quantise_rows({rotated.data, depth_}, left(call, rows.begin),
-                                      row_scales(call) + rows.begin, rows.size(), depth_);
+    float* scales = row_scales(call) + rows.begin;
+    if (const RunKernels* runs = kernels_.dots->runs) {
+      runs->find_scales({rotated.data, depth_}, scales, rows.size(), depth_, longest_left_run);
+    } else {
+      kernels_.quantised->find_scales({rotated.data, depth_}, scales, rows.size(), depth_);
+    }
+    kernels_.quantised->quantise_rows({rotated.data, depth_}, left(call, rows.begin), scales,
+                                      rows.size(), depth_);
   }
 
-  void begin_columns(const Call& /*call*/, const Piece& piece, const Tile& tile,
+  void begin_columns(const Call& call, const Piece& piece, const Tile& tile,
                      ColumnTerms& terms) const override {
     const Index listed = strips_.listed(piece.group, tile.column);
-    const int excess = 128 - kernels_.dots->left_offset;
+    if (sums_in_runs(piece)) {
+      kernels_.dots->runs->find_starts(strips_.at(piece.group, tile.column), tile.strips,
+                                       strips_.depth, starts(call));
+    }
+    const int excess = sums_in_runs(piece) ? 0 : 128 - kernels_.dots->left_offset;
     for (Index at = 0; at < panel_; ++at) {
       terms.offsets[at] = -excess * weights_.sums[listed + at];
       terms.scales[at] *= weights_.scales[listed + at];
@@ -120,7 +146,9 @@ class RotatedProduct final : public Narrowing {
   void sum(const Call& call, const Piece& piece, const Tile& tile,
            Finishing& finishing) const override {
     finishing.row_scales = row_scales(call) + tile.pixels.begin;
-    kernels_.dots->sum_bytes(dots_for(call, piece, tile, finishing.sums));
+    const Dots dots = dots_for(call, piece, tile, finishing.sums);
+    if (sums_in_runs(piece)) return kernels_.dots->runs->sum(dots, starts(call));
+    kernels_.dots->sum_bytes(dots);
   }
 
   const RotatedStrips& weights_;
@@ -197,7 +225,8 @@ std::shared_ptr<Method> reduced_method(const Allowance& allowance, const Weights
     return nullptr;
   }
   const double bytes = round_up(depth * (in_bytes ? 1 : 2), dots.depth_unit);
-  const double rate = dots.cost * bytes / depth * round_up(columns, strip_columns) / columns +
+  const double rate = cost_of(dots, allowance.precision) * bytes / depth *
+                          round_up(columns, strip_columns) / columns +
                       (in_bytes ? costs::to_bytes : costs::to_bfloats) / (2.0 * columns) +
                       costs::finishing / (2.0 * depth);
   if (allowance.if_faster && rate > (1 - costs::least_reduced_gain) * float_rate) return nullptr;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <numeric>
 
 #include "fast_cpu/kernels/quantised.hpp"
@@ -69,11 +70,24 @@ std::vector<float> input_factors(const Kernels& kernels, const Weights& weights,
 }
 
 /// Without an instruction for quads, the products of each pair of weights are added in 16 bits.
-float largest_pair(const float* row, Index depth) {
+float largest_pair(std::span<const float> row) {
   float largest = 0;
-  for (Index at = 0; at + 1 < depth; at += 2)
+  for (std::size_t at = 0; at + 1 < row.size(); at += 2)
     largest = std::max(largest, std::abs(row[at] + row[at + 1]));
   return largest;
+}
+
+float scale_of_weights(const Kernels& kernels, std::span<const float> row) {
+  const DotKernels& dots = *kernels.dots;
+  float scale = 0;
+  if (dots.runs != nullptr) {
+    dots.runs->find_scales({row.data()}, &scale, 1, std::ssize(row), longest_weight_run);
+  } else {
+    kernels.quantised->find_scales({row.data()}, &scale, 1, std::ssize(row));
+  }
+  if (dots.sums_in_shorts) scale = std::max(scale, largest_pair(row) / 127);
+  // A denormal scale is too coarse to keep the weights within any bound.
+  return scale > 0 ? std::max(scale, std::numeric_limits<float>::min()) : scale;
 }
 
 }  // namespace
@@ -135,11 +149,7 @@ std::shared_ptr<const RotatedStrips> pack_rotated(WeightStore& store, const Weig
             auto* row = reinterpret_cast<std::uint8_t*>(bytes.data()) + at * packed.depth;
             kernels.quantised->rotate({rows + at * depth, weights.inputs}, inverses.data(),
                                       {rotated.data(), weights.inputs}, taps, weights.inputs);
-            float& scale = packed.scales[listed + at];
-            kernels.quantised->quantise_rows({rotated.data()}, {row}, &scale, 1, depth);
-            if (kernels.dots->sums_in_shorts) {
-              scale = std::max(scale, largest_pair(rotated.data(), depth) / 127);
-            }
+            const float scale = packed.scales[listed + at] = scale_of_weights(kernels, rotated);
             kernels.quantised->quantise(rotated.data(), row, depth,
                                         {scale > 0 ? scale : 1, 0, true});
           }
