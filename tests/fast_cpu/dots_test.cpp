@@ -4,16 +4,17 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <numeric>
 #include <random>
 #include <set>
 
 #include "fast_cpu/kernels/dispatch.hpp"
 #include "fast_cpu/kernels/quantised.hpp"
+#include "fast_cpu/kernels/short_runs.hpp"
 #include "fast_cpu/steps/short_sums.hpp"
 
 namespace mortar::fast_cpu {
@@ -96,6 +97,43 @@ TEST_P(EachDot, SumsOfBytesAreExact) {
   EXPECT_EQ(ways.size(), dots_.sums_in_shorts ? 3 : 0);
 }
 
+Index short_of(Index byte) { return byte / run_depth * 2 + byte % quad / 2; }
+
+/// Whether it is that of the longest run, to what halving may add. Only a long one may be infinite.
+bool is_length_of(float length, const std::vector<int>& squares) {
+  const float longest = std::sqrt(static_cast<float>(std::ranges::max(squares)));
+  return length >= longest && (length <= longest + 4.001F || longest > 358);
+}
+
+TEST_P(EachDot, RunsAreNoLongerThanTheyMeasure) {
+  if (dots_.runs == nullptr) GTEST_SKIP() << "these kernels do not sum in runs";
+  for (int round = 0; round < 300; ++round) {
+    const int spread = between(0, 1 << round % 9);
+    const int centre = round % 5 == 0 ? 0 : between(0, 255);
+    auto row = noise<std::uint8_t>(between(1, 100), std::max(centre - spread, 0),
+                                   std::min(centre + spread, 255));
+    if (round % 2 == 0) row[between(0, std::ssize(row) - 1)] = between(0, 1) * 255;
+    std::vector<int> squares(8);
+    for (Index k = 0; k < std::ssize(row); ++k) {
+      squares[short_of(k)] += (row[k] - centre) * (row[k] - centre);
+    }
+    float length = 0;
+    dots_.runs->measure_rows({row.data()}, centre, &length, 1, std::ssize(row));
+    ASSERT_TRUE(is_length_of(length, squares)) << "round " << round;
+
+    const Index depth = round_up(std::ssize(row), dots_.depth_unit);
+    auto strip = noise<std::int8_t>(depth * strip_columns, -spread / 2, std::min(spread / 2, 127));
+    if (round % 2 == 0) strip[between(0, std::ssize(strip) - 1)] = -128;
+    squares.assign(8 * strip_columns, 0);
+    for (Index at = 0; at < std::ssize(strip); ++at) {
+      const int weight{strip[place(0, at % depth, at / depth)]};
+      squares[at / depth * 8 + short_of(at % depth)] += weight * weight;
+    }
+    length = dots_.runs->measure_strip(std::as_bytes(std::span(strip)).data(), depth);
+    ASSERT_TRUE(is_length_of(length, squares)) << "round " << round;
+  }
+}
+
 // Rows that point along a column, or against it, are the ones that reach the bound.
 TEST_P(EachDot, SumsInRunsAreExactAtTheirScales) {
   if (dots_.runs == nullptr) GTEST_SKIP() << "these kernels do not sum in runs";
@@ -132,19 +170,21 @@ TEST_P(EachDot, SumsInRunsAreExactAtTheirScales) {
     job.ahead = std::as_bytes(std::span(weights));
     job.weights = job.ahead.data();
     job.sums = sums.data();
-    dots_.runs->find_starts(job.weights, job.strips, job.depth, starts.data());
-    dots_.runs->sum(job, starts.data());
+    dots_.runs->find_starts(job.weights, job.strips, job.depth, 128, starts.data());
+    job.run_starts = starts.data();
+    dots_.sum_bytes(job);
     for (Index at = 0; at < job.rows * columns; ++at) {
       const Index row = at / columns;
       const Index column = at % columns;
       std::vector<int> shorts(2 * divide_up(job.depth, run_depth));
+      int wanted = 0;
       for (Index k = 0; k < job.depth; ++k) {
-        shorts[k / run_depth * 2 + k % quad / 2] +=
-            (job.left.row(row)[k] - 128) * weights[place(job.depth * strip_columns, k, column)];
+        const int weight{weights[place(job.depth * strip_columns, k, column)]};
+        shorts[short_of(k)] += (job.left.row(row)[k] - 128) * weight;
+        wanted += job.left.row(row)[k] * weight;
       }
       for (const int sum : shorts) fullest = std::max(fullest, std::abs(sum));
-      ASSERT_EQ(sums[row * tile_columns + column], std::reduce(shorts.begin(), shorts.end()))
-          << "round " << round;
+      ASSERT_EQ(sums[row * tile_columns + column], wanted) << "round " << round;
     }
   }
   EXPECT_GT(fullest, 31000) << "the scales waste some of the range";

@@ -41,6 +41,21 @@ def test_integer_sums_are_exact_where_sixteen_bits_would_saturate(left, right):
         np.testing.assert_array_equal(actual, (x.astype(int) - 7) @ (weights.astype(int) - zeros))
 
 
+@pytest.mark.parametrize("zero", [0, 3, 128, 255])
+@pytest.mark.parametrize("spread", [20, 50, 70, 127])
+@pytest.mark.parametrize("depth", [40, 301])
+def test_integer_sums_are_exact_as_rows_grow_past_what_sixteen_bits_hold(zero, spread, depth):
+    net = QuantisedBuilder(0)
+    signs = net.random.choice([-1, 1], (depth, 1))
+    weights = signs * net.random.integers(spread - 4, spread + 1, (depth, 150))
+    weights[:, 64:128] //= 3
+    # Each row is further from the zero point than the last, and points along every column.
+    x = np.clip(zero + np.arange(250)[:, None] * signs.T, 0, 255)
+    operands = net.feed(x, np.uint8), net.constant(weights, np.int8), net.feed(zero, np.uint8)
+    for (actual,) in results(net, [net.op("MatMulInteger", *operands)]):
+        np.testing.assert_array_equal(actual, (x - zero) @ weights)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("axis", [None, 0, 1, -1])
 def test_quantising_matches_the_reference_exactly(kind, axis):

@@ -18,6 +18,7 @@ HWY_BEFORE_NAMESPACE();
 namespace mortar::fast_cpu::MORTAR_ISA {
 
 constexpr bool has_dot = MORTAR_DOT != 0;
+constexpr bool has_runs = HWY_ARCH_X86 && !has_dot;
 /// Arm's instruction takes both sides as signed.
 constexpr bool dots_unsigned = has_dot && MORTAR_DOT != MORTAR_DOT_NEON;
 constexpr hn::Repartition<std::int16_t, Ints> shorts;
@@ -116,6 +117,7 @@ void sum_bytes(const Dots& dots);
 void sum_bfloats(const Dots& dots);
 void to_bfloats(Source input, Strided<std::uint8_t> output, Index rows, Index columns, Index size);
 void sum_blocks(const BlockDots& dots);
+void sum_runs(const Dots& dots);
 extern const RunKernels run_kernels;
 
 }  // namespace mortar::fast_cpu::MORTAR_ISA

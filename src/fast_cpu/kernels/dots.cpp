@@ -1,6 +1,7 @@
 // Sums of products of bytes, and of bfloat16, in vector registers.
 
 #include "fast_cpu/kernels/dot_instructions.hpp"
+#include "fast_cpu/kernels/short_runs.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mortar::fast_cpu::MORTAR_ISA {
@@ -172,8 +173,9 @@ HWY_INLINE void sum_as_shorts(const Slab& whole, Index strips, Lookahead& lookah
 }
 
 template <int rows>
-HWY_NOINLINE void add_excess(const Slab& slab, const Excess& excess, Index strip) {
-  std::int32_t* output = slab.sums + strip * strip_columns;
+HWY_NOINLINE void add_excess(const Dots& dots, Index row, Index strip) {
+  const Excess& excess = dots.excess;
+  auto* output = static_cast<std::int32_t*>(dots.sums) + row * tile_columns + strip * strip_columns;
   const auto place = [&](int at) {
     return output + at / strip_vectors * tile_columns + at % strip_vectors * lanes;
   };
@@ -181,16 +183,22 @@ HWY_NOINLINE void add_excess(const Slab& slab, const Excess& excess, Index strip
   MORTAR_UNROLL
   for (int at = 0; at < rows * strip_vectors; ++at) sums[at] = load_ints(place(at));
   for (Index line = excess.starts[strip], end = excess.starts[strip + 1]; line < end; ++line) {
-    const std::uint8_t* left = slab.left.data + excess.depths[line];
+    const std::uint8_t* left = dots.left.row(row) + excess.depths[line];
     MORTAR_UNROLL
     for (int at = 0; at < rows * strip_vectors; ++at) {
       sums[at] = ByPairs::add(
-          sums[at], repeat_quad(left + at / strip_vectors * slab.left.pitch),
+          sums[at], repeat_quad(left + at / strip_vectors * dots.left.pitch),
           load_ints(excess.lines + line * strip_line + at % strip_vectors * lanes * quad));
     }
   }
   MORTAR_UNROLL
   for (int at = 0; at < rows * strip_vectors; ++at) hn::StoreU(sums[at], ints, place(at));
+}
+
+template <int rows = ByPairs::rows>
+void add_excesses(const Dots& dots, Index strip, Index row = 0) {
+  for (; row + rows <= dots.rows; row += rows) add_excess<rows>(dots, row, strip);
+  if constexpr (rows > 1) add_excesses<rows / 2>(dots, strip, row);
 }
 
 /// Takes tiles of `rows` rows from `row` on, and leaves the rest to smaller tiles.
@@ -206,12 +214,6 @@ void sum_rows(const Dots& dots, Index row, Lookahead& lookahead) {
       sum_as_shorts<rows>(slab, dots.strips, lookahead);
     } else {
       sum_strips<Way, rows>(slab, dots.strips, lookahead);
-    }
-    if constexpr (!has_dot) {
-      const Index* starts = dots.excess.starts;
-      for (Index strip = 0; starts != nullptr && strip < dots.strips; ++strip) {
-        if (starts[strip] < starts[strip + 1]) add_excess<rows>(slab, dots.excess, strip);
-      }
     }
   }
   if constexpr (rows > 1) {
@@ -234,8 +236,17 @@ void sum_bytes(const Dots& dots) {
   if constexpr (has_dot) {
     sum_all<ByDot>(dots);
   } else {
-    if (dots.short_lines == 0) return sum_all<ByShorts>(dots);
-    dots.short_lines == 1 ? sum_all<ByPairs>(dots) : sum_all<ByTwoPairs>(dots);
+    if (dots.run_starts != nullptr) {
+      if constexpr (has_runs) sum_runs(dots);
+    } else if (dots.short_lines == 0) {
+      sum_all<ByShorts>(dots);
+    } else {
+      dots.short_lines == 1 ? sum_all<ByPairs>(dots) : sum_all<ByTwoPairs>(dots);
+    }
+    const Index* starts = dots.excess.starts;
+    for (Index strip = 0; starts != nullptr && strip < dots.strips; ++strip) {
+      if (starts[strip] < starts[strip + 1]) add_excesses(dots, strip);
+    }
   }
 }
 
@@ -285,9 +296,7 @@ constinit const DotKernels MORTAR_ISA_DOTS{
     .to_bfloats = MORTAR_ISA::to_bfloats,
 #endif
     .sum_blocks = MORTAR_ISA::sum_blocks,
-#if HWY_ARCH_X86 && MORTAR_DOT == 0
-    .runs = &MORTAR_ISA::run_kernels,
-#endif
+    .runs = MORTAR_ISA::has_runs ? &MORTAR_ISA::run_kernels : nullptr,
 };
 
 }  // namespace mortar::fast_cpu

@@ -37,6 +37,8 @@ struct Dots {
   /// weights fit 16 bits, as those of each line of the excess do.
   int short_lines = 0;
   Excess excess;
+  /// Optional, from RunKernels::find_starts(). Then the sum of each whole run fits 16 bits.
+  const std::byte* run_starts = nullptr;
   std::span<const std::byte> ahead;  ///< to fetch meanwhile
   void* sums = nullptr;              ///< int32 or float
 };
@@ -88,29 +90,7 @@ struct BlockDots {
   float* sums = nullptr;
 };
 
-constexpr Index run_depth = 8 * quad;
-/// A short takes two bytes from each line of a run. As vectors, those of the left side (less 128)
-/// and those of a column have at most these lengths, whose product bounds their sum.
-constexpr float longest_left_run = 190;
-constexpr float longest_weight_run = 172;
-static_assert(longest_left_run * longest_weight_run < 32768);
-/// What rounding its 16 numbers can add to a length.
-constexpr float run_rounding = 2.01F;
-
-/// For one strip: a line of shorts for each run.
-constexpr Index start_bytes(Index depth) { return divide_up(depth, run_depth) * strip_line; }
-
-/// Without an instruction for quads, a third of the work is widening pairs of products. Where we
-/// choose both sides' scales, a whole run of them is known to fit 16 bits, and is widened once.
-struct RunKernels {
-  double cost = 0;  ///< as that of DotKernels
-  /// As that of QuantisedKernels, but large enough that no run, once rounded, is longer.
-  void (*find_scales)(Source input, float* scales, Index rows, Index columns, float longest);
-  /// Each short starts from what the left side's 128 will add to it, negated, and may wrap around.
-  void (*find_starts)(const std::byte* weights, Index strips, Index depth, std::byte* starts);
-  /// Exact, with 128 taken from each byte of the left side. No pair of products may saturate.
-  void (*sum)(const Dots& dots, const std::byte* starts);
-};
+struct RunKernels;
 
 struct DotKernels {
   /// The time of one operation on bytes, in the unit of `costs`.

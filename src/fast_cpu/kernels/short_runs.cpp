@@ -1,4 +1,6 @@
-// Sums of products of bytes that stay in 16 bits for a whole run. See RunKernels.
+// Sums of products of bytes that stay in 16 bits for a whole run. See short_runs.hpp.
+
+#include "fast_cpu/kernels/short_runs.hpp"
 
 #include <bit>
 
@@ -18,7 +20,8 @@ HWY_INLINE Vector sum_by_short(Vector value) {
 }
 
 void find_run_scales(Source input, float* scales, Index rows, Index columns, float longest) {
-  const float steps = 1 / (longest - run_rounding);
+  // Rounding 16 numbers adds at most two to their length.
+  const float steps = 1 / (longest - 2.01F);
   for (Index row = 0; row < rows; ++row) {
     IntVector sizes = hn::Zero(ints);  // as largest_size() has them
     Vector lengths = zero();           // squared
@@ -46,25 +49,92 @@ void find_run_scales(Source input, float* scales, Index rows, Index columns, flo
   }
 }
 
-HWY_INLINE void find_start(const std::byte* weights, Index lines, std::byte* start) {
-  const IntVector centre = hn::BitCast(ints, hn::Set(bytes, 128));
+/// Minus a quarter of the squares of each pair, rounded away from zero. That just fits a short.
+template <typename Bytes>
+HWY_INLINE auto quarter_squares(Bytes tag, hn::Vec<Bytes> sizes) {
+  const auto halves = hn::AverageRound(sizes, hn::Zero(tag));
+  return hn::SatWidenMulPairwiseAdd(hn::Repartition<std::int16_t, Bytes>(), halves,
+                                    hn::Neg(hn::BitCast(hn::RebindToSigned<Bytes>(), halves)));
+}
+
+/// From the lowest sum of those, which may have saturated.
+HWY_INLINE float length_of(std::int16_t lowest) {
+  return lowest == hwy::LimitsMin<std::int16_t>() ? std::numeric_limits<float>::infinity()
+                                                  : 2 * std::sqrt(static_cast<float>(-lowest));
+}
+
+void measure_rows(Strided<const std::uint8_t> left, std::uint8_t centre, float* lengths, Index rows,
+                  Index columns) {
+  constexpr hn::FixedTag<std::uint8_t, run_depth> run;
+  constexpr hn::Repartition<std::int16_t, decltype(run)> pairs;
+  const auto centres = hn::Set(run, centre);
+  for (Index row = 0; row < rows; ++row) {
+    auto lowest = hn::Zero(pairs);
+    for (Index at = 0; at < columns; at += run_depth) {
+      const std::uint8_t* from = left.row(row) + at;
+      const auto values = at + run_depth <= columns ? hn::LoadU(run, from)
+                                                    : hn::LoadNOr(centres, run, from, columns - at);
+      auto sums = quarter_squares(run, hn::AbsDiff(values, centres));
+      sums = hn::SaturatedAdd(sums, hn::SwapAdjacentBlocks(sums));
+      sums = hn::SaturatedAdd(sums, hn::ShiftRightBytes<2 * quad>(pairs, sums));
+      sums = hn::SaturatedAdd(sums, hn::ShiftRightBytes<quad>(pairs, sums));
+      lowest = hn::Min(lowest, sums);
+    }
+    lengths[row] = length_of(hn::ReduceMin(pairs, lowest));
+  }
+}
+
+/// Calls `take(v, sum)` for each vector of a strip, with the sum of `term()` over a run's lines.
+template <typename Term, typename Take>
+HWY_INLINE void add_up_run(const std::byte* weights, Index lines, const Term& term,
+                           const Take& take) {
   MORTAR_UNROLL
-  for (Index at = 0; at < strip_line; at += lanes * quad) {
+  for (int v = 0; v < strip_vectors; ++v) {
     auto sum = hn::Zero(shorts);
     MORTAR_UNROLL
     for (Index line = 0; line < run_depth / quad; ++line) {
       if (line >= lines) break;
-      sum = hn::Sub(sum, pair_products(centre, load_ints(weights + line * strip_line + at)));
+      sum = hn::SaturatedAdd(sum, term(load_ints(weights + line * strip_line + v * lanes * quad)));
     }
-    hn::StoreU(sum, shorts, reinterpret_cast<std::int16_t*>(start + at));
+    take(v, sum);
   }
 }
 
-void find_starts(const std::byte* weights, Index strips, Index depth, std::byte* starts) {
+float measure_strip(const std::byte* weights, Index depth) {
+  auto lowest = hn::Zero(shorts);
+  for (Index first = 0; first < depth; first += run_depth) {
+    add_up_run(
+        weights + first * strip_columns, (depth - first) / quad,
+        [](IntVector line) MORTAR_LAMBDA {
+          return quarter_squares(bytes,
+                                 hn::BitCast(bytes, hn::Abs(hn::BitCast(signed_bytes, line))));
+        },
+        [&](int, auto sum) MORTAR_LAMBDA { lowest = hn::Min(lowest, sum); });
+  }
+  return length_of(hn::ReduceMin(shorts, lowest));
+}
+
+void find_starts(const std::byte* weights, Index strips, Index depth, std::uint8_t centre,
+                 std::byte* starts) {
+  const IntVector ones = hn::BitCast(ints, hn::Set(bytes, 1));
+  const auto centres = hn::Set(shorts, centre);
   for (Index strip = 0; strip < strips; ++strip, weights += depth * strip_columns) {
-    for (Index first = 0; first < depth; first += run_depth, starts += strip_line) {
-      find_start(weights + first * strip_columns, (depth - first) / quad, starts);
+    auto* wide = reinterpret_cast<std::int32_t*>(starts + strip * start_bytes(depth));
+    std::int32_t* next = wide + strip_columns;
+    IntVector totals[strip_vectors];
+    MORTAR_UNROLL
+    for (IntVector& total : totals) total = hn::Zero(ints);
+    for (Index first = 0; first < depth; first += run_depth, next += strip_columns) {
+      add_up_run(
+          weights + first * strip_columns, (depth - first) / quad,
+          [&](IntVector line) MORTAR_LAMBDA { return pair_products(ones, line); },
+          [&](int v, auto sum) MORTAR_LAMBDA {
+            totals[v] = hn::Add(totals[v], hn::WidenMulPairwiseAdd(ints, sum, centres));
+            hn::StoreU(hn::BitCast(ints, hn::Mul(hn::Neg(sum), centres)), ints, next + v * lanes);
+          });
     }
+    MORTAR_UNROLL
+    for (int v = 0; v < strip_vectors; ++v) hn::StoreU(totals[v], ints, wide + v * lanes);
   }
 }
 
@@ -128,19 +198,21 @@ struct RunTile {
 };
 
 template <int rows>
-HWY_NOINLINE void sum_run_tile(const Dots& dots, const std::byte* starts, Index row, Index strip,
-                               Lookahead& lookahead) {
+HWY_NOINLINE void sum_run_tile(const Dots& dots, Index row, Index strip, Lookahead& lookahead) {
+  const std::byte* starts = dots.run_starts + strip * start_bytes(dots.depth);
   RunTile<rows> tile{
       .left = {},
       .weights = dots.weights + strip * dots.depth * strip_columns,
-      .starts = starts + strip * start_bytes(dots.depth),
+      .starts = starts + strip_line,
       .sums = static_cast<std::int32_t*>(dots.sums) + row * tile_columns + strip * strip_columns,
       .lookahead = lookahead};
   MORTAR_UNROLL
   for (int r = 0; r < rows; ++r) {
     tile.left[r] = dots.left.row(row + r);
     MORTAR_UNROLL
-    for (int v = 0; v < strip_vectors; ++v) hn::StoreU(hn::Zero(ints), ints, tile.wide_sum(r, v));
+    for (int v = 0; v < strip_vectors; ++v) {
+      hn::StoreU(load_ints(starts + v * lanes * quad), ints, tile.wide_sum(r, v));
+    }
   }
   Index rest = dots.depth;
   for (; rest >= run_depth; rest -= run_depth) tile.template add_run<true>(run_depth / quad);
@@ -148,26 +220,28 @@ HWY_NOINLINE void sum_run_tile(const Dots& dots, const std::byte* starts, Index 
   lookahead = tile.lookahead;
 }
 
-void sum_runs(const Dots& dots, const std::byte* starts) {
+}  // namespace
+
+void sum_runs(const Dots& dots) {
   constexpr int tall = 6;
   constexpr int low = 2;
   const Index tiles = dots.rows / tall + divide_up(dots.rows % tall, low);
   Lookahead lookahead(dots.ahead, tiles * dots.strips * dots.depth / (2 * quad));
   for (Index strip = 0; strip < dots.strips; ++strip) {
     Index row = 0;
-    for (; row + tall <= dots.rows; row += tall) {
-      sum_run_tile<tall>(dots, starts, row, strip, lookahead);
-    }
-    for (; row + low <= dots.rows; row += low)
-      sum_run_tile<low>(dots, starts, row, strip, lookahead);
-    if (row < dots.rows) sum_run_tile<1>(dots, starts, row, strip, lookahead);
+    for (; row + tall <= dots.rows; row += tall) sum_run_tile<tall>(dots, row, strip, lookahead);
+    for (; row + low <= dots.rows; row += low) sum_run_tile<low>(dots, row, strip, lookahead);
+    if (row < dots.rows) sum_run_tile<1>(dots, row, strip, lookahead);
   }
 }
 
-}  // namespace
-
 constinit const RunKernels run_kernels{
-    .cost = 0.47, .find_scales = find_run_scales, .find_starts = find_starts, .sum = sum_runs};
+    .cost = 0.47,
+    .find_scales = find_run_scales,
+    .measure_rows = measure_rows,
+    .measure_strip = measure_strip,
+    .find_starts = find_starts,
+};
 
 }  // namespace mortar::fast_cpu::MORTAR_ISA
 HWY_AFTER_NAMESPACE();

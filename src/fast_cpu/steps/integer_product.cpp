@@ -1,5 +1,6 @@
 // Products and convolutions of a model's own bytes.
 
+#include "fast_cpu/kernels/short_runs.hpp"
 #include "fast_cpu/steps/strip_product.hpp"
 #include "fast_cpu/steps/window_rows.hpp"
 
@@ -20,7 +21,8 @@ class IntegerProduct final : public StripProduct {
         channels_(inputs[0].dims.back() / strips_.groups),
         depth_(channels_ * (geometry != nullptr ? geometry->down.size * geometry->across.size : 1)),
         pitch_(row_pitch_for(strips_.depth)) {
-    plan_work(kernels_.dots->cost, pitch_ + sizeof(std::int32_t));
+    plan_work(kernels_.dots->cost, pitch_ + sizeof(std::int32_t) + sizeof(float),
+              kernels_.dots->runs != nullptr ? tile_start_bytes(strips_.depth) : 0);
   }
 
  private:
@@ -47,6 +49,33 @@ class IntegerProduct final : public StripProduct {
     return own_scratch<std::int32_t>(call, most_pixels_ * pitch_);
   }
 
+  float* run_lengths(const Call& call) const {
+    return reinterpret_cast<float*>(row_totals(call) + most_pixels_);
+  }
+
+  std::byte* run_starts(const Call& call) const {
+    return reinterpret_cast<std::byte*>(run_lengths(call) + most_pixels_);
+  }
+
+  Index first_strip(const Piece& piece, const Tile& tile) const {
+    return piece.group * strips_.count() + tile.column / strip_columns;
+  }
+
+  /// No pair of products may saturate. With a centre of zero, the bound on a run covers that too.
+  bool tries_runs(const Call& call, const Piece& piece) const {
+    return kernels_.dots->runs != nullptr && piece.pixels.size() >= fewest_rows_in_runs &&
+           (weights_.short_sums.lines_at_once > 0 || zero_point(call) == 0);
+  }
+
+  /// The scales are the model's, so whether runs fit 16 bits depends on the values.
+  bool sums_in_runs(const Call& call, const Piece& piece, const Tile& tile, Index pixel) const {
+    if (!tries_runs(call, piece)) return false;
+    const std::span rows(run_lengths(call) + pixel,
+                         std::min(tile_rows_, piece.pixels.size() - pixel));
+    const std::span strips(&weights_.run_lengths[first_strip(piece, tile)], tile.strips);
+    return runs_fit(std::ranges::max(rows), std::ranges::max(strips));
+  }
+
   void prepare(const Call& call, const Piece& piece) const override {
     const QuantisedKernels& kernels = *kernels_.quantised;
     const Strided<std::uint8_t> copy{own_scratch(call), pitch_};
@@ -65,6 +94,10 @@ class IntegerProduct final : public StripProduct {
     if (!weights_.zero_points.empty()) {
       kernels.total_rows(left(call, piece), row_totals(call), piece.pixels.size(), depth_);
     }
+    if (tries_runs(call, piece)) {
+      kernels_.dots->runs->measure_rows(left(call, piece), zero_point(call), run_lengths(call),
+                                        piece.pixels.size(), depth_);
+    }
   }
 
   void begin_columns(const Call& call, const Piece& piece, const Tile& tile,
@@ -79,19 +112,25 @@ class IntegerProduct final : public StripProduct {
                                                     zero * weights_.totals[listed + at]);
       terms.scales[at] *= scale;
     }
+    for (Index pixel = 0; pixel < piece.pixels.size(); pixel += tile_rows_) {
+      if (!sums_in_runs(call, piece, tile, pixel)) continue;
+      return kernels_.dots->runs->find_starts(strips_.at(piece.group, tile.column), tile.strips,
+                                              strips_.depth, zero_point(call), run_starts(call));
+    }
   }
 
   void sum(const Call& call, const Piece& piece, const Tile& tile,
            Finishing& finishing) const override {
     const auto all = left(call, piece);
+    const bool in_runs = sums_in_runs(call, piece, tile, tile.pixels.begin);
     kernels_.dots->sum_bytes({.rows = tile.pixels.size(),
                               .strips = tile.strips,
                               .depth = strips_.depth,
                               .left = {all.row(tile.pixels.begin), all.pitch},
                               .weights = strips_.at(piece.group, tile.column),
                               .short_lines = weights_.short_sums.lines_at_once,
-                              .excess = weights_.short_sums.from(piece.group * strips_.count() +
-                                                                 tile.column / strip_columns),
+                              .excess = weights_.short_sums.from(first_strip(piece, tile)),
+                              .run_starts = in_runs ? run_starts(call) : nullptr,
                               .ahead = tile.ahead,
                               .sums = finishing.sums});
     if (weights_.zero_points.empty()) return;

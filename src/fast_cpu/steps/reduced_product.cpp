@@ -1,5 +1,6 @@
 // Products and convolutions of a float32 model at the precisions bf16 and int8.
 
+#include "fast_cpu/kernels/short_runs.hpp"
 #include "fast_cpu/steps/reduced_strips.hpp"
 #include "fast_cpu/steps/strip_product.hpp"
 #include "fast_cpu/steps/window_rows.hpp"
@@ -21,9 +22,9 @@ class Narrowing : public StripProduct {
         depth_(channels_ * (geometry != nullptr ? geometry->down.size * geometry->across.size : 1)),
         pitch_(row_pitch_for(strips_.depth)),
         at_once_(std::clamp<Index>(caches().first / 2 / bytes_of(Type::float32, depth_), 2, 32)) {
-    const Index starts = tile_columns / strip_columns * start_bytes(strips_.depth);
-    plan_work(cost_of(*kernels_.dots, precision), pitch_ + sizeof(float),
-              std::max(bytes_of(Type::float32, at_once_ * depth_), starts));
+    plan_work(
+        cost_of(*kernels_.dots, precision), pitch_ + sizeof(float),
+        std::max(bytes_of(Type::float32, at_once_ * depth_), tile_start_bytes(strips_.depth)));
   }
 
   Strided<std::uint8_t> left(const Call& call, Index row) const {
@@ -102,10 +103,10 @@ class RotatedProduct final : public Narrowing {
       : Narrowing(layer, x, geometry, Precision::int8), weights_(weights) {}
 
  private:
-  /// Both ways give the same sums, and a few rows do not repay finding the starts.
+  static constexpr std::uint8_t centre = 128;
+
   bool sums_in_runs(const Piece& piece) const {
-    constexpr Index fewest_rows = 6;
-    return kernels_.dots->runs != nullptr && piece.pixels.size() >= fewest_rows;
+    return kernels_.dots->runs != nullptr && piece.pixels.size() >= fewest_rows_in_runs;
   }
 
   /// Once the piece is narrowed, its spare rows are free.
@@ -134,9 +135,9 @@ class RotatedProduct final : public Narrowing {
     const Index listed = strips_.listed(piece.group, tile.column);
     if (sums_in_runs(piece)) {
       kernels_.dots->runs->find_starts(strips_.at(piece.group, tile.column), tile.strips,
-                                       strips_.depth, starts(call));
+                                       strips_.depth, centre, starts(call));
     }
-    const int excess = sums_in_runs(piece) ? 0 : 128 - kernels_.dots->left_offset;
+    const int excess = centre - kernels_.dots->left_offset;
     for (Index at = 0; at < panel_; ++at) {
       terms.offsets[at] = -excess * weights_.sums[listed + at];
       terms.scales[at] *= weights_.scales[listed + at];
@@ -146,8 +147,8 @@ class RotatedProduct final : public Narrowing {
   void sum(const Call& call, const Piece& piece, const Tile& tile,
            Finishing& finishing) const override {
     finishing.row_scales = row_scales(call) + tile.pixels.begin;
-    const Dots dots = dots_for(call, piece, tile, finishing.sums);
-    if (sums_in_runs(piece)) return kernels_.dots->runs->sum(dots, starts(call));
+    Dots dots = dots_for(call, piece, tile, finishing.sums);
+    if (sums_in_runs(piece)) dots.run_starts = starts(call);
     kernels_.dots->sum_bytes(dots);
   }
 

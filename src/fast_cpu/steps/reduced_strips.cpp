@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "fast_cpu/kernels/quantised.hpp"
+#include "fast_cpu/kernels/short_runs.hpp"
 
 namespace mortar::fast_cpu {
 

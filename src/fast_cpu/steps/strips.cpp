@@ -3,6 +3,8 @@
 #include <array>
 #include <cstring>
 
+#include "fast_cpu/kernels/short_runs.hpp"
+
 namespace mortar::fast_cpu {
 
 namespace {
@@ -181,6 +183,10 @@ std::shared_ptr<const ByteStrips> pack_bytes(WeightStore& store, const Weights& 
     if (dots.sums_in_shorts) {
       packed.short_sums =
           prepare_short_sums(packed.at(0, 0), packed.groups * packed.count(), packed.depth);
+    }
+    for (Index at = 0; dots.runs != nullptr && at < packed.groups * packed.count(); ++at) {
+      packed.run_lengths.push_back(
+          dots.runs->measure_strip(packed.at(0, at * strip_columns), packed.depth));
     }
     if (std::ranges::count(packed.zero_points, 0) == std::ssize(packed.zero_points)) {
       packed.zero_points = {};

@@ -41,6 +41,7 @@ struct ByteStrips : Strips {
   std::vector<std::int32_t> totals;       ///< of each column, less its zero point
   std::vector<std::int32_t> sums;         ///< of each column as it is stored
   ShortSums short_sums;
+  std::vector<float> run_lengths;  ///< of each strip, if the kernels sum in runs
 };
 
 /// The weights are Constant::quantised.
