@@ -109,16 +109,16 @@ TEST_P(EachDot, RunsAreNoLongerThanTheyMeasure) {
   if (dots_.runs == nullptr) GTEST_SKIP() << "these kernels do not sum in runs";
   for (int round = 0; round < 300; ++round) {
     const int spread = between(0, 1 << round % 9);
-    const int centre = round % 5 == 0 ? 0 : between(0, 255);
-    auto row = noise<std::uint8_t>(between(1, 100), std::max(centre - spread, 0),
-                                   std::min(centre + spread, 255));
+    const int zero_point = round % 5 == 0 ? 0 : between(0, 255);
+    auto row = noise<std::uint8_t>(between(1, 100), std::max(zero_point - spread, 0),
+                                   std::min(zero_point + spread, 255));
     if (round % 2 == 0) row[between(0, std::ssize(row) - 1)] = between(0, 1) * 255;
     std::vector<int> squares(8);
     for (Index k = 0; k < std::ssize(row); ++k) {
-      squares[short_of(k)] += (row[k] - centre) * (row[k] - centre);
+      squares[short_of(k)] += (row[k] - zero_point) * (row[k] - zero_point);
     }
     float length = 0;
-    dots_.runs->measure_rows({row.data()}, centre, &length, 1, std::ssize(row));
+    dots_.runs->measure_rows({row.data()}, zero_point, &length, 1, std::ssize(row));
     ASSERT_TRUE(is_length_of(length, squares)) << "round " << round;
 
     const Index depth = round_up(std::ssize(row), dots_.depth_unit);
@@ -165,13 +165,13 @@ TEST_P(EachDot, SumsInRunsAreExactAtTheirScales) {
 
     job.rows = std::min(job.rows, columns);
     std::vector<std::int32_t> sums(job.rows * tile_columns, 1);
-    std::vector<std::byte> starts(job.strips * start_bytes(job.depth));
+    std::vector<std::byte> initial_sums(job.strips * initial_strip_bytes(job.depth));
     job.left = {left.data(), job.depth};
     job.ahead = std::as_bytes(std::span(weights));
     job.weights = job.ahead.data();
     job.sums = sums.data();
-    dots_.runs->find_starts(job.weights, job.strips, job.depth, 128, starts.data());
-    job.run_starts = starts.data();
+    dots_.runs->find_initial_sums(job.weights, job.strips, job.depth, 128, initial_sums.data());
+    job.initial_sums = initial_sums.data();
     dots_.sum_bytes(job);
     for (Index at = 0; at < job.rows * columns; ++at) {
       const Index row = at / columns;

@@ -49,11 +49,27 @@ def test_integer_sums_are_exact_as_rows_grow_past_what_sixteen_bits_hold(zero, s
     signs = net.random.choice([-1, 1], (depth, 1))
     weights = signs * net.random.integers(spread - 4, spread + 1, (depth, 150))
     weights[:, 64:128] //= 3
+    # Pairs that could saturate by themselves are split, and summed apart from the runs.
+    weights[8:10, 0], weights[20:22, 140] = 127, -128
     # Each row is further from the zero point than the last, and points along every column.
     x = np.clip(zero + np.arange(250)[:, None] * signs.T, 0, 255)
     operands = net.feed(x, np.uint8), net.constant(weights, np.int8), net.feed(zero, np.uint8)
     for (actual,) in results(net, [net.op("MatMulInteger", *operands)]):
         np.testing.assert_array_equal(actual, (x - zero) @ weights)
+
+
+@pytest.mark.parametrize("left", KINDS)
+@pytest.mark.parametrize("right", KINDS)
+def test_a_convolution_of_small_bytes_is_exact(left, right):
+    net = QuantisedBuilder(0)
+    x = 90 + net.random.integers(-30, 30, (2, 38, 9, 11))
+    x[0, 3, 4, 4:6] = np.iinfo(left).min
+    weights = 20 + net.random.integers(-20, 20, (42, 19, 3, 3))
+    operands = net.feed(x, left), net.constant(weights, right), net.feed(90, left)
+    sums = net.op("ConvInteger", *operands, net.constant(20, right), group=2, pads=[1, 2, 1, 0])
+    expected = ReferenceEvaluator(net.model(net.feeds, [sums])).run(None, net.feeds)
+    for actual in results(net, [sums]):
+        np.testing.assert_array_equal(actual[0], expected[0])
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -13,12 +13,12 @@
 #ifndef MORTAR_DOT
 #define MORTAR_DOT 0
 #endif
+#define MORTAR_HAS_RUNS (HWY_ARCH_X86 && MORTAR_DOT == 0)
 
 HWY_BEFORE_NAMESPACE();
 namespace mortar::fast_cpu::MORTAR_ISA {
 
 constexpr bool has_dot = MORTAR_DOT != 0;
-constexpr bool has_runs = HWY_ARCH_X86 && !has_dot;
 /// Arm's instruction takes both sides as signed.
 constexpr bool dots_unsigned = has_dot && MORTAR_DOT != MORTAR_DOT_NEON;
 constexpr hn::Repartition<std::int16_t, Ints> shorts;

@@ -236,8 +236,10 @@ void sum_bytes(const Dots& dots) {
   if constexpr (has_dot) {
     sum_all<ByDot>(dots);
   } else {
-    if (dots.run_starts != nullptr) {
-      if constexpr (has_runs) sum_runs(dots);
+    if (dots.initial_sums != nullptr) {
+#if MORTAR_HAS_RUNS
+      sum_runs(dots);
+#endif
     } else if (dots.short_lines == 0) {
       sum_all<ByShorts>(dots);
     } else {
@@ -296,7 +298,9 @@ constinit const DotKernels MORTAR_ISA_DOTS{
     .to_bfloats = MORTAR_ISA::to_bfloats,
 #endif
     .sum_blocks = MORTAR_ISA::sum_blocks,
-    .runs = MORTAR_ISA::has_runs ? &MORTAR_ISA::run_kernels : nullptr,
+#if MORTAR_HAS_RUNS
+    .runs = &MORTAR_ISA::run_kernels,
+#endif
 };
 
 }  // namespace mortar::fast_cpu

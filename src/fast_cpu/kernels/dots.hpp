@@ -37,8 +37,8 @@ struct Dots {
   /// weights fit 16 bits, as those of each line of the excess do.
   int short_lines = 0;
   Excess excess;
-  /// Optional, from RunKernels::find_starts(). Then the sum of each whole run fits 16 bits.
-  const std::byte* run_starts = nullptr;
+  /// From RunKernels, if the sum of each run fits 16 bits and no pair of products saturates.
+  const std::byte* initial_sums = nullptr;
   std::span<const std::byte> ahead;  ///< to fetch meanwhile
   void* sums = nullptr;              ///< int32 or float
 };

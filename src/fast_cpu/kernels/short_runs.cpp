@@ -63,18 +63,19 @@ HWY_INLINE float length_of(std::int16_t lowest) {
                                                   : 2 * std::sqrt(static_cast<float>(-lowest));
 }
 
-void measure_rows(Strided<const std::uint8_t> left, std::uint8_t centre, float* lengths, Index rows,
-                  Index columns) {
+void measure_rows(Strided<const std::uint8_t> left, std::uint8_t zero_point, float* lengths,
+                  Index rows, Index columns) {
   constexpr hn::FixedTag<std::uint8_t, run_depth> run;
   constexpr hn::Repartition<std::int16_t, decltype(run)> pairs;
-  const auto centres = hn::Set(run, centre);
+  const auto zero_points = hn::Set(run, zero_point);
   for (Index row = 0; row < rows; ++row) {
     auto lowest = hn::Zero(pairs);
     for (Index at = 0; at < columns; at += run_depth) {
       const std::uint8_t* from = left.row(row) + at;
-      const auto values = at + run_depth <= columns ? hn::LoadU(run, from)
-                                                    : hn::LoadNOr(centres, run, from, columns - at);
-      auto sums = quarter_squares(run, hn::AbsDiff(values, centres));
+      const auto values = at + run_depth <= columns
+                              ? hn::LoadU(run, from)
+                              : hn::LoadNOr(zero_points, run, from, columns - at);
+      auto sums = quarter_squares(run, hn::AbsDiff(values, zero_points));
       sums = hn::SaturatedAdd(sums, hn::SwapAdjacentBlocks(sums));
       sums = hn::SaturatedAdd(sums, hn::ShiftRightBytes<2 * quad>(pairs, sums));
       sums = hn::SaturatedAdd(sums, hn::ShiftRightBytes<quad>(pairs, sums));
@@ -114,12 +115,12 @@ float measure_strip(const std::byte* weights, Index depth) {
   return length_of(hn::ReduceMin(shorts, lowest));
 }
 
-void find_starts(const std::byte* weights, Index strips, Index depth, std::uint8_t centre,
-                 std::byte* starts) {
+void find_initial_sums(const std::byte* weights, Index strips, Index depth, std::uint8_t zero_point,
+                       std::byte* initial) {
   const IntVector ones = hn::BitCast(ints, hn::Set(bytes, 1));
-  const auto centres = hn::Set(shorts, centre);
+  const auto zero_points = hn::Set(shorts, zero_point);
   for (Index strip = 0; strip < strips; ++strip, weights += depth * strip_columns) {
-    auto* wide = reinterpret_cast<std::int32_t*>(starts + strip * start_bytes(depth));
+    auto* wide = reinterpret_cast<std::int32_t*>(initial + strip * initial_strip_bytes(depth));
     std::int32_t* next = wide + strip_columns;
     IntVector totals[strip_vectors];
     MORTAR_UNROLL
@@ -129,8 +130,9 @@ void find_starts(const std::byte* weights, Index strips, Index depth, std::uint8
           weights + first * strip_columns, (depth - first) / quad,
           [&](IntVector line) MORTAR_LAMBDA { return pair_products(ones, line); },
           [&](int v, auto sum) MORTAR_LAMBDA {
-            totals[v] = hn::Add(totals[v], hn::WidenMulPairwiseAdd(ints, sum, centres));
-            hn::StoreU(hn::BitCast(ints, hn::Mul(hn::Neg(sum), centres)), ints, next + v * lanes);
+            totals[v] = hn::Add(totals[v], hn::WidenMulPairwiseAdd(ints, sum, zero_points));
+            hn::StoreU(hn::BitCast(ints, hn::Mul(hn::Neg(sum), zero_points)), ints,
+                       next + v * lanes);
           });
     }
     MORTAR_UNROLL
@@ -143,7 +145,7 @@ template <int rows>
 struct RunTile {
   const std::uint8_t* left[rows];
   const std::byte* weights;
-  const std::byte* starts;
+  const std::byte* initial;
   std::int32_t* sums;
   Lookahead lookahead;
 
@@ -168,7 +170,7 @@ struct RunTile {
       MORTAR_UNROLL
       for (int v = 0; v < strip_vectors; ++v) {
         run[r][v] =
-            add_in_place(is_first ? load_ints(starts + v * lanes * quad) : run[r][v], products[v]);
+            add_in_place(is_first ? load_ints(initial + v * lanes * quad) : run[r][v], products[v]);
       }
     }
   }
@@ -193,17 +195,17 @@ struct RunTile {
       left[r] = in_own_register(left[r] + run_depth);
     }
     weights += run_depth * strip_columns;
-    starts += strip_line;
+    initial += strip_line;
   }
 };
 
 template <int rows>
 HWY_NOINLINE void sum_run_tile(const Dots& dots, Index row, Index strip, Lookahead& lookahead) {
-  const std::byte* starts = dots.run_starts + strip * start_bytes(dots.depth);
+  const std::byte* initial = dots.initial_sums + strip * initial_strip_bytes(dots.depth);
   RunTile<rows> tile{
       .left = {},
       .weights = dots.weights + strip * dots.depth * strip_columns,
-      .starts = starts + strip_line,
+      .initial = initial + strip_line,
       .sums = static_cast<std::int32_t*>(dots.sums) + row * tile_columns + strip * strip_columns,
       .lookahead = lookahead};
   MORTAR_UNROLL
@@ -211,7 +213,7 @@ HWY_NOINLINE void sum_run_tile(const Dots& dots, Index row, Index strip, Lookahe
     tile.left[r] = dots.left.row(row + r);
     MORTAR_UNROLL
     for (int v = 0; v < strip_vectors; ++v) {
-      hn::StoreU(load_ints(starts + v * lanes * quad), ints, tile.wide_sum(r, v));
+      hn::StoreU(load_ints(initial + v * lanes * quad), ints, tile.wide_sum(r, v));
     }
   }
   Index rest = dots.depth;
@@ -240,7 +242,7 @@ constinit const RunKernels run_kernels{
     .find_scales = find_run_scales,
     .measure_rows = measure_rows,
     .measure_strip = measure_strip,
-    .find_starts = find_starts,
+    .find_initial_sums = find_initial_sums,
 };
 
 }  // namespace mortar::fast_cpu::MORTAR_ISA

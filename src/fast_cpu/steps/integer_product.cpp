@@ -22,7 +22,7 @@ class IntegerProduct final : public StripProduct {
         depth_(channels_ * (geometry != nullptr ? geometry->down.size * geometry->across.size : 1)),
         pitch_(row_pitch_for(strips_.depth)) {
     plan_work(kernels_.dots->cost, pitch_ + sizeof(std::int32_t) + sizeof(float),
-              kernels_.dots->runs != nullptr ? tile_start_bytes(strips_.depth) : 0);
+              kernels_.dots->runs != nullptr ? initial_tile_bytes(strips_.depth) : 0);
   }
 
  private:
@@ -53,7 +53,7 @@ class IntegerProduct final : public StripProduct {
     return reinterpret_cast<float*>(row_totals(call) + most_pixels_);
   }
 
-  std::byte* run_starts(const Call& call) const {
+  std::byte* initial_sums(const Call& call) const {
     return reinterpret_cast<std::byte*>(run_lengths(call) + most_pixels_);
   }
 
@@ -61,7 +61,7 @@ class IntegerProduct final : public StripProduct {
     return piece.group * strips_.count() + tile.column / strip_columns;
   }
 
-  /// No pair of products may saturate. With a centre of zero, the bound on a run covers that too.
+  /// No pair of products may saturate. With a zero point of 0, the bound on a run covers that too.
   bool tries_runs(const Call& call, const Piece& piece) const {
     return kernels_.dots->runs != nullptr && piece.pixels.size() >= fewest_rows_in_runs &&
            (weights_.short_sums.lines_at_once > 0 || zero_point(call) == 0);
@@ -114,8 +114,9 @@ class IntegerProduct final : public StripProduct {
     }
     for (Index pixel = 0; pixel < piece.pixels.size(); pixel += tile_rows_) {
       if (!sums_in_runs(call, piece, tile, pixel)) continue;
-      return kernels_.dots->runs->find_starts(strips_.at(piece.group, tile.column), tile.strips,
-                                              strips_.depth, zero_point(call), run_starts(call));
+      return kernels_.dots->runs->find_initial_sums(strips_.at(piece.group, tile.column),
+                                                    tile.strips, strips_.depth, zero_point(call),
+                                                    initial_sums(call));
     }
   }
 
@@ -130,7 +131,7 @@ class IntegerProduct final : public StripProduct {
                               .weights = strips_.at(piece.group, tile.column),
                               .short_lines = weights_.short_sums.lines_at_once,
                               .excess = weights_.short_sums.from(first_strip(piece, tile)),
-                              .run_starts = in_runs ? run_starts(call) : nullptr,
+                              .initial_sums = in_runs ? initial_sums(call) : nullptr,
                               .ahead = tile.ahead,
                               .sums = finishing.sums});
     if (weights_.zero_points.empty()) return;

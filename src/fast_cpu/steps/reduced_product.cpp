@@ -9,8 +9,8 @@ namespace mortar::fast_cpu {
 
 namespace {
 
-double cost_of(const DotKernels& dots, Precision precision) {
-  return precision == Precision::int8 && dots.runs != nullptr ? dots.runs->cost : dots.cost;
+const RunKernels* runs_for(const DotKernels& dots, Precision precision) {
+  return precision == Precision::int8 ? dots.runs : nullptr;
 }
 
 /// Narrows each output pixel's own row of floats, so no pixel's answer depends on another's.
@@ -22,9 +22,10 @@ class Narrowing : public StripProduct {
         depth_(channels_ * (geometry != nullptr ? geometry->down.size * geometry->across.size : 1)),
         pitch_(row_pitch_for(strips_.depth)),
         at_once_(std::clamp<Index>(caches().first / 2 / bytes_of(Type::float32, depth_), 2, 32)) {
-    plan_work(
-        cost_of(*kernels_.dots, precision), pitch_ + sizeof(float),
-        std::max(bytes_of(Type::float32, at_once_ * depth_), tile_start_bytes(strips_.depth)));
+    const RunKernels* runs = runs_for(*kernels_.dots, precision);
+    plan_work(runs != nullptr ? runs->cost : kernels_.dots->cost, pitch_ + sizeof(float),
+              std::max(bytes_of(Type::float32, at_once_ * depth_),
+                       runs != nullptr ? initial_tile_bytes(strips_.depth) : 0));
   }
 
   Strided<std::uint8_t> left(const Call& call, Index row) const {
@@ -103,14 +104,14 @@ class RotatedProduct final : public Narrowing {
       : Narrowing(layer, x, geometry, Precision::int8), weights_(weights) {}
 
  private:
-  static constexpr std::uint8_t centre = 128;
+  static constexpr std::uint8_t zero_point = 128;
 
   bool sums_in_runs(const Piece& piece) const {
     return kernels_.dots->runs != nullptr && piece.pixels.size() >= fewest_rows_in_runs;
   }
 
   /// Once the piece is narrowed, its spare rows are free.
-  std::byte* starts(const Call& call) const {
+  std::byte* initial_sums(const Call& call) const {
     return reinterpret_cast<std::byte*>(spare_rows(call).data);
   }
 
@@ -134,10 +135,10 @@ class RotatedProduct final : public Narrowing {
                      ColumnTerms& terms) const override {
     const Index listed = strips_.listed(piece.group, tile.column);
     if (sums_in_runs(piece)) {
-      kernels_.dots->runs->find_starts(strips_.at(piece.group, tile.column), tile.strips,
-                                       strips_.depth, centre, starts(call));
+      kernels_.dots->runs->find_initial_sums(strips_.at(piece.group, tile.column), tile.strips,
+                                             strips_.depth, zero_point, initial_sums(call));
     }
-    const int excess = centre - kernels_.dots->left_offset;
+    const int excess = zero_point - kernels_.dots->left_offset;
     for (Index at = 0; at < panel_; ++at) {
       terms.offsets[at] = -excess * weights_.sums[listed + at];
       terms.scales[at] *= weights_.scales[listed + at];
@@ -148,7 +149,7 @@ class RotatedProduct final : public Narrowing {
            Finishing& finishing) const override {
     finishing.row_scales = row_scales(call) + tile.pixels.begin;
     Dots dots = dots_for(call, piece, tile, finishing.sums);
-    if (sums_in_runs(piece)) dots.run_starts = starts(call);
+    if (sums_in_runs(piece)) dots.initial_sums = initial_sums(call);
     kernels_.dots->sum_bytes(dots);
   }
 
@@ -226,8 +227,9 @@ std::shared_ptr<Method> reduced_method(const Allowance& allowance, const Weights
     return nullptr;
   }
   const double bytes = round_up(depth * (in_bytes ? 1 : 2), dots.depth_unit);
-  const double rate = cost_of(dots, allowance.precision) * bytes / depth *
-                          round_up(columns, strip_columns) / columns +
+  const RunKernels* runs = runs_for(dots, allowance.precision);
+  const double cost = runs != nullptr ? runs->cost : dots.cost;
+  const double rate = cost * bytes / depth * round_up(columns, strip_columns) / columns +
                       (in_bytes ? costs::to_bytes : costs::to_bfloats) / (2.0 * columns) +
                       costs::finishing / (2.0 * depth);
   if (allowance.if_faster && rate > (1 - costs::least_reduced_gain) * float_rate) return nullptr;
