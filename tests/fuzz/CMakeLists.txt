@@ -13,20 +13,8 @@ set(hidden graph/encode.cpp hub/source.cpp hub/url.cpp image/bmp.cpp image/codec
 list(TRANSFORM hidden PREPEND "${src}/")
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=fuzzer")
-  # The parsers alone: that builds in a fraction of the time, and leaves out all that downloads.
-  set(parsers
-    graph/attribute.cpp graph/embed.cpp graph/graph.cpp graph/writer.cpp
-    image/deflate.cpp image/document.cpp image/gif.cpp image/image.cpp image/jpeg.cpp
-    image/jpeg2000.cpp
-    image/pdf.cpp image/pdf_index.cpp image/pdf_objects.cpp image/pdf_repair.cpp
-    image/pdf_streams.cpp image/pdf_survey.cpp image/pixels.cpp image/png.cpp image/pnm.cpp
-    image/fax.cpp image/pdf_forms.cpp image/pdf_source.cpp image/pdfium.cpp
-    runtime/shared_library.cpp image/tiff.cpp image/tiff_file.cpp image/webp.cpp
-    model/mapped_file.cpp model/model_info.cpp
-    ocr/config.cpp ocr/dictionary.cpp ocr/unicode.cpp
-    providers/provider.cpp runtime/error.cpp
-    value/device.cpp value/element_type.cpp value/npy.cpp value/npy_header.cpp value/pb.cpp
-    value/print.cpp value/shape.cpp value/tensor.cpp value/tensor_proto.cpp value/value.cpp)
+  # Of OCR and the command, the parsers alone: that leaves out all that downloads.
+  set(parsers ocr/config.cpp ocr/dictionary.cpp ocr/unicode.cpp)
   list(TRANSFORM parsers PREPEND "${src}/")
   set(program mortar_fuzz)
   add_executable(${program} EXCLUDE_FROM_ALL fuzzer.cpp ${fuzz_targets} ${hidden} ${parsers}
@@ -35,8 +23,7 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=fuzzer")
   # These sources also hold functions that call the rest of Mortar. The linker drops them.
   target_compile_options(${program} PRIVATE -ffunction-sections -fdata-sections)
   target_link_options(${program} PRIVATE -fsanitize=fuzzer LINKER:--gc-sections,-z,start-stop-gc)
-  target_link_libraries(${program} PRIVATE mortar_support Ort::headers gif jpeg png tiff icuuc)
-  target_compile_definitions(${program} PRIVATE POINTERHOLDER_TRANSITION=4)
+  target_link_libraries(${program} PRIVATE mortar_image mortar_support icuuc)
 else()
   set(program fuzz_replay)
   add_executable(${program} EXCLUDE_FROM_ALL replay.cpp ${fuzz_targets} ${hidden})
