@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -54,6 +55,14 @@ int exif_orientation(std::string_view exif);
 
 /// Narrows 16-bit grey to the bits in use, since scanners also store 10 or 12 bits that way.
 Image narrow_grey(std::span<const std::uint16_t> samples, int width, int height);
+
+inline std::size_t big_endian(std::string_view bytes, std::size_t offset, std::size_t size) {
+  std::size_t value = 0;
+  for (const unsigned char byte : bytes.substr(std::min(offset, bytes.size()), size)) {
+    value = value << 8 | byte;
+  }
+  return value;
+}
 
 inline const std::uint8_t* unsigned_data(std::string_view bytes) {
   return reinterpret_cast<const std::uint8_t*>(bytes.data());

@@ -23,15 +23,30 @@ void check_header(std::string_view bytes, const ImageOptions& options) {
     fail(ErrorCode::invalid_data, "damaged JPEG 2000: it has no picture");
   }
   const auto number = [&](int offset, int size) {
-    std::int64_t value = 0;
-    for (int at = 0; at < size; ++at)
-      value = value << 8 | unsigned_data(bytes)[start + offset + at];
-    return value;
+    return static_cast<std::int64_t>(big_endian(bytes, start + offset, size));
   };
   check_pixel_count(number(8, 4) - number(16, 4), number(12, 4) - number(20, 4), options);
   if (const std::int64_t channels = number(40, 2); channels > 4) {
     fail(ErrorCode::unsupported, "JPEG 2000 with ", channels, " channels is not supported");
   }
+}
+
+/// Unless it is strict, OpenJPEG sets aside all that a tile says it holds, up to 4 GB. Here a tile
+/// that is cut short lacks only one byte. No coded data can look like the start of a tile.
+std::string with_tiles_bounded(std::string_view bytes) {
+  constexpr std::string_view tile_mark("\xFF\x90\x00\x0A", 4);
+  constexpr std::size_t length_at = 6;
+  std::string bounded(bytes);
+  for (std::size_t tile = bytes.find(tile_mark);
+       tile != bytes.npos && tile + length_at + 4 <= bytes.size();
+       tile = bytes.find(tile_mark, tile + 1)) {
+    const std::size_t length =
+        std::min(big_endian(bytes, tile + length_at, 4), bytes.size() - tile + 1);
+    for (int at = 0; at < 4; ++at) {
+      bounded[tile + length_at + at] = static_cast<char>(length >> (24 - 8 * at));
+    }
+  }
+  return bounded;
 }
 
 class Decoder {
@@ -164,7 +179,7 @@ SalvagedPage decode_jpeg2000(std::string_view bytes, const ImageOptions& options
   Decoder decoder(bytes);
   Picture picture = decoder.decode(true);
   const std::string damage = picture ? "" : decoder.damage();
-  if (!picture) picture = decoder.decode(false);
+  if (!picture) picture = Decoder(with_tiles_bounded(bytes)).decode(false);
   if (!picture) fail(ErrorCode::invalid_data, damage);
   check_pixel_count(picture->x1 - picture->x0, picture->y1 - picture->y0, options);
   const opj_image_comp_t& first = picture->comps[0];

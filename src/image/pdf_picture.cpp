@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "image/codecs.hpp"
 #include "image/fax.hpp"
 #include "image/jpeg_decoder.hpp"
 #include "image/pixels.hpp"
@@ -24,14 +25,6 @@ struct Resolution {
   double across = 0;
   double down = 0;
 };
-
-std::size_t big_endian(std::string_view bytes, std::size_t offset, std::size_t size) {
-  std::size_t value = 0;
-  for (const unsigned char byte : bytes.substr(std::min(offset, bytes.size()), size)) {
-    value = value << 8 | byte;
-  }
-  return value;
-}
 
 std::string size_entries(std::size_t width, std::size_t height, std::size_t bits) {
   return concat("/Width ", width, "/Height ", height, "/BitsPerComponent ", bits);

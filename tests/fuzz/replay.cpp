@@ -10,13 +10,14 @@
 namespace {
 
 /// getrusage would count the process that started this one.
-bool stayed_under(long kibibytes) {
+long peak_mebibytes(std::string_view kind) {
   std::ifstream status("/proc/self/status");
   long peak = 0;
   for (std::string word; status >> word;) {
-    if (word == "VmHWM:" && status >> peak) return peak < kibibytes;
+    if (word == kind && status >> peak) break;
   }
-  return false;
+  mortar::fuzz::require(peak > 0, "the system gives the peak of memory");
+  return peak / 1024;
 }
 
 }  // namespace
@@ -27,6 +28,7 @@ int main(int count, char** arguments) {
     std::cerr << "usage: fuzz_replay FOLDER\n";
     return 2;
   }
+  const long reserved = peak_mebibytes("VmPeak:");
   int replayed = 0;
   for (const fs::directory_entry& folder : fs::directory_iterator(arguments[1])) {
     const std::string name = folder.path().filename().string();
@@ -37,6 +39,7 @@ int main(int count, char** arguments) {
       ++replayed;
     }
   }
-  mortar::fuzz::require(stayed_under(512L * 1024), "small inputs take under 512 MiB");
+  mortar::fuzz::require(peak_mebibytes("VmHWM:") < 512, "small inputs take under 512 MiB");
+  mortar::fuzz::require(peak_mebibytes("VmPeak:") - reserved < 512, "they reserve under 512 MiB");
   return replayed > 0 ? 0 : 1;
 }
