@@ -41,7 +41,7 @@ def test_products_of_bytes_are_exact(run, core, isa):
 
 def test_int8_runs_on_the_dot_product(run):
     exact, _ = run(CONVOLUTION, IMAGES, "a76", "-p", "cpu")
-    rounded, _ = run(CONVOLUTION, IMAGES, "a76", "--precision", "int8")
+    rounded, _ = run(CONVOLUTION, IMAGES, "a76", "-p", "fast-cpu:precision=int8,parts=all")
     assert 1e-3 < np.linalg.norm(rounded - exact) / np.linalg.norm(exact) < 0.03
 
 
