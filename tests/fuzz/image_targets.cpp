@@ -21,7 +21,7 @@ bool bmp(std::string_view input) {
 
 /// Mortar's code for PNM, and around the libraries for the other formats.
 bool image(std::string_view input) {
-  // A PDF is read by another program.
+  // A PDF is read by qpdf and PDFium, which the fuzzer cannot see into.
   if (input.find("%PDF-") != std::string_view::npos) return false;
   const auto document = attempt([&] { return Document(bytes_of(input), small); });
   if (!document) return false;
