@@ -97,6 +97,7 @@ void InputFlags::declare(Flags flags) {
   flags.option("--preprocess", "NAME|FILE", preprocess_,
                "How to prepare an image: imagenet, unit or a preprocessor_config.json");
   flags.suggest("--preprocess", {"imagenet", "unit"});
+  flags.flag("--random", random_, "Make up the inputs that have no file; only run has to be asked");
   flags.option("--shape", "[NAME=]1x3x48x320", shapes_, "The shape of a made-up input");
   flags.option("--seed", "N", seed_, 0, std::numeric_limits<int>::max(),
                "The seed of made-up inputs");

@@ -16,6 +16,7 @@ class InputFlags {
   void declare(Flags flags);
 
   bool has_shapes() const { return !shapes_.empty(); }
+  bool asks_for_random() const { return random_ || has_shapes(); }
 
   /// The inputs that come from files.
   NamedValues load(const Session& session) const;
@@ -34,6 +35,7 @@ class InputFlags {
   std::vector<std::string> files_;
   std::string preprocess_;
   std::vector<std::string> shapes_;
+  bool random_ = false;
   int seed_ = 0;
 };
 

@@ -116,7 +116,6 @@ class Run final : public ModelCommand {
     top_flags_.declare(flags);
     declare_common(flags);
     input_flags_.declare(flags);
-    flags.group("Inputs").flag("--random", random_, "Make up the inputs that have no file");
     flags.examples(
         "  mortar run model.onnx -i image=cat.npy --output-dir results\n"
         "  mortar run resnet.onnx -i cat.jpg --preprocess imagenet --top 5 --labels classes.txt\n"
@@ -161,7 +160,7 @@ class Run final : public ModelCommand {
  private:
   NamedValues gather_inputs(const Session& session) const {
     NamedValues given = input_flags_.load(session);
-    if (random_ || input_flags_.has_shapes()) return input_flags_.complete_once(session, given);
+    if (input_flags_.asks_for_random()) return input_flags_.complete_once(session, given);
     for (const auto& [name, type] : session.inputs()) {
       if (type.optional || given.find(name) != nullptr) continue;
       throw Misuse(concat("input \"", name, "\", ", type, ", is missing; give -i ", name,
@@ -182,7 +181,6 @@ class Run final : public ModelCommand {
   InputFlags input_flags_;
   TopFlags top_flags_;
   std::string folder_;
-  bool random_ = false;
 };
 
 }  // namespace

@@ -54,7 +54,7 @@ def test_tries_each_setting_and_its_choice_can_be_pasted(mortar, classifier, sou
 
 def test_flags_narrow_the_search_and_random_inputs_get_a_warning(mortar, classifier):
     flags = ["--provider", "fast-cpu", "--precision", "exact", "--threads", 1]
-    result = mortar("tune", classifier, "--shape", "1x3x48x48", *flags, *QUICK)
+    result = mortar("tune", classifier, "--random", "--shape", "1x3x48x48", *flags, *QUICK)
     assert "means little" in result.stderr and "trying 1 of 1" in result.stderr
     assert " ".join(map(str, flags)) in result.stdout
     assert "mortar::Precision::exact" in result.stdout and "memory" in result.stdout
