@@ -54,7 +54,7 @@ HWY_INLINE void rotate_group(const float* input, const float* factors, float* ou
 template <int vectors>
 HWY_INLINE void rotate_groups(const float* input, const float* factors, float* output,
                               Index count) {
-  // Groups are woven together, which shares one with an outlier among more runs of RunKernels.
+  // Weaving the groups together spreads an outlier over more runs of RunKernels.
   constexpr Index most_woven = 4;
   Index at = 0;
   for (Index rest = count / (vectors * lanes); rest > 0;) {
