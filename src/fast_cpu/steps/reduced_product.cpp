@@ -9,8 +9,12 @@ namespace mortar::fast_cpu {
 
 namespace {
 
-const RunKernels* runs_for(const DotKernels& dots, Precision precision) {
-  return precision == Precision::int8 ? dots.runs : nullptr;
+bool uses_runs(const DotKernels& dots, Precision precision) {
+  return precision == Precision::int8 && dots.runs != nullptr;
+}
+
+double cost_of(const DotKernels& dots, Precision precision) {
+  return uses_runs(dots, precision) ? dots.runs->cost : dots.cost;
 }
 
 /// Narrows each output pixel's own row of floats, so no pixel's answer depends on another's.
@@ -22,10 +26,10 @@ class Narrowing : public StripProduct {
         depth_(channels_ * (geometry != nullptr ? geometry->down.size * geometry->across.size : 1)),
         pitch_(row_pitch_for(strips_.depth)),
         at_once_(std::clamp<Index>(caches().first / 2 / bytes_of(Type::float32, depth_), 2, 32)) {
-    const RunKernels* runs = runs_for(*kernels_.dots, precision);
-    plan_work(runs != nullptr ? runs->cost : kernels_.dots->cost, pitch_ + sizeof(float),
+    const DotKernels& dots = *kernels_.dots;
+    plan_work(cost_of(dots, precision), pitch_ + sizeof(float),
               std::max(bytes_of(Type::float32, at_once_ * depth_),
-                       runs != nullptr ? initial_tile_bytes(strips_.depth) : 0));
+                       uses_runs(dots, precision) ? initial_tile_bytes(strips_.depth) : 0));
   }
 
   Strided<std::uint8_t> left(const Call& call, Index row) const {
@@ -122,11 +126,8 @@ class RotatedProduct final : public Narrowing {
                                  depth_);
     }
     float* scales = row_scales(call) + rows.begin;
-    if (const RunKernels* runs = kernels_.dots->runs) {
-      runs->find_scales({rotated.data, depth_}, scales, rows.size(), depth_, longest_left_run);
-    } else {
-      kernels_.quantised->find_scales({rotated.data, depth_}, scales, rows.size(), depth_);
-    }
+    find_int8_scales(kernels_, {rotated.data, depth_}, scales, rows.size(), depth_,
+                     longest_left_run);
     kernels_.quantised->quantise_rows({rotated.data, depth_}, left(call, rows.begin), scales,
                                       rows.size(), depth_);
   }
@@ -227,8 +228,7 @@ std::shared_ptr<Method> reduced_method(const Allowance& allowance, const Weights
     return nullptr;
   }
   const double bytes = round_up(depth * (in_bytes ? 1 : 2), dots.depth_unit);
-  const RunKernels* runs = runs_for(dots, allowance.precision);
-  const double cost = runs != nullptr ? runs->cost : dots.cost;
+  const double cost = cost_of(dots, allowance.precision);
   const double rate = cost * bytes / depth * round_up(columns, strip_columns) / columns +
                       (in_bytes ? costs::to_bytes : costs::to_bfloats) / (2.0 * columns) +
                       costs::finishing / (2.0 * depth);

@@ -79,14 +79,9 @@ float largest_pair(std::span<const float> row) {
 }
 
 float scale_of_weights(const Kernels& kernels, std::span<const float> row) {
-  const DotKernels& dots = *kernels.dots;
   float scale = 0;
-  if (dots.runs != nullptr) {
-    dots.runs->find_scales({row.data()}, &scale, 1, std::ssize(row), longest_weight_run);
-  } else {
-    kernels.quantised->find_scales({row.data()}, &scale, 1, std::ssize(row));
-  }
-  if (dots.sums_in_shorts) scale = std::max(scale, largest_pair(row) / 127);
+  find_int8_scales(kernels, {row.data()}, &scale, 1, std::ssize(row), longest_weight_run);
+  if (kernels.dots->sums_in_shorts) scale = std::max(scale, largest_pair(row) / 127);
   // A denormal scale is too coarse to keep the weights within any bound.
   return scale > 0 ? std::max(scale, std::numeric_limits<float>::min()) : scale;
 }
@@ -122,6 +117,15 @@ std::shared_ptr<const Strips> pack_bfloats(WeightStore& store, const Weights& we
                    });
     return packed;
   });
+}
+
+void find_int8_scales(const Kernels& kernels, Source input, float* scales, Index rows,
+                      Index columns, float longest_run) {
+  if (const RunKernels* runs = kernels.dots->runs) {
+    runs->find_scales(input, scales, rows, columns, longest_run);
+  } else {
+    kernels.quantised->find_scales(input, scales, rows, columns);
+  }
 }
 
 std::shared_ptr<const RotatedStrips> pack_rotated(WeightStore& store, const Weights& weights,

@@ -13,6 +13,10 @@ void pack_bfloat_strip(const Kernels& kernels, const float* matrix, Index depth_
 
 std::shared_ptr<const Strips> pack_bfloats(WeightStore& store, const Weights& weights, Index taps);
 
+/// For the rows of either side of a product. `longest_run` binds only kernels that sum in runs.
+void find_int8_scales(const Kernels& kernels, Source input, float* scales, Index rows,
+                      Index columns, float longest_run);
+
 /// Bytes of weights that were rotated along their inputs, as the layer's input has to be.
 struct RotatedStrips : Strips {
   std::vector<float> input_factors;  ///< for QuantisedKernels::rotate()
